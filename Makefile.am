@@ -39,6 +39,7 @@ include tests/sim/local.mk
 include tests/data/local.mk
 include tests/lab/local.mk
 include tests/interop/local.mk
+include tests/compat/local.mk
 include tests/fuzz/local.mk
 include tests/packaging/local.mk
 include doc/local.mk

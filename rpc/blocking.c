@@ -55,15 +55,15 @@ int rpcrdma_call(struct rpcrdma_client *client,
 		 const struct rpcrdma_request *request)
 {
 	struct blocked blocked = { .client = client };
-	struct rpcrdma_request copy;
+	struct rpcrdma_request room, copy;
 	int rc;
 
 	if (this_thread.serving)
 		return -EDEADLK;
-	if (!sized_is_known(request, sizeof(*request)))
+	request = sized_input(request, FIRST_REQUEST_SIZE, &room, sizeof(room));
+	if (!request)
 		return -EINVAL;
 	copy = *request;
-	copy.size = sizeof(copy);
 	if (copy.flags & RPCRDMA_CALL_BACKGROUND)
 		return call_in_background(client, copy);
 	copy.done = blocked_done;

@@ -15,6 +15,7 @@
 #include "rpc/health.h"
 #include "rpc/opening.h"
 #include "rpc/reap.h"
+#include "rpc/sized.h"
 #include "rpc/task.h"
 #include "rpc/upcalls.h"
 #include "xprt/background.h"
@@ -149,8 +150,13 @@ int rpcrdma_open(const struct rpcrdma_config *config,
 		 struct rpcrdma_client **opened)
 {
 	struct rpcrdma_client *client;
+	struct rpcrdma_config room;
 	int rc;
 
+	config = sized_input(config, FIRST_CONFIG_SIZE, &room, sizeof(room));
+	if (!config)
+		return cause_set(&last_error, -EINVAL,
+				 "struct rpcrdma_config has an unknown size");
 	if (rpcrdma_in_callback())
 		return cause_set(&last_error, -EDEADLK,
 				 "a callback cannot open a client");

@@ -2,10 +2,9 @@
 #include "rpc/config.h"
 
 #include <assert.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/param.h>
-
-#include "rpc/sized.h"
 
 #define NFS_TCP_PORT 2049
 #define DEFAULT_TIMEO_MS 60000
@@ -194,9 +193,6 @@ int client_configure(struct rpcrdma_client *client,
 	unsigned int port;
 	int rc;
 
-	if (!sized_is_known(config, sizeof(*config)))
-		return cause_set(cause, -EINVAL,
-				 "struct rpcrdma_config has an unknown size");
 	rc = check_limits(config, cause);
 	if (!rc)
 		rc = find_addresses(client, config, cause);

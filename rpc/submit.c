@@ -14,8 +14,7 @@
 static int check_request(const struct rpcrdma_client *client,
 			 const struct rpcrdma_request *request)
 {
-	if (!sized_is_known(request, sizeof(*request)) || !request->done ||
-	    request->flags & ~CALL_FLAGS ||
+	if (!request->done || request->flags & ~CALL_FLAGS ||
 	    request->stat_index >= RPCRDMA_MAX_STATS ||
 	    (request->cred && request->cred->ngroups > RPCRDMA_MAX_GROUPS) ||
 	    (request->flags & RPCRDMA_CALL_PINNED &&
@@ -111,5 +110,8 @@ int client_submit(struct rpcrdma_client *client,
 int rpcrdma_submit(struct rpcrdma_client *client,
 		   const struct rpcrdma_request *request)
 {
-	return client_submit(client, request, NULL);
+	struct rpcrdma_request room;
+
+	request = sized_input(request, FIRST_REQUEST_SIZE, &room, sizeof(room));
+	return request ? client_submit(client, request, NULL) : -EINVAL;
 }

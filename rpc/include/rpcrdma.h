@@ -4,7 +4,8 @@
  *
  * Functions return 0 or a count, else a negative errno. All but
  * rpcrdma_close() may be called from many threads at once. A structure that
- * begins with "size" can grow: zero it, and set size to its sizeof.
+ * begins with "size" can grow: zero it, and set size to its sizeof. Later
+ * libraries accept it; earlier ones do if the fields that they lack are zero.
  *
  * Callbacks run only inside rpcrdma_progress(), rpcrdma_wait(), a blocking
  * call or rpcrdma_close(), on any thread that is there, with no lock held.

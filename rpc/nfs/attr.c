@@ -170,7 +170,7 @@ int rdmanfs_statfs(struct rdmanfs *fs, const struct rdmanfs_fh *fh,
 	struct nfs_request *request;
 	int rc;
 
-	if (statfs->size < sizeof(*statfs))
+	if (statfs->size < FIRST_STATFS_SIZE)
 		return -EINVAL;
 	rc = nfs_request_on_handle(fs, NFS_STATFS, fh, NULL, call, &request);
 	if (rc)

@@ -210,19 +210,21 @@ int rdmanfs_read(struct rdmanfs_file *file, void *buffer, size_t count,
 		 uint64_t offset, struct rdmanfs_result *result,
 		 const struct rdmanfs_call *call)
 {
+	/* No argument can be in the result, so one of our size needs no copy.
+	 */
+	bool in_place = result && result->size == sizeof(*result);
 	struct nfs_request *request;
 	int rc;
 
 	if (file->access == O_WRONLY)
 		return -EBADF;
-	if (count > INT_MAX || offset > INT64_MAX ||
-	    (result && result->size < sizeof(*result)))
+	if (count > INT_MAX || offset > INT64_MAX)
 		return -EINVAL;
-	rc = nfs_request_on_file(file, NFS_READ, NULL, call, &request);
+	rc = nfs_request_on_file(file, NFS_READ, in_place ? NULL : result, call,
+				 &request);
 	if (rc)
 		return rc;
-	if (result) {
-		/* No argument can be in it, so it is filled without a copy. */
+	if (in_place) {
 		nfs_result_clear(result);
 		request->op.result = result;
 	}

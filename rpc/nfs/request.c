@@ -209,14 +209,11 @@ int nfs_request_create(struct rdmanfs *fs, enum nfs_proc proc,
 		       const struct rdmanfs_call *call,
 		       struct nfs_request **request)
 {
-	static const struct rdmanfs_call defaults = { .size = sizeof(*call) };
+	struct rdmanfs_call room;
 	struct nfs_request *new;
 
-	if (!call)
-		call = &defaults;
-	if ((call->size != sizeof(*call) &&
-	     !sized_is_known(call, sizeof(*call))) ||
-	    (result && result->size < sizeof(*result)))
+	call = nfs_call_input(call, &room);
+	if (!call || (result && result->size < FIRST_RESULT_SIZE))
 		return -EINVAL;
 	if (!call->done && rpcrdma_in_callback())
 		return -EDEADLK;
@@ -228,11 +225,8 @@ int nfs_request_create(struct rdmanfs *fs, enum nfs_proc proc,
 	new->done = call->done;
 	new->context = call->context;
 	new->user_result = result;
-	if (result) {
-		/* A newer caller's has fields that we do not know. */
-		memset(result + 1, 0, result->size - sizeof(*result));
+	if (result)
 		nfs_request_want_result(new);
-	}
 	*request = new;
 	return 0;
 }
@@ -243,15 +237,17 @@ int nfs_request_on_handle(struct rdmanfs *fs, enum nfs_proc proc,
 			  const struct rdmanfs_call *call,
 			  struct nfs_request **request)
 {
+	struct rdmanfs_call room;
 	struct nfs_request *new;
 	int rc;
 
-	if (!nfs_handle_valid(fh))
+	call = nfs_call_input(call, &room);
+	if (!call || !nfs_handle_valid(fh))
 		return -EINVAL;
 	rc = nfs_request_create(fs, proc, result, call, &new);
 	if (rc)
 		return rc;
-	new->cred = call && call->cred ? *call->cred : fs->cred;
+	new->cred = call->cred ? *call->cred : fs->cred;
 	if (new->cred.ngroups > RPCRDMA_MAX_GROUPS) {
 		nfs_request_put(new);
 		return -EINVAL;
@@ -340,10 +336,9 @@ void nfs_request_finish(struct nfs_op *op, int status)
 	rdmanfs_done_fn done = request->done;
 	void *context = request->context;
 
-	if (request->user_result) {
-		request->result.size = request->user_result->size;
-		*request->user_result = request->result;
-	}
+	if (request->user_result)
+		sized_copy_out(request->user_result, &request->result,
+			       sizeof(request->result));
 	/* The callback's next request finds this one, still in the cache. */
 	recycle(request);
 	if (inode)

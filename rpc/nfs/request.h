@@ -14,6 +14,7 @@
 #include <urcu/compiler.h>
 
 #include "rpc/nfs/ops.h"
+#include "rpc/sized.h"
 
 /* The most RPCs that one read or write has in flight. */
 #define NFS_MAX_LANES 16
@@ -101,6 +102,16 @@ struct nfs_request {
 static inline struct nfs_request *nfs_request_of(struct nfs_op *op)
 {
 	return caa_container_of(op, struct nfs_request, op);
+}
+
+/* A caller's "call", which may be NULL, in our own size; NULL if it is bad. */
+static inline const struct rdmanfs_call *
+nfs_call_input(const struct rdmanfs_call *call, struct rdmanfs_call *room)
+{
+	static const struct rdmanfs_call defaults = { .size = sizeof(*call) };
+
+	return call ? sized_input(call, FIRST_CALL_SIZE, room, sizeof(*room)) :
+		      &defaults;
 }
 
 int nfs_pool_create(struct rdmanfs *fs);

@@ -153,7 +153,7 @@ int rdmanfs_resolve(struct rdmanfs *fs, const char *path,
 	struct rdmanfs_result found;
 	int rc;
 
-	if (result && result->size < sizeof(*result))
+	if (result && result->size < FIRST_RESULT_SIZE)
 		return nfs_fail(-EINVAL, "the result's size field is not set");
 	rc = nfs_walk(fs, &fs->root, path, strlen(path), &found);
 	if (!rc && result)

@@ -277,8 +277,9 @@ static int check(const struct rdmanfs_file *file, size_t count, uint64_t offset,
 
 	if (file->access == O_RDONLY)
 		return -EBADF;
-	if (count > INT_MAX || (unsigned int)kind > RDMANFS_WRITE_BUFFERED ||
-	    (kind == RDMANFS_WRITE_UNSTABLE && !(call && call->release)))
+	if (!call || count > INT_MAX ||
+	    (unsigned int)kind > RDMANFS_WRITE_BUFFERED ||
+	    (kind == RDMANFS_WRITE_UNSTABLE && !call->release))
 		return -EINVAL;
 	return offset > limit || count > limit - offset ? -EFBIG : 0;
 }
@@ -290,9 +291,11 @@ int rdmanfs_write(struct rdmanfs_file *file, const void *buffer, size_t count,
 {
 	bool unstable = kind == RDMANFS_WRITE_UNSTABLE;
 	struct nfs_request *request;
+	struct rdmanfs_call room;
 	struct nfs_write *write;
 	int rc;
 
+	call = nfs_call_input(call, &room);
 	rc = check(file, count, offset, kind, call) ?:
 		     nfs_request_on_file(file, NFS_WRITE, result, call,
 					 &request);
