@@ -38,10 +38,10 @@ static void *new_of_size(size_t size)
 {
 	size_t page = sysconf(_SC_PAGESIZE);
 	int flags = MAP_PRIVATE | MAP_ANONYMOUS;
-	// cppcheck-suppress invalidFunctionArg ; -1 is right with MAP_ANONYMOUS
-	char *pages =
-		mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, flags, -1, 0);
+	char *pages;
 
+	// cppcheck-suppress invalidFunctionArg ; anonymous memory has no file
+	pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, flags, -1, 0);
 	assert_true(pages != MAP_FAILED && size <= page);
 	assert_ok(mprotect(pages + page, page, PROT_NONE));
 	return memcpy(pages + page - size, &size, sizeof(size));
