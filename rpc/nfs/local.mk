@@ -18,14 +18,15 @@ CLEANFILES += $(nfs_generated)
 
 noinst_LTLIBRARIES += rpc/nfs/libnfs-core.la
 nodist_rpc_nfs_libnfs_core_la_SOURCES = $(nfs_generated)
-rpc_nfs_libnfs_core_la_LIBADD = $(TIRPC_LIBS)
+rpc_nfs_libnfs_core_la_LIBADD = $(TIRPC_LIBS) $(NFSIDMAP_LIBS)
 $(rpc_nfs_libnfs_core_la_OBJECTS): | $(nfs_generated)
 
 lib_LTLIBRARIES += rpc/nfs/librdmanfs.la
 include_HEADERS += rpc/include/rdmanfs.h
 rpc_nfs_librdmanfs_la_SOURCES =
 rpc_nfs_librdmanfs_la_LIBADD = rpc/nfs/libnfs-core.la rpc/librpcrdma.la
-rpc_nfs_librdmanfs_la_LDFLAGS = -version-info 0:0:0 -no-undefined \
+# nodelete: a look-up of a name can outlive the last attachment.
+rpc_nfs_librdmanfs_la_LDFLAGS = -version-info 0:0:0 -no-undefined -Wl,-z,nodelete \
 	-Wl,--version-script=$(srcdir)/rpc/abi/librdmanfs.map
 EXTRA_rpc_nfs_librdmanfs_la_DEPENDENCIES = rpc/abi/librdmanfs.map
 
@@ -55,6 +56,7 @@ rpc_nfs_libnfs_core_la_SOURCES = \
 	rpc/nfs/resolve.c \
 	rpc/nfs/resolve.h \
 	rpc/nfs/sync.c \
+	rpc/nfs/thread.h \
 	rpc/nfs/write.c \
 	rpc/nfs/writeback.c \
 	rpc/nfs/writeback.h

@@ -55,15 +55,29 @@ static void check_step(const struct nfs4_step *step)
 		assert(((struct nfs4_data *)step->result)->len <= DATA_ROOM);
 }
 
+static void check_and_free(struct nfs4_named_owner *list)
+{
+	while (list) {
+		struct nfs4_named_owner *named = list;
+
+		assert(*named->id == NFS4_UNKNOWN_ID);
+		assert(!strpbrk(named->owner.name, "/\n"));
+		list = named->next;
+		free(named);
+	}
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	void *owned[MAX_STEPS] = { NULL };
+	struct nfs4_named_owner *named = NULL;
 	struct nfs4_compound compound;
 	struct results results;
 
 	if (!results_begin(&results, data, size))
 		return 0;
 	nfs4_compound_init(&compound, 1);
+	compound.named_owners = &named;
 	for (int i = 0; i < MAX_STEPS && results.asked[i] < NFS4_STEP_KINDS;
 	     i++) {
 		enum nfs4_step_kind kind = results.asked[i];
@@ -85,6 +99,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		for (uint32_t i = 0; i < compound.succeeded; i++)
 			check_step(&compound.steps[i]);
 	}
+	check_and_free(named);
 	for (int i = 0; i < MAX_STEPS; i++)
 		free(owned[i]);
 	results_end(&results);

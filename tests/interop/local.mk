@@ -2,6 +2,7 @@
 
 EXTRA_DIST += tests/interop/drill.sh tests/interop/source-port.sh
 
+EXTRA_DIST += tests/interop/owners.sh
 EXTRA_DIST += tests/interop/rpcbench.sh tests/lib/rpcbench.sh
 # rdmanfs(1)
 check_PROGRAMS += tests/interop/status-peer

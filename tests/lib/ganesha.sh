@@ -27,7 +27,7 @@ ganesha_configure() {
 			Lease_Lifetime = ${GANESHA_LEASE:-10};
 			Grace_Period = ${GANESHA_LEASE:-10};
 			RecoveryRoot = "$GANESHA";
-			Only_Numeric_Owners = true;
+			${GANESHA_OWNERS:-Only_Numeric_Owners = true};
 		}
 		# Tests change files behind the server's back, which its caches would hide.
 		MDCACHE { Dir_Chunk = 0; }

@@ -96,6 +96,7 @@ tests_sim_nfs4_nfs4_SOURCES = \
 	tests/sim/nfs4/model-state.c \
 	tests/sim/nfs4/model.c \
 	tests/sim/nfs4/model.h \
+	tests/sim/nfs4/owners.c \
 	tests/sim/nfs4/session.c \
 	tests/sim/nfs4/state.c
 tests_sim_nfs4_nfs4_LDADD = rpc/nfs/libnfs-core.la rpc/librpc-core.la \

@@ -28,3 +28,8 @@ tests_unit_rangemap_LDADD = rpc/nfs/libnfs-core.la $(CMOCKA_LIBS)
 check_PROGRAMS += tests/unit/nfs4-range
 TESTS += tests/unit/nfs4-range
 tests_unit_nfs4_range_LDADD = rpc/nfs/libnfs-core.la $(CMOCKA_LIBS)
+# The cache of NFSv4's owners
+check_PROGRAMS += tests/unit/idmap
+TESTS += tests/unit/idmap
+tests_unit_idmap_LDADD = rpc/nfs/libnfs-core.la $(CMOCKA_LIBS)
+tests/unit/idmap.$(OBJEXT): | $(nfs_generated)

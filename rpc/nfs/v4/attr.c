@@ -7,8 +7,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define NOBODY 65534
-
 static const uint32_t formats[] = {
 	[NF4REG] = S_IFREG,  [NF4DIR] = S_IFDIR, [NF4BLK] = S_IFBLK,
 	[NF4CHR] = S_IFCHR,  [NF4LNK] = S_IFLNK, [NF4SOCK] = S_IFSOCK,
@@ -53,21 +51,78 @@ static bool decode_fsid(XDR *xdrs, uint64_t *fsid)
 	return true;
 }
 
-/* Owners are numbers (section 5.9). We map no names: they are nobody. */
-static bool decode_owner(XDR *xdrs, uint32_t *id)
+static uint32_t *id_of(struct rdmanfs_attr *attr, enum nfs4_owner_kind kind)
 {
-	char text[NFS4_OWNER_MAX + 1];
+	return kind == NFS4_USER ? &attr->uid : &attr->gid;
+}
+
+/* A name service may put the name in a log, or in a path. */
+static bool is_sound_name(const char *name, unsigned int len)
+{
+	for (unsigned int i = 0; i < len; i++)
+		if ((unsigned char)name[i] < ' ' || name[i] == 0x7f ||
+		    name[i] == '/')
+			return false;
+	return true;
+}
+
+/* A number or a name (section 5.9). */
+static bool decode_owner(XDR *xdrs, enum nfs4_owner_kind kind,
+			 struct nfs4_fattr *fattr)
+{
+	char *name = fattr->names[kind];
 	unsigned long long number;
 	unsigned int len;
 
-	if (!nfs4_xdr_bounded(xdrs, text, &len, NFS4_OWNER_MAX))
+	if (!nfs4_xdr_bounded(xdrs, name, &len, NFS4_OWNER_MAX))
 		return false;
-	text[len] = '\0';
-	number = strtoull(text, NULL, 10);
-	if (!len || strspn(text, "0123456789") != len || number > UINT32_MAX)
-		number = NOBODY;
-	*id = (uint32_t)number;
+	if (!is_sound_name(name, len))
+		len = 0;
+	name[len] = '\0';
+	number = strtoull(name, NULL, 10);
+	if (len && strspn(name, "0123456789") == len && number < UINT32_MAX) {
+		fattr->is_number[kind] = true;
+		*id_of(&fattr->attr, kind) = (uint32_t)number;
+	}
 	return true;
+}
+
+bool nfs4_list_named_owners(struct nfs4_named_owner **list, const void *result,
+			    struct rdmanfs_attr *attr,
+			    const struct nfs4_fattr *fattr)
+{
+	for (int kind = 0; kind < NFS4_OWNER_KINDS; kind++) {
+		struct nfs4_named_owner *named;
+
+		if (fattr->is_number[kind])
+			continue;
+		named = malloc(sizeof(*named));
+		if (!named)
+			return false;
+		*named = (struct nfs4_named_owner){ .next = *list,
+						    .result = result,
+						    .id = id_of(attr, kind),
+						    .owner.kind = kind };
+		memcpy(named->owner.name, fattr->names[kind],
+		       sizeof(named->owner.name));
+		*list = named;
+	}
+	return true;
+}
+
+void nfs4_forget_named_owners(struct nfs4_named_owner **list,
+			      const void *result)
+{
+	while (*list) {
+		struct nfs4_named_owner *named = *list;
+
+		if (named->result == result) {
+			*list = named->next;
+			free(named);
+		} else {
+			list = &named->next;
+		}
+	}
 }
 
 static bool xdr_time(XDR *xdrs, struct rdmanfs_time *time)
@@ -129,9 +184,9 @@ static bool decode_value(XDR *xdrs, int number, struct nfs4_fattr *fattr)
 	case FATTR4_NUMLINKS:
 		return xdr_uint32_t(xdrs, &attr->nlink);
 	case FATTR4_OWNER:
-		return decode_owner(xdrs, &attr->uid);
+		return decode_owner(xdrs, NFS4_USER, fattr);
 	case FATTR4_OWNER_GROUP:
-		return decode_owner(xdrs, &attr->gid);
+		return decode_owner(xdrs, NFS4_GROUP, fattr);
 	case FATTR4_RAWDEV:
 		return xdr_uint32_t(xdrs, &attr->rdev_major) &&
 		       xdr_uint32_t(xdrs, &attr->rdev_minor);
@@ -161,6 +216,7 @@ bool nfs4_decode_fattr(XDR *xdrs, bitmap4 wanted, struct nfs4_fattr *fattr)
 	XDR values;
 
 	memset(fattr, 0, sizeof(*fattr));
+	fattr->attr.uid = fattr->attr.gid = NFS4_UNKNOWN_ID;
 	if (!xdr_bitmap4(xdrs, &fattr->present) || fattr->present & ~wanted ||
 	    !nfs4_xdr_bounded(xdrs, bytes, &len, sizeof(bytes)))
 		return false;
@@ -174,12 +230,17 @@ bool nfs4_decode_fattr(XDR *xdrs, bitmap4 wanted, struct nfs4_fattr *fattr)
 	return xdr_getpos(&values) == len;
 }
 
-static bool encode_owner(XDR *xdrs, uint32_t id)
+static bool encode_owner(XDR *xdrs, uint32_t id, const char *name)
 {
-	char text[16];
-	unsigned int len = snprintf(text, sizeof(text), "%" PRIu32, id);
+	char number[16];
+	unsigned int len;
 
-	return nfs4_xdr_bounded(xdrs, text, &len, sizeof(text));
+	if (!name) {
+		snprintf(number, sizeof(number), "%" PRIu32, id);
+		name = number;
+	}
+	len = strlen(name);
+	return nfs4_xdr_bounded(xdrs, (char *)name, &len, NFS4_OWNER_MAX);
 }
 
 static bool encode_time(XDR *xdrs, struct rdmanfs_time time, bool now)
@@ -209,11 +270,13 @@ static bool encode_values(XDR *xdrs, const new_fattr4 *fattr, bitmap4 *bitmap)
 	}
 	if (which & RDMANFS_SET_UID) {
 		*bitmap |= NFS4_ATTR(OWNER);
-		ok &= encode_owner(xdrs, attr->uid);
+		ok &= encode_owner(xdrs, attr->uid,
+				   fattr->owner_names[NFS4_USER]);
 	}
 	if (which & RDMANFS_SET_GID) {
 		*bitmap |= NFS4_ATTR(OWNER_GROUP);
-		ok &= encode_owner(xdrs, attr->gid);
+		ok &= encode_owner(xdrs, attr->gid,
+				   fattr->owner_names[NFS4_GROUP]);
 	}
 	if (which & (RDMANFS_SET_ATIME | RDMANFS_SET_ATIME_NOW)) {
 		*bitmap |= NFS4_ATTR(TIME_ACCESS_SET);
@@ -231,7 +294,8 @@ static bool encode_values(XDR *xdrs, const new_fattr4 *fattr, bitmap4 *bitmap)
 bool_t xdr_new_fattr4(XDR *xdrs, new_fattr4 *fattr)
 {
 	/* A size, a mode, two owners and two times */
-	_Alignas(uint32_t) char bytes[8 + 4 + 2 * 16 + 2 * 16];
+	_Alignas(
+		uint32_t) char bytes[8 + 4 + 2 * (4 + NFS4_OWNER_MAX) + 2 * 16];
 	bitmap4 bitmap = 0;
 	unsigned int len;
 	XDR values;

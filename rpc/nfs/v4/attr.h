@@ -30,9 +30,32 @@
 #define NFS4_FATTR_MAX                                                         \
 	(4 * (NFS4_BITMAP_WORDS + 2) + 104 + 2 * (4 + NFS4_OWNER_MAX))
 
-/* What the server left out is zero. */
+/* Stands for an owner whom this machine does not know, as in Linux. */
+#define NFS4_UNKNOWN_ID ((uint32_t)-2)
+
+struct nfs4_owner {
+	enum nfs4_owner_kind kind;
+	uint32_t id;
+	char name[NFS4_OWNER_MAX + 1];
+};
+
+/* An id in a result that is yet to be filled in, which no decoder may wait for.
+ */
+struct nfs4_named_owner {
+	struct nfs4_named_owner *next;
+	const void *result; /* of the step that decoded it */
+	uint32_t *id;
+	struct nfs4_owner
+		owner; /* the name is empty if there was no sound one */
+};
+
+/* What the server left out is zero, but for owners. */
 struct nfs4_fattr {
 	bitmap4 present;
+	/* An owner that is no number has NFS4_UNKNOWN_ID, and perhaps a name.
+	 */
+	bool is_number[NFS4_OWNER_KINDS];
+	char names[NFS4_OWNER_KINDS][NFS4_OWNER_MAX + 1];
 	struct rdmanfs_attr attr;
 	struct rdmanfs_fh fh;
 	struct rdmanfs_statfs statfs;
@@ -43,6 +66,14 @@ struct nfs4_fattr {
 
 /* Fails if there is an attribute that was not wanted. */
 bool nfs4_decode_fattr(XDR *xdrs, bitmap4 wanted, struct nfs4_fattr *fattr);
+
+/* Lists those owners of "attr", a copy of fattr's, that were no numbers. */
+bool nfs4_list_named_owners(struct nfs4_named_owner **list, const void *result,
+			    struct rdmanfs_attr *attr,
+			    const struct nfs4_fattr *fattr);
+/* Before a step's result is decoded once more. */
+void nfs4_forget_named_owners(struct nfs4_named_owner **list,
+			      const void *result);
 
 /* The nfs_ftype4 of a mode's S_IFMT bits, or 0. */
 uint32_t nfs4_type_of(uint32_t mode);

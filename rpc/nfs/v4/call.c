@@ -5,6 +5,8 @@
 #include <string.h>
 #include <urcu/compiler.h>
 
+#include "rpc/nfs/v4/owners.h"
+
 static void call_done(void *context, int status);
 
 void nfs4_begin(struct nfs4_call *call, enum nfs4_stat stat,
@@ -18,6 +20,7 @@ void nfs4_begin(struct nfs4_call *call, enum nfs4_stat stat,
 	call->placed = false;
 	call->sequence.args.cachethis = FALSE;
 	nfs4_compound_init(&call->compound, call->op->fs->minor_version);
+	call->compound.named_owners = &call->named_owners;
 	nfs4_step(call, NFS4_SEQUENCE, &call->sequence.args,
 		  &call->sequence.result);
 	nfs4_step(call, NFS4_PUTFH, call->op->fh, NULL);
@@ -84,6 +87,7 @@ static void end_later(struct nfs4_call *call, int status)
 {
 	if (call->end)
 		call->end(call);
+	nfs4_settle_owners(call);
 	nfs_op_complete_later(call->op, status);
 }
 
@@ -230,7 +234,7 @@ static bool may_delay(const struct nfs4_call *call)
 	return !limit || call->delayed_ms < limit;
 }
 
-static int delay(struct nfs4_call *call)
+int nfs4_delay(struct nfs4_call *call)
 {
 	unsigned int ms = nfs4_backoff_ms(call->delays++);
 
@@ -280,7 +284,7 @@ static int answered(struct nfs4_call *call)
 	if (status == NFS4_OK || call->compound.succeeded >= call->essential)
 		return finish(call, 0);
 	if (status == NFS4ERR_DELAY || status == NFS4ERR_GRACE)
-		return may_delay(call) ? delay(call) : -ETIMEDOUT;
+		return may_delay(call) ? nfs4_delay(call) : -ETIMEDOUT;
 	if (nfs4_stateid_refused(status) || status == NFS4ERR_STALE_CLIENTID ||
 	    status == NFS4ERR_OLD_STATEID) {
 		if (call->open && nfs4_stateid_refused(status))
@@ -298,7 +302,7 @@ static int examine(struct nfs4_call *call, int status)
 
 	if (outcome == NFS4_IN_PROGRESS) {
 		if (may_delay(call) && !cancelled(call))
-			return delay(call);
+			return nfs4_delay(call);
 		status = cancelled(call) ? -ECANCELED : -ETIMEDOUT;
 		outcome = NFS4_UNKNOWN;
 	}
@@ -335,7 +339,7 @@ static void call_done(void *context, int status)
 	pthread_mutex_unlock(&client->lock);
 
 	if (status != NFS4_AGAIN && status != NFS4_PARKED)
-		nfs_op_complete(op, status);
+		nfs4_complete_with_owners(call, status);
 }
 
 static bool cancel_listed(struct cds_list_head *calls, const struct nfs_op *op)

@@ -49,6 +49,8 @@ struct nfs4_call {
 	bool in_doubt; /* the last compound may or may not have run */
 	uint32_t epoch; /* these two as they were when it took its slot */
 	uint32_t generation;
+	struct nfs4_named_owner *named_owners; /* in the results so far */
+	unsigned int owner_polls;
 
 	/* Set by build, through the functions below */
 	nfs4_finish_fn finish;
@@ -88,6 +90,9 @@ struct nfs4_call {
 		stateid4 stateid;
 	} result;
 	struct nfs4_locking locking;
+	struct nfs4_owner
+		new_owners[NFS4_OWNER_KINDS]; /* these two: a SETATTR's */
+	bool sent_numbers;
 	struct rpcrdma_task task;
 };
 
@@ -110,6 +115,8 @@ void nfs4_change(struct nfs4_call *call, enum nfs4_step_kind kind,
 		 const void *args, void *result);
 /* Later steps may fail without failing the operation. */
 void nfs4_rest_is_optional(struct nfs4_call *call);
+/* Has the call built again after a while. Returns NFS4_PARKED. */
+int nfs4_delay(struct nfs4_call *call);
 /* Notes whose stateid is sent, in case the server refuses it. */
 stateid4 nfs4_use_state(struct nfs4_call *call, struct nfs4_open *open,
 			const struct nfs4_state *state);

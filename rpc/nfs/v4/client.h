@@ -115,6 +115,10 @@ struct nfs4_client {
 	bool manager_done;
 	bool shut_down;
 
+	bool wants_names; /* the server has refused an owner's number */
+	/* NFS4_UNKNOWN_ID has stood for a name; set without the lock. */
+	atomic_bool has_unknown[NFS4_OWNER_KINDS];
+
 	int home; /* the connection on which sessions are made */
 	struct nfs4_path paths[RPCRDMA_MAX_CONNECTIONS];
 };

@@ -60,8 +60,10 @@ static bool_t get_data(XDR *xdrs, void *object)
 	return xdr_bool(xdrs, &data->eof) && get_link(xdrs, data);
 }
 
-static bool get_entry(XDR *xdrs, struct rdmanfs_listing *listing)
+static bool get_entry(XDR *xdrs, struct rdmanfs_listing *listing,
+		      struct nfs4_named_owner **named)
 {
+	size_t index = listing->count;
 	char name[RDMANFS_MAX_NAME];
 	struct rdmanfs_entry entry = { .name = name };
 	struct nfs4_fattr fattr;
@@ -76,20 +78,27 @@ static bool get_entry(XDR *xdrs, struct rdmanfs_listing *listing)
 		entry.attr = &fattr.attr;
 		entry.fh = fattr.fh.len ? &fattr.fh : NULL;
 	}
-	return nfs_listing_add(listing, &entry, len);
+	if (!nfs_listing_add(listing, &entry, len))
+		return false;
+	return !entry.attr || listing->count == index ||
+	       nfs4_list_named_owners(
+		       named, listing,
+		       (struct rdmanfs_attr *)listing->entries[index]->attr,
+		       &fattr);
 }
 
-static bool_t get_listing(XDR *xdrs, void *object)
+static bool_t get_listing(XDR *xdrs, struct rdmanfs_listing *listing,
+			  struct nfs4_named_owner **named)
 {
-	struct rdmanfs_listing *listing = object;
 	bool_t more, eof;
 
+	nfs4_forget_named_owners(named, listing);
 	nfs_listing_reset(listing);
 	if (!xdr_verifier4(xdrs, (char *)listing->verifier))
 		return FALSE;
 	do {
 		if (!xdr_bool(xdrs, &more) ||
-		    (more && !get_entry(xdrs, listing)))
+		    (more && !get_entry(xdrs, listing, named)))
 			return FALSE;
 	} while (more);
 	if (!xdr_bool(xdrs, &eof))
@@ -154,7 +163,7 @@ static const struct step_form forms[NFS4_STEP_KINDS] = {
 	[NFS4_PUTFH] = STEP(PUTFH, xdr_nfs_fh4, NULL, 0),
 	[NFS4_PUTROOTFH] = STEP(PUTROOTFH, NULL, NULL, 0),
 	[NFS4_READ] = STEP(READ, xdr_READ4args, get_data, 12),
-	[NFS4_READDIR] = STEP(READDIR, xdr_READDIR4args, get_listing, 16),
+	[NFS4_READDIR] = STEP(READDIR, xdr_READDIR4args, NULL, 16),
 	[NFS4_READLINK] = STEP(READLINK, NULL, get_link, 8),
 	[NFS4_RECLAIM_COMPLETE] =
 		STEP(RECLAIM_COMPLETE, put_all_file_systems, NULL, 0),
@@ -213,7 +222,8 @@ bool_t nfs4_compound_encode(XDR *xdrs, void *object)
 	return TRUE;
 }
 
-static bool decode_attrs(XDR *xdrs, const struct step_form *form, void *result)
+static bool decode_attrs(XDR *xdrs, const struct step_form *form, void *result,
+			 struct nfs4_named_owner **named)
 {
 	struct nfs4_fattr fattr;
 
@@ -222,12 +232,16 @@ static bool decode_attrs(XDR *xdrs, const struct step_form *form, void *result)
 	    form->attrs & ~fattr.present & NFS4_ATTR(TYPE))
 		return false;
 	memcpy(result, (char *)&fattr + form->offset, form->size);
-	return true;
+	if (!(form->attrs & NFS4_ATTR(OWNER)))
+		return true;
+	nfs4_forget_named_owners(named, result);
+	return nfs4_list_named_owners(named, result, result, &fattr);
 }
 
 static bool decode_step(XDR *xdrs, const struct nfs4_step *step,
-			uint32_t *status)
+			struct nfs4_compound *compound)
 {
+	uint32_t *status = &compound->status;
 	const struct step_form *form = &forms[step->kind];
 	uint32_t opcode;
 
@@ -240,7 +254,10 @@ static bool decode_step(XDR *xdrs, const struct nfs4_step *step,
 	if (*status != NFS4_OK)
 		return true;
 	if (form->attrs)
-		return decode_attrs(xdrs, form, step->result);
+		return decode_attrs(xdrs, form, step->result,
+				    compound->named_owners);
+	if (step->kind == NFS4_READDIR)
+		return get_listing(xdrs, step->result, compound->named_owners);
 	return !form->decode || form->decode(xdrs, step->result);
 }
 
@@ -265,7 +282,7 @@ bool_t nfs4_compound_decode(XDR *xdrs, void *object)
 			compound->status = status;
 			return i == 0 && status != NFS4_OK;
 		}
-		if (!decode_step(xdrs, &compound->steps[i], &compound->status))
+		if (!decode_step(xdrs, &compound->steps[i], compound))
 			return FALSE;
 		if (compound->status != NFS4_OK)
 			break;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "rpc/nfs/v4/build.h"
+#include "rpc/nfs/v4/owners.h"
 
 static void get_attr_if_wanted(struct nfs4_call *call)
 {
@@ -241,19 +242,23 @@ int nfs4_build_setattr(struct nfs4_call *call)
 {
 	SETATTR4args *args = &call->args.setattr;
 	struct nfs_op *op = call->op;
+	new_fattr4 fattr = { .attr = &op->set.attr,
+			     .which = op->set.which,
+			     .mode = op->set.attr.mode };
+	int rc = nfs4_name_new_owners(call, &fattr);
 
+	if (rc)
+		return rc;
 	if (op->file && op->set.which & RDMANFS_SET_SIZE) {
-		int rc =
-			begin_io(call, NFS4_STAT_SETATTR, NULL, &args->stateid);
-
+		rc = begin_io(call, NFS4_STAT_SETATTR, nfs4_finish_setattr,
+			      &args->stateid);
 		if (rc)
 			return rc;
 	} else {
-		nfs4_begin(call, NFS4_STAT_SETATTR, NULL);
+		nfs4_begin(call, NFS4_STAT_SETATTR, nfs4_finish_setattr);
 		args->stateid = (stateid4){ 0 };
 	}
-	args->obj_attributes =
-		(new_fattr4){ &op->set.attr, op->set.which, op->set.attr.mode };
+	args->obj_attributes = fattr;
 	nfs4_change(call, NFS4_SETATTR, args, &call->result.attrs_set);
 	get_attr_if_wanted(call);
 	return NFS4_SEND;

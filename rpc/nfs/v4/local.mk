@@ -18,10 +18,14 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/v4/errand.c \
 	rpc/nfs/v4/errand.h \
 	rpc/nfs/v4/file.c \
+	rpc/nfs/v4/idmap.c \
+	rpc/nfs/v4/idmap.h \
 	rpc/nfs/v4/lock.c \
 	rpc/nfs/v4/manager.c \
 	rpc/nfs/v4/manager.h \
 	rpc/nfs/v4/names.c \
+	rpc/nfs/v4/owners.c \
+	rpc/nfs/v4/owners.h \
 	rpc/nfs/v4/paths.c \
 	rpc/nfs/v4/paths.h \
 	rpc/nfs/v4/range.c \

@@ -2,9 +2,9 @@
 #include "rpc/nfs/v4/manager.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <sys/param.h>
 
+#include "rpc/nfs/thread.h"
 #include "rpc/nfs/v4/call.h"
 #include "rpc/nfs/v4/chore.h"
 #include "rpc/nfs/v4/paths.h"
@@ -195,22 +195,6 @@ static void *manage(void *object)
 	return NULL;
 }
 
-static int spawn(pthread_t *thread, void *(*run)(void *), void *argument,
-		 const char *name)
-{
-	sigset_t all, old;
-	int rc;
-
-	/* Signals are the application's. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
-	rc = pthread_create(thread, NULL, run, argument);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	if (!rc)
-		pthread_setname_np(*thread, name);
-	return -rc;
-}
-
 static void announce_stop(struct nfs4_client *client)
 {
 	client->stopping = true;
@@ -219,12 +203,12 @@ static void announce_stop(struct nfs4_client *client)
 
 int nfs4_manager_start(struct nfs4_client *client)
 {
-	int rc = spawn(&client->watcher, nfs4_watch_paths, client,
-		       "rdmanfs-paths");
+	int rc = nfs_spawn(&client->watcher, nfs4_watch_paths, client,
+			   "rdmanfs-paths");
 
 	if (rc)
 		return rc;
-	rc = spawn(&client->manager, manage, client, "rdmanfs-state");
+	rc = nfs_spawn(&client->manager, manage, client, "rdmanfs-state");
 	if (!rc) {
 		client->attached = true;
 		return 0;

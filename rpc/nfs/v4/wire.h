@@ -23,11 +23,18 @@ typedef uint64_t number4;
 /* Every attribute that we use has a number below 64. */
 typedef uint64_t bitmap4;
 
+enum nfs4_owner_kind {
+	NFS4_USER,
+	NFS4_GROUP,
+	NFS4_OWNER_KINDS
+};
+
 /* A fattr4 with values to set, only ever sent */
 typedef struct {
 	const struct rdmanfs_attr *attr; /* may be NULL for only the mode */
 	unsigned int which; /* RDMANFS_SET_* */
 	uint32_t mode;
+	const char *owner_names[NFS4_OWNER_KINDS]; /* NULL sends the number */
 } new_fattr4;
 
 /* Bytes of at most "room", decoded in place. */

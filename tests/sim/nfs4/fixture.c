@@ -151,5 +151,5 @@ int main(int argc, char **argv)
 	if (argc > 1)
 		cmocka_set_test_filter(argv[1]);
 	return run_session_tests() + run_state_tests() + run_leaving_tests() +
-	       run_hostile_tests();
+	       run_hostile_tests() + run_owner_tests();
 }

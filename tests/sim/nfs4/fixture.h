@@ -56,5 +56,6 @@ int run_session_tests(void);
 int run_state_tests(void);
 int run_leaving_tests(void);
 int run_hostile_tests(void);
+int run_owner_tests(void);
 
 #endif

@@ -31,7 +31,7 @@ static void put_value(struct message *message, int number)
 		PUT(message, 3, OWNER);
 		break;
 	case FATTR4_OWNER_GROUP:
-		PUT(message, 3, NAME_DIR);
+		PUT(message, 3, model.group ? model.group : NAME_DIR);
 		break;
 	case FATTR4_FSID:
 		PUT(message, 0, 1, 0, 0);

@@ -31,6 +31,7 @@ struct model {
 	atomic_uint slots;
 	atomic_uint target_slot;
 	atomic_uint lease;
+	atomic_uint group; /* three bytes of every file's; "dir" if 0 */
 	atomic_uint delegation; /* what each OPEN grants */
 	atomic_bool forgetful; /* it has no record of who may reclaim */
 

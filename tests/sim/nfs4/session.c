@@ -171,7 +171,7 @@ TEST(a_failure_after_the_change_does_not_repeat_it)
 		0);
 	assert_int_equal(model.ran[OP_CREATE], 1);
 	assert_int_equal(result.object.attr.uid, 123);
-	assert_int_equal(result.object.attr.gid, 65534);
+	assert_int_equal(result.object.attr.gid, (uint32_t)-2);
 }
 
 /* Unlike a soft mount's time-out, this cannot strike any other call. */
