@@ -429,8 +429,9 @@ enum {
 };
 
 /*
- * -EAGAIN on a conflict. Once a lock is lost, I/O on the file fails with -EIO
- * until it is unlocked or closed.
+ * -EAGAIN on a conflict. Once a lock is lost, I/O through every open of the
+ * file fails with -EIO, unsent writes included, until its owner unlocks it
+ * through any of them, or the open that took it is closed.
  */
 int rdmanfs_lock(struct rdmanfs_file *file, const struct rdmanfs_lock *lock,
 		 unsigned int flags, const struct rdmanfs_call *call);

@@ -69,6 +69,8 @@ int rdmanfs_lock(struct rdmanfs_file *file, const struct rdmanfs_lock *lock,
 	if (rc)
 		return rc;
 	request->lock.wait = flags & RDMANFS_LOCK_WAIT;
+	if (lock->type != F_UNLCK)
+		file->has_locked = true;
 	return nfs_request_run(request, start_lock);
 }
 

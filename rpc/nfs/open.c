@@ -56,8 +56,9 @@ static void synced(struct nfs_op *op, int status)
 {
 	struct nfs_request *request = nfs_request_of(op);
 
-	request->open.error =
-		nfs_writeback_take_error(request->open.file) ?: status;
+	if (request->open.file->access != O_RDONLY)
+		request->open.error =
+			nfs_writeback_take_error(request->open.file) ?: status;
 	await_users(request);
 }
 
@@ -66,7 +67,8 @@ static void start_close(struct nfs_request *request)
 	struct rdmanfs_file *file = request->open.file;
 
 	nfs_file_unpublish(file);
-	if (file->access == O_RDONLY)
+	/* Writes through other opens may rely on a reader's locks. */
+	if (file->access == O_RDONLY && !file->has_locked)
 		await_users(request);
 	else
 		nfs_writeback_sync(file->inode->writeback, request, synced);

@@ -15,6 +15,7 @@ static const size_t result_sizes[NFS4_STEP_KINDS] = {
 	[NFS4_EXCHANGE_ID] = sizeof(EXCHANGE_ID4resok),
 	[NFS4_GETATTR] = sizeof(struct rdmanfs_attr),
 	[NFS4_GETFH] = sizeof(struct rdmanfs_fh),
+	[NFS4_GET_CHANGE] = sizeof(uint64_t),
 	[NFS4_GET_LEASE] = sizeof(uint32_t),
 	[NFS4_GET_LIMITS] = sizeof(struct nfs_limits),
 	[NFS4_GET_STATFS] = sizeof(struct rdmanfs_statfs),

@@ -86,10 +86,12 @@ check_PROGRAMS += tests/sim/nfs4/nfs4
 TESTS += tests/sim/nfs4/nfs4
 EXTRA_DIST += tests/sim/nfs4/.clang-format
 tests_sim_nfs4_nfs4_SOURCES = \
+	tests/sim/nfs4/doubt.c \
 	tests/sim/nfs4/fixture.c \
 	tests/sim/nfs4/fixture.h \
 	tests/sim/nfs4/hostile.c \
 	tests/sim/nfs4/leaving.c \
+	tests/sim/nfs4/lost-lock.c \
 	tests/sim/nfs4/message.h \
 	tests/sim/nfs4/model-names.c \
 	tests/sim/nfs4/model-session.c \
@@ -97,6 +99,8 @@ tests_sim_nfs4_nfs4_SOURCES = \
 	tests/sim/nfs4/model.c \
 	tests/sim/nfs4/model.h \
 	tests/sim/nfs4/owners.c \
+	tests/sim/nfs4/reclaim.c \
+	tests/sim/nfs4/refusal.c \
 	tests/sim/nfs4/session.c \
 	tests/sim/nfs4/state.c
 tests_sim_nfs4_nfs4_LDADD = rpc/nfs/libnfs-core.la rpc/librpc-core.la \

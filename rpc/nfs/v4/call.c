@@ -5,6 +5,7 @@
 #include <string.h>
 #include <urcu/compiler.h>
 
+#include "rpc/nfs/v4/doubt.h"
 #include "rpc/nfs/v4/owners.h"
 
 static void call_done(void *context, int status);
@@ -16,6 +17,7 @@ void nfs4_begin(struct nfs4_call *call, enum nfs4_stat stat,
 	call->stat = stat;
 	call->essential = NFS4_MAX_STEPS;
 	call->open = NULL;
+	call->change = NULL;
 	call->send_data = NULL;
 	call->placed = false;
 	call->sequence.args.cachethis = FALSE;
@@ -43,6 +45,12 @@ void nfs4_change(struct nfs4_call *call, enum nfs4_step_kind kind,
 	nfs4_step(call, kind, args, result);
 	nfs4_rest_is_optional(call);
 	call->sequence.args.cachethis = TRUE;
+}
+
+void nfs4_get_change(struct nfs4_call *call)
+{
+	nfs4_step(call, NFS4_GET_CHANGE, NULL, &call->lone_change);
+	call->change = &call->lone_change;
 }
 
 stateid4 nfs4_use_state(struct nfs4_call *call, struct nfs4_open *open,
@@ -83,16 +91,29 @@ static void return_slot(struct nfs4_call *call, enum nfs4_outcome outcome)
 	nfs4_note_outcome(client, &call->sequence, outcome);
 }
 
-static void end_later(struct nfs4_call *call, int status)
+static void end(struct nfs4_call *call)
 {
+	nfs4_resolve_doubt(call);
 	if (call->end)
 		call->end(call);
+}
+
+static void end_later(struct nfs4_call *call, int status)
+{
+	end(call);
 	nfs4_settle_owners(call);
 	nfs_op_complete_later(call->op, status);
 }
 
+void nfs4_release_held(struct nfs4_client *client)
+{
+	cds_list_splice(&client->held, &client->waiting);
+	CDS_INIT_LIST_HEAD(&client->held);
+}
+
 void nfs4_fail_waiting(struct nfs4_client *client, int status)
 {
+	nfs4_release_held(client);
 	while (!cds_list_empty(&client->waiting)) {
 		struct nfs4_call *call = cds_list_first_entry(
 			&client->waiting, struct nfs4_call, link);
@@ -120,6 +141,11 @@ static bool prepare(struct nfs4_call *call)
 		status = -ESHUTDOWN;
 	if (status != NFS4_SEND) {
 		end_later(call, status);
+		return false;
+	}
+	if (client->ready && call->op->file &&
+	    nfs4_file_in_recovery(client, call->op->file)) {
+		cds_list_add_tail(&call->link, &client->held);
 		return false;
 	}
 	if (take_slot(call))
@@ -159,6 +185,8 @@ static void submit_failed(struct nfs4_call *call, int status,
 	if (status == -ESHUTDOWN)
 		call->client->shut_down = true;
 	call->in_doubt = outcome == NFS4_UNKNOWN;
+	if (call->in_doubt && call->stat == NFS4_STAT_OPEN)
+		nfs4_doubt_open(call);
 	return_slot(call, outcome);
 	end_later(call, status);
 }
@@ -238,6 +266,8 @@ int nfs4_delay(struct nfs4_call *call)
 {
 	unsigned int ms = nfs4_backoff_ms(call->delays++);
 
+	if (!may_delay(call))
+		return -ETIMEDOUT;
 	call->delayed_ms += ms;
 	call->task.run = delay_over;
 	rpcrdma_defer(call->op->fs->client, &call->task, ms);
@@ -246,7 +276,9 @@ int nfs4_delay(struct nfs4_call *call)
 
 static int setback(struct nfs4_call *call)
 {
-	return ++call->setbacks <= NFS4_MAX_SETBACKS ? NFS4_AGAIN : -EIO;
+	if (++call->setbacks <= NFS4_MAX_SETBACKS)
+		return NFS4_AGAIN;
+	return nfs4_is_patient(call->client) ? nfs4_delay(call) : -EIO;
 }
 
 static bool state_was_sent(const struct nfs4_call *call,
@@ -266,7 +298,8 @@ static void lose_refused_state(struct nfs4_call *call)
 		nfs4_open_lose(call->client, open);
 		return;
 	}
-	cds_list_for_each_entry(holder, &open->holders, anchor_link)
+	cds_hlist_for_each_entry_2(
+		holder, &nfs4_inode_of(call->op->file)->holders, inode_link)
 		if (state_was_sent(call, &holder->state) &&
 		    (!holder->freeing || call->stat == NFS4_STAT_LOCKU))
 			nfs4_holder_lose(call->client, holder);
@@ -274,7 +307,12 @@ static void lose_refused_state(struct nfs4_call *call)
 
 static int finish(struct nfs4_call *call, int status)
 {
-	return call->finish ? call->finish(call, status) : status;
+	if (call->finish)
+		status = call->finish(call, status);
+	if (call->change && call->compound.status == NFS4_OK)
+		nfs4_holders_saw(nfs4_inode_of(call->op->file), *call->change,
+				 call->epoch);
+	return status;
 }
 
 static int answered(struct nfs4_call *call)
@@ -284,14 +322,26 @@ static int answered(struct nfs4_call *call)
 	if (status == NFS4_OK || call->compound.succeeded >= call->essential)
 		return finish(call, 0);
 	if (status == NFS4ERR_DELAY || status == NFS4ERR_GRACE)
-		return may_delay(call) ? nfs4_delay(call) : -ETIMEDOUT;
+		return nfs4_delay(call);
+	/* The state is not lost, but has to be reclaimed. */
+	if (nfs4_stateid_refused(status) &&
+	    nfs4_reports_restart(call->client, &call->sequence))
+		return nfs4_delay(call);
 	if (nfs4_stateid_refused(status) || status == NFS4ERR_STALE_CLIENTID ||
 	    status == NFS4ERR_OLD_STATEID) {
-		if (call->open && nfs4_stateid_refused(status))
+		if (call->open && call->op->proc != NFS_CREATE &&
+		    nfs4_stateid_refused(status))
 			lose_refused_state(call);
 		return setback(call);
 	}
 	return finish(call, nfs4_errno(status));
+}
+
+/* No write that overlaps it is sent until a WRITE has ended. */
+static bool may_run_twice(const struct nfs4_call *call)
+{
+	return !call->sequence.args.cachethis || call->op->proc == NFS_WRITE ||
+	       call->op->proc == NFS_COMMIT;
 }
 
 /* Returns the operation's status, NFS4_AGAIN or NFS4_PARKED. */
@@ -310,12 +360,14 @@ static int examine(struct nfs4_call *call, int status)
 
 	if (outcome == NFS4_ANSWERED)
 		return answered(call);
+	if (call->stat == NFS4_STAT_OPEN)
+		nfs4_doubt_open(call);
 	if (outcome == NFS4_SESSION_LOST)
 		return setback(call);
 	if (outcome == NFS4_UNCACHED) {
-		if (!call->sequence.args.cachethis)
+		if (may_run_twice(call))
 			return setback(call);
-		status = -EIO; /* it must not run twice */
+		status = -EIO;
 	}
 	if (status == -ESHUTDOWN)
 		call->client->shut_down = true;
@@ -333,8 +385,8 @@ static void call_done(void *context, int status)
 	status = examine(call, status);
 	if (status == NFS4_AGAIN)
 		cds_list_add(&call->link, &client->waiting);
-	else if (status != NFS4_PARKED && call->end)
-		call->end(call);
+	else if (status != NFS4_PARKED)
+		end(call);
 	nfs4_dispatch(client);
 	pthread_mutex_unlock(&client->lock);
 
@@ -370,6 +422,7 @@ void nfs4_call_cancel(struct nfs_op *op)
 
 	pthread_mutex_lock(&client->lock);
 	found = cancel_listed(&client->waiting, op) ||
+		cancel_listed(&client->held, op) ||
 		cancel_listed(&client->parked, op);
 	nfs4_dispatch(client);
 	pthread_mutex_unlock(&client->lock);

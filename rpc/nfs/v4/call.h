@@ -35,6 +35,13 @@ struct nfs4_locking {
 	uint64_t owner; /* the holder's on the wire, when this was built */
 };
 
+/* An OPEN that may have run, though we have not seen its grant. */
+struct nfs4_doubt {
+	struct nfs4_open *open; /* NULL for none */
+	uint64_t owner;
+	uint32_t epoch;
+};
+
 /* A struct nfs_op's state */
 struct nfs4_call {
 	struct nfs_op *op;
@@ -49,6 +56,7 @@ struct nfs4_call {
 	bool in_doubt; /* the last compound may or may not have run */
 	uint32_t epoch; /* these two as they were when it took its slot */
 	uint32_t generation;
+	struct nfs4_doubt doubt;
 	struct nfs4_named_owner *named_owners; /* in the results so far */
 	unsigned int owner_polls;
 
@@ -56,9 +64,11 @@ struct nfs4_call {
 	nfs4_finish_fn finish;
 	enum nfs4_stat stat;
 	uint32_t essential;
-	struct nfs4_open *open; /* whose stateid it uses, or a holder's of it */
+	struct nfs4_open *open; /* the file's, or the anchor of its lock */
 	stateid4 stateid;
 	uint64_t open_owner;
+	const uint64_t
+		*change; /* where the reply has that attribute, if at all */
 	const void *send_data;
 	bool placed; /* "data" comes by direct placement */
 	struct nfs4_data data;
@@ -89,6 +99,7 @@ struct nfs4_call {
 		change_info4 change;
 		stateid4 stateid;
 	} result;
+	uint64_t lone_change;
 	struct nfs4_locking locking;
 	struct nfs4_owner
 		new_owners[NFS4_OWNER_KINDS]; /* these two: a SETATTR's */
@@ -102,6 +113,8 @@ void nfs4_call_cancel(struct nfs_op *op);
 
 /* Sends the calls that can now have a slot. Drops the lock meanwhile. */
 void nfs4_dispatch(struct nfs4_client *client);
+/* Has the next dispatch look again at calls whose files were in recovery. */
+void nfs4_release_held(struct nfs4_client *client);
 /* Ends the calls that wait for a slot or for recovery. */
 void nfs4_fail_waiting(struct nfs4_client *client, int status);
 
@@ -115,8 +128,10 @@ void nfs4_change(struct nfs4_call *call, enum nfs4_step_kind kind,
 		 const void *args, void *result);
 /* Later steps may fail without failing the operation. */
 void nfs4_rest_is_optional(struct nfs4_call *call);
-/* Has the call built again after a while. Returns NFS4_PARKED. */
+/* Has the call built again after a while: NFS4_PARKED, or -ETIMEDOUT. */
 int nfs4_delay(struct nfs4_call *call);
+/* A last step, which tells the file's lock holders its change attribute. */
+void nfs4_get_change(struct nfs4_call *call);
 /* Notes whose stateid is sent, in case the server refuses it. */
 stateid4 nfs4_use_state(struct nfs4_call *call, struct nfs4_open *open,
 			const struct nfs4_state *state);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "rpc/nfs/inode.h"
 #include "rpc/nfs/v4/state.h"
 
 static void begin(struct nfs4_errand *errand, struct nfs4_client *client,
@@ -20,6 +21,7 @@ static int free_stateid(struct nfs4_client *client,
 
 	nfs4_errand_init(&errand, client, NFS4_STAT_FREE_STATEID);
 	errand.cred = &chore->cred;
+	errand.yields = true;
 	return nfs4_errand_run(&errand, NFS4_FREE_STATEID, &chore->stateid,
 			       NULL);
 }
@@ -72,6 +74,32 @@ static int undo_lock(struct nfs4_client *client, struct nfs4_chore *chore)
 	return unlock(client, chore);
 }
 
+/* So does closing: an OPEN by the same owner gives the same one. */
+static int undo_open(struct nfs4_client *client, struct nfs4_chore *chore)
+{
+	struct nfs4_open open = {
+		.state.owner = chore->open.owner,
+		.access = chore->open.access,
+		.cred = chore->cred,
+	};
+	struct nfs4_errand errand;
+	OPEN4resok grant;
+	OPEN4args args;
+	int rc;
+
+	nfs4_open_args(client, &open, &args);
+	if (chore->open.name[0]) {
+		args.claim.claim = CLAIM_NULL;
+		args.claim.open_claim4_u.file = chore->open.name;
+	}
+	begin(&errand, client, NFS4_STAT_OPEN, chore);
+	nfs4_add(&errand.compound, NFS4_OPEN, &args, &grant);
+	rc = nfs4_errand_run(&errand, NFS4_GETFH, NULL, &open.fh);
+	if (!rc && errand.compound.status == NFS4_OK)
+		nfs4_open_decline(client, &open, &grant);
+	return rc;
+}
+
 static int perform(struct nfs4_client *client, struct nfs4_chore *chore)
 {
 	struct nfs4_errand errand;
@@ -83,6 +111,8 @@ static int perform(struct nfs4_client *client, struct nfs4_chore *chore)
 		return unlock(client, chore);
 	case NFS4_CHORE_UNDO_LOCK:
 		return undo_lock(client, chore);
+	case NFS4_CHORE_UNDO_OPEN:
+		return undo_open(client, chore);
 	case NFS4_CHORE_RETURN_DELEGATION:
 		begin(&errand, client, NFS4_STAT_DELEGRETURN, chore);
 		return nfs4_errand_run(&errand, NFS4_DELEGRETURN,
@@ -102,6 +132,21 @@ bool nfs4_chore_ready(struct nfs4_client *client)
 	       (!cds_list_empty(&client->old_sessions) && !client->stragglers);
 }
 
+/* Other files' chores go first; those of one file keep their order. */
+static void postpone(struct cds_list_head *chores, const struct rdmanfs_fh *fh)
+{
+	struct nfs4_chore *chore, *next;
+	CDS_LIST_HEAD(postponed);
+
+	cds_list_for_each_entry_safe(chore, next, chores, link) {
+		if (nfs_handle_compare(&chore->fh, fh))
+			continue;
+		cds_list_del(&chore->link);
+		cds_list_add_tail(&chore->link, &postponed);
+	}
+	cds_list_splice(&postponed, chores->prev);
+}
+
 int nfs4_chore_do(struct nfs4_client *client)
 {
 	struct cds_list_head *list = cds_list_empty(&client->chores) ?
@@ -111,6 +156,8 @@ int nfs4_chore_do(struct nfs4_client *client)
 		cds_list_first_entry(list, struct nfs4_chore, link);
 	int rc = perform(client, chore);
 
+	if (rc == -EINPROGRESS)
+		postpone(list, &chore->fh);
 	/* Worth another try only if the server has not had its say. */
 	if (rc != -ERESTART && rc != -EINPROGRESS && !nfs4_unanswered(rc)) {
 		cds_list_del(&chore->link);

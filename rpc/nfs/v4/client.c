@@ -46,6 +46,7 @@ struct nfs4_client *nfs4_client_create(struct rdmanfs *fs)
 	pthread_cond_init(&client->changed, &attr);
 	pthread_condattr_destroy(&attr);
 	CDS_INIT_LIST_HEAD(&client->waiting);
+	CDS_INIT_LIST_HEAD(&client->held);
 	CDS_INIT_LIST_HEAD(&client->parked);
 	CDS_INIT_LIST_HEAD(&client->opens);
 	CDS_INIT_LIST_HEAD(&client->unchecked_opens);
@@ -61,11 +62,25 @@ void nfs4_client_destroy(struct nfs4_client *client)
 	free(client);
 }
 
+bool nfs4_reports_restart(const struct nfs4_client *client,
+			  const struct nfs4_sequence *sequence)
+{
+	return !client->restart_flag_stuck &&
+	       sequence->result.status_flags &
+		       SEQ4_STATUS_RESTART_RECLAIM_NEEDED;
+}
+
 void nfs4_note_outcome(struct nfs4_client *client,
 		       const struct nfs4_sequence *sequence,
 		       enum nfs4_outcome outcome)
 {
 	if (outcome == NFS4_ANSWERED) {
+		/* It may be from before RECLAIM_COMPLETE: the manager asks. */
+		if (!client->reclaim_due &&
+		    nfs4_reports_restart(client, sequence)) {
+			client->renew_now = true;
+			pthread_cond_broadcast(&client->changed);
+		}
 		if (!(sequence->result.status_flags & REVOKED_FLAGS) ||
 		    client->revocation_reported)
 			return;

@@ -18,8 +18,10 @@
 
 /* Of a cached reply. Small, since servers trade this against slots. */
 #define NFS4_CACHED_REPLY_MAX 896
-/* How often the server may lose a session or a stateid under one operation. */
+/* How often a soft call lets the server lose its session or its stateid. */
 #define NFS4_MAX_SETBACKS 32
+/* Refusals in a row, over about five seconds, that count as lasting. */
+#define NFS4_MAX_FAILURES 10
 
 /* A stat_index for each kind of compound; 0 is the NULL procedure's. */
 enum nfs4_stat {
@@ -70,6 +72,7 @@ struct nfs4_client {
 	struct rdmanfs *fs;
 	char owner[128];
 	bool many_addresses;
+	bool hard;
 	bool attached;
 	pthread_t manager;
 	pthread_t watcher;
@@ -77,13 +80,14 @@ struct nfs4_client {
 	pthread_mutex_t lock;
 	pthread_cond_t changed; /* what the threads, and detach, wait for */
 
-	/* The client ID. The epoch counts those we have had, from 1. */
+	/* The client ID. An epoch, from 1, lasts while it keeps its state. */
 	uint64_t incarnation; /* our verifier */
 	EXCHANGE_ID4resok server;
 	uint32_t epoch;
 	uint32_t create_sequence;
 	uint32_t lease_seconds;
 	bool reclaim_due; /* RECLAIM_COMPLETE has not been sent */
+	bool recovery_due; /* that, or some open has not been recovered */
 
 	/* The session. The generation counts those we have had, from 1. */
 	uint32_t generation;
@@ -97,6 +101,7 @@ struct nfs4_client {
 	unsigned int stragglers; /* calls that hold slots of earlier sessions */
 
 	struct cds_list_head waiting; /* calls, for a slot or for recovery */
+	struct cds_list_head held; /* calls, for the recovery of their files */
 	struct cds_list_head parked; /* calls, for a turn at a file's locks */
 
 	struct cds_list_head opens;
@@ -109,6 +114,8 @@ struct nfs4_client {
 	struct cds_list_head old_sessions; /* chores that wait for stragglers */
 	bool renew_now;
 	bool revocation_reported;
+	bool restart_reported;
+	bool restart_flag_stuck; /* RECLAIM_COMPLETE does not clear it */
 	uint64_t errands_run;
 	bool stopping;
 	unsigned int last_attempts; /* waited for since "stopping" was set */
@@ -132,6 +139,16 @@ void nfs4_client_destroy(struct nfs4_client *client);
 void nfs4_note_outcome(struct nfs4_client *client,
 		       const struct nfs4_sequence *sequence,
 		       enum nfs4_outcome outcome);
+
+/* Whether a reply says that the server's restart has taken our state. */
+bool nfs4_reports_restart(const struct nfs4_client *client,
+			  const struct nfs4_sequence *sequence);
+
+/* Whether calls outwait every refusal. Attaching and detaching never do. */
+static inline bool nfs4_is_patient(const struct nfs4_client *client)
+{
+	return client->hard && !client->fs->timeout_ms;
+}
 
 /* How long to wait before a further attempt: growing, up to a second. */
 unsigned int nfs4_backoff_ms(unsigned int attempts);

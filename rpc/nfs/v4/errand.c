@@ -34,6 +34,7 @@ void nfs4_errand_init_file(struct nfs4_errand *errand,
 {
 	nfs4_errand_init(errand, client, stat);
 	errand->cred = cred;
+	errand->yields = true;
 	nfs4_add(&errand->compound, NFS4_PUTFH, fh, NULL);
 }
 
@@ -122,16 +123,32 @@ int nfs4_settle_slot(struct nfs4_client *client, struct nfs4_slots *slots)
 	return rc;
 }
 
+/* Unlike a user's, our reply cannot be older than our RECLAIM_COMPLETE. */
+static void look_for_restart(const struct nfs4_errand *errand)
+{
+	struct nfs4_client *client = errand->client;
+
+	if (!(errand->sequence.result.status_flags &
+	      SEQ4_STATUS_RESTART_RECLAIM_NEEDED))
+		client->restart_flag_stuck = false;
+	else if (!client->reclaim_due && !client->restart_flag_stuck)
+		client->restart_reported = true;
+}
+
 static int run_in_session(struct nfs4_errand *errand)
 {
 	int rc = nfs4_settle_slot(errand->client, errand->slots);
+	enum nfs4_outcome outcome;
 
 	if (rc)
 		return rc;
 	if (!nfs4_slot_take(errand->slots, &errand->sequence.args))
 		return -EBUSY;
+	outcome = use_slot(errand, &rc);
+	if (outcome == NFS4_ANSWERED)
+		look_for_restart(errand);
 	/* Whatever an errand does may be done twice. */
-	if (use_slot(errand, &rc) == NFS4_UNCACHED)
+	if (outcome == NFS4_UNCACHED)
 		errand->compound.status = NFS4ERR_DELAY;
 	return rc;
 }
@@ -144,7 +161,7 @@ static int run(struct nfs4_errand *errand)
 		if (rc || (errand->compound.status != NFS4ERR_DELAY &&
 			   errand->compound.status != NFS4ERR_GRACE))
 			return rc;
-		rc = wait_to_repeat(errand);
+		rc = errand->yields ? -EINPROGRESS : wait_to_repeat(errand);
 		if (rc)
 			return rc;
 	}

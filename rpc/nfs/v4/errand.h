@@ -25,6 +25,8 @@ struct nfs4_errand {
 	unsigned int timeout_ms;
 	/* For one that does not renew the lease: -EINPROGRESS, not a wait. */
 	bool impatient;
+	/* -EINPROGRESS for a DELAY or GRACE, so that other work goes on. */
+	bool yields;
 
 	unsigned int delays;
 	unsigned int delayed_ms;
@@ -37,7 +39,7 @@ void nfs4_errand_init(struct nfs4_errand *errand, struct nfs4_client *client,
 		      enum nfs4_stat stat);
 void nfs4_errand_init_alone(struct nfs4_errand *errand,
 			    struct nfs4_client *client, enum nfs4_stat stat);
-/* The same as the first, on a file and as the user who opened it. */
+/* The same as the first, on a file and as the user who opened it. It yields. */
 void nfs4_errand_init_file(struct nfs4_errand *errand,
 			   struct nfs4_client *client, enum nfs4_stat stat,
 			   const struct rdmanfs_fh *fh,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "rpc/nfs/v4/build.h"
+#include "rpc/nfs/v4/doubt.h"
 #include "rpc/nfs/v4/owners.h"
 
 static void get_attr_if_wanted(struct nfs4_call *call)
@@ -13,6 +14,20 @@ static void get_attr_if_wanted(struct nfs4_call *call)
 	nfs4_rest_is_optional(call);
 	if (result)
 		nfs4_step(call, NFS4_GETATTR, NULL, &result->object.attr);
+}
+
+/* Lock holders must know of our own changes, to tell them from others'. */
+static void describe_change(struct nfs4_call *call)
+{
+	const struct nfs_op *op = call->op;
+
+	get_attr_if_wanted(call);
+	if (!op->file || !nfs4_inode_of(op->file)->holders.next)
+		return;
+	if (op->result)
+		call->change = &op->result->object.attr.change;
+	else
+		nfs4_get_change(call);
 }
 
 static int open_error(const struct nfs4_call *call, int status)
@@ -29,6 +44,7 @@ static int begin_open(struct nfs4_call *call, nfs4_finish_fn finish)
 		return -ENOMEM;
 	nfs4_open_args(call->client, nfs4_open_of(file), &call->args.open);
 	nfs4_begin(call, NFS4_STAT_OPEN, finish);
+	nfs4_use_state(call, nfs4_open_of(file), &nfs4_open_of(file)->state);
 	nfs4_change(call, NFS4_OPEN, &call->args.open, &call->result.open);
 	return 0;
 }
@@ -66,8 +82,10 @@ static int finish_create(struct nfs4_call *call, int status)
 	if (status)
 		return open_error(call, status);
 	/* No look-up can mend this: the name may be another file's by now. */
-	if (!fh->len)
+	if (!fh->len) {
+		nfs4_doubt_open(call);
 		return -EREMOTEIO;
+	}
 	opened(call, fh);
 	return nfs4_finish_new(call, &call->result.open.cinfo);
 }
@@ -116,6 +134,8 @@ static int finish_reopen(struct nfs4_call *call, int status)
 		if (open->state.epoch == call->epoch)
 			open->access |= call->args.open.share_access &
 					~OPEN4_SHARE_ACCESS_WANT_NO_DELEG;
+	} else if (call->epoch == call->client->epoch) {
+		nfs4_open_decline(call->client, open, &call->result.open);
 	}
 	return NFS4_AGAIN;
 }
@@ -132,30 +152,53 @@ int nfs4_build_reopen(struct nfs4_call *call, struct nfs4_open *open,
 	return NFS4_SEND;
 }
 
+/* Whether its stateid has the rights that this I/O needs. */
+static bool can_carry(const struct nfs4_holder *holder,
+		      const struct nfs4_call *call)
+{
+	const struct nfs4_open *anchor = holder->anchor;
+	uint32_t access = call->op->proc == NFS_READ ? OPEN4_SHARE_ACCESS_READ :
+						       OPEN4_SHARE_ACCESS_WRITE;
+
+	return nfs4_state_valid(call->client, &holder->state) &&
+	       !holder->freeing && anchor->access & access &&
+	       anchor->cred.uid == call->op->file->cred.uid;
+}
+
 /*
- * Begins I/O and chooses its stateid (RFC 8881 section 8.2.5): a lock's if
- * there is one, so that the server refuses I/O under a lock that it revoked.
- * Returns 0, or what build should return.
+ * A lock's stateid if there is one (RFC 8881 section 8.2.5), so that the server
+ * refuses I/O under a lock that it revoked. We do not know whose I/O this is,
+ * so any lock on the inode may be meant to cover it. NULL: one has been lost.
  */
-static int begin_io(struct nfs4_call *call, enum nfs4_stat stat,
-		    nfs4_finish_fn finish, stateid4 *stateid)
+static const struct nfs4_state *choose_state(const struct nfs4_call *call)
 {
 	const struct rdmanfs_file *file = call->op->file;
-	struct nfs4_open *open = nfs4_open_of(file);
-	const struct nfs4_state *state = &open->state;
-	struct nfs4_client *client = call->client;
+	const struct nfs4_state *state = &nfs4_open_of(file)->state;
 	struct nfs4_holder *holder;
+	bool own = false;
 
 	cds_hlist_for_each_entry_2(holder, &nfs4_inode_of(file)->holders,
 				   inode_link) {
-		if (!nfs4_ranges_of(&holder->ranges, file))
-			continue;
 		if (holder->lost)
-			return -EIO;
-		if (holder->anchor == open && !holder->freeing)
-			state = &holder->state;
+			return NULL;
+		if (own || !can_carry(holder, call))
+			continue;
+		state = &holder->state;
+		own = nfs4_ranges_of(&holder->ranges, file);
 	}
+	return state;
+}
 
+/* Returns 0, or what build should return. */
+static int begin_io(struct nfs4_call *call, enum nfs4_stat stat,
+		    nfs4_finish_fn finish, stateid4 *stateid)
+{
+	const struct nfs4_state *state = choose_state(call);
+	struct nfs4_open *open = nfs4_open_of(call->op->file);
+	struct nfs4_client *client = call->client;
+
+	if (!state)
+		return -EIO;
 	if (nfs4_state_valid(client, state)) {
 		nfs4_begin(call, stat, finish);
 		*stateid = nfs4_use_state(call, open, state);
@@ -226,7 +269,7 @@ int nfs4_build_write(struct nfs4_call *call)
 	args->data.data_len = io->count;
 	call->send_data = io->buffer;
 	nfs4_change(call, NFS4_WRITE, args, &call->result.write);
-	get_attr_if_wanted(call);
+	describe_change(call);
 	return NFS4_SEND;
 }
 
@@ -260,6 +303,6 @@ int nfs4_build_setattr(struct nfs4_call *call)
 	}
 	args->obj_attributes = fattr;
 	nfs4_change(call, NFS4_SETATTR, args, &call->result.attrs_set);
-	get_attr_if_wanted(call);
+	describe_change(call);
 	return NFS4_SEND;
 }

@@ -15,6 +15,8 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/v4/client.h \
 	rpc/nfs/v4/compound.c \
 	rpc/nfs/v4/compound.h \
+	rpc/nfs/v4/doubt.c \
+	rpc/nfs/v4/doubt.h \
 	rpc/nfs/v4/errand.c \
 	rpc/nfs/v4/errand.h \
 	rpc/nfs/v4/file.c \
@@ -30,6 +32,8 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/v4/paths.h \
 	rpc/nfs/v4/range.c \
 	rpc/nfs/v4/range.h \
+	rpc/nfs/v4/reclaim.c \
+	rpc/nfs/v4/reclaim.h \
 	rpc/nfs/v4/recovery.c \
 	rpc/nfs/v4/recovery.h \
 	rpc/nfs/v4/session.c \

@@ -181,6 +181,7 @@ static int build_acquire(struct nfs4_call *call)
 		       call->args.lock.locker.new_lock_owner ? &anchor->state :
 							       &holder->state);
 	nfs4_change(call, NFS4_LOCK, &call->args.lock, &call->result.stateid);
+	nfs4_get_change(call);
 	return NFS4_SEND;
 }
 

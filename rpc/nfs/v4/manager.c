@@ -8,11 +8,10 @@
 #include "rpc/nfs/v4/call.h"
 #include "rpc/nfs/v4/chore.h"
 #include "rpc/nfs/v4/paths.h"
+#include "rpc/nfs/v4/reclaim.h"
 #include "rpc/nfs/v4/recovery.h"
 #include "rpc/nfs/v4/session.h"
 
-/* Refusals in a row, over about five seconds, before waiting calls fail. */
-#define MAX_FAILURES 10
 /* A server may go on reporting a revocation of state that we never had. */
 #define REVOCATION_INTERVAL_MS 1000
 /* Or lose every session as soon as it is used. */
@@ -23,10 +22,12 @@
 /* When each is due, or allowed, next. */
 struct schedule {
 	uint64_t recovery;
+	uint64_t reclaim;
 	uint64_t renewal;
 	uint64_t tidying;
 	uint64_t revocation_check;
 	unsigned int failures;
+	unsigned int reclaim_delays;
 	unsigned int tidying_delays;
 };
 
@@ -39,11 +40,29 @@ static void note_renewal(const struct nfs4_client *client,
 static int replace_session(struct nfs4_client *client)
 {
 	/* Servers want CREATE_SESSION from the address of the EXCHANGE_ID. */
-	int rc = nfs4_session_create(client, nfs4_paths_choose(client));
+	return nfs4_session_create(client, nfs4_paths_choose(client));
+}
 
-	if (!rc && client->reclaim_due)
+/* The session has outlived a restart, but opens and locks have not. */
+static void keep_session(struct nfs4_client *client)
+{
+	client->ready = false;
+	nfs4_epoch_begin(client);
+	client->session_epoch = client->epoch;
+}
+
+/* Users' calls go on once each file has had its first chance. */
+static int restore(struct nfs4_client *client)
+{
+	int rc = 0;
+
+	if (client->ready)
+		keep_session(client);
+	else
+		rc = replace_session(client);
+	if (!rc && client->recovery_due)
 		rc = nfs4_reclaim(client);
-	if (rc)
+	if (rc && rc != -EINPROGRESS)
 		return rc;
 	client->fs->state_recoveries++;
 	client->ready = true;
@@ -62,13 +81,25 @@ static int recover(struct nfs4_client *client, struct schedule *schedule)
 		return 0;
 	schedule->recovery = nfs4_now_ms() + RECOVERY_INTERVAL_MS;
 
-	rc = replace_session(client);
+	rc = restore(client);
 	if (rc)
 		return rc;
+	schedule->reclaim_delays = 0;
+	schedule->reclaim = 0;
 	/* The lease time may have changed; if this fails the old one stands. */
 	nfs4_read_root(client, &root);
 	note_renewal(client, schedule, now);
 	return 0;
+}
+
+static int reclaim_delayed(struct nfs4_client *client,
+			   struct schedule *schedule)
+{
+	int rc = nfs4_reclaim(client);
+
+	schedule->reclaim =
+		nfs4_now_ms() + nfs4_backoff_ms(schedule->reclaim_delays++);
+	return rc == -EINPROGRESS ? 0 : rc;
 }
 
 static int find_revoked(struct nfs4_client *client, struct schedule *schedule)
@@ -77,7 +108,7 @@ static int find_revoked(struct nfs4_client *client, struct schedule *schedule)
 
 	client->revocation_reported = rc != 0;
 	schedule->revocation_check = nfs4_now_ms() + REVOCATION_INTERVAL_MS;
-	return rc;
+	return rc == -EINPROGRESS ? 0 : rc;
 }
 
 static bool untidy(struct nfs4_client *client)
@@ -115,13 +146,18 @@ static int work(struct nfs4_client *client, struct schedule *schedule)
 	uint64_t now = nfs4_now_ms();
 	uint64_t wake = schedule->renewal;
 
-	if (!client->ready)
+	if (!client->ready || client->restart_reported)
 		return recover(client, schedule);
 	/* Even under load: a reply that nobody has looked at proves nothing. */
 	if (client->renew_now || now >= schedule->renewal) {
 		client->renew_now = false;
 		note_renewal(client, schedule, now);
 		return nfs4_renew_lease(client);
+	}
+	if (client->recovery_due) {
+		if (now >= schedule->reclaim)
+			return reclaim_delayed(client, schedule);
+		wake = MIN(wake, schedule->reclaim);
 	}
 	if (untidy(client)) {
 		if (now >= schedule->tidying)
@@ -137,15 +173,21 @@ static int work(struct nfs4_client *client, struct schedule *schedule)
 	return 0;
 }
 
+static void fail_soft_calls(struct nfs4_client *client,
+			    const struct schedule *schedule, int rc)
+{
+	/* Ours was given up, so those behind it are too. */
+	if (nfs4_unanswered(rc))
+		nfs4_fail_waiting(client, rc);
+	else if (schedule->failures >= NFS4_MAX_FAILURES)
+		nfs4_fail_waiting(client, -EIO);
+}
+
 static void failed(struct nfs4_client *client, struct schedule *schedule,
 		   int rc)
 {
-	/* A soft mount's call was given up, so those behind it are too. */
-	if (nfs4_unanswered(rc))
-		nfs4_fail_waiting(client, rc);
-	else if (schedule->failures >= MAX_FAILURES)
-		nfs4_fail_waiting(client, -EIO);
-
+	if (!nfs4_is_patient(client))
+		fail_soft_calls(client, schedule, rc);
 	if (schedule->failures || rc != -ERESTART)
 		nfs4_pause(client, nfs4_backoff_ms(schedule->failures));
 	if (rc != -ENOTCONN)
@@ -159,7 +201,7 @@ static void failed(struct nfs4_client *client, struct schedule *schedule,
 static void leave(struct nfs4_client *client)
 {
 	while (untidy(client)) {
-		int rc = client->ready ? tidy(client) : replace_session(client);
+		int rc = client->ready ? tidy(client) : restore(client);
 
 		if (client->shut_down || nfs4_unanswered(rc) ||
 		    (rc && !nfs4_back_off(client, 0)))
@@ -182,12 +224,14 @@ static void *manage(void *object)
 			schedule.failures = 0;
 		else if (!client->shut_down)
 			failed(client, &schedule, rc);
+		nfs4_release_held(client);
 		nfs4_dispatch(client);
 	}
 	if (!client->shut_down)
 		leave(client);
 
 	client->shut_down = true;
+	nfs4_release_held(client);
 	nfs4_dispatch(client);
 	client->manager_done = true;
 	pthread_cond_broadcast(&client->changed);

@@ -4,14 +4,20 @@
 #define RPC_NFS_V4_RECOVERY_H
 
 #include "rpc/nfs/v4/errand.h"
+#include "rpc/nfs/v4/state.h"
 
 /*
- * Under a new client ID: reclaims what the server allows, loses the rest, and
- * sends RECLAIM_COMPLETE (RFC 8881 section 8.4.2.1). It may be run again.
+ * A pass over all opens, and within it over an open's holders. A visit may drop
+ * the lock. An error ends the pass, but -EINPROGRESS is kept for its end.
  */
-int nfs4_reclaim(struct nfs4_client *client);
+int nfs4_visit_opens(struct nfs4_client *client,
+		     int (*visit)(struct nfs4_client *client,
+				  struct nfs4_open *open));
+int nfs4_visit_holders(struct nfs4_client *client, struct nfs4_open *open,
+		       int (*visit)(struct nfs4_client *client,
+				    struct nfs4_holder *holder));
 
-/* Finds out which stateids the server has revoked (section 8.5). */
+/* Finds out which stateids the server has revoked (RFC 8881 section 8.5). */
 int nfs4_find_revoked(struct nfs4_client *client);
 
 #endif

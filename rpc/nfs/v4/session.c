@@ -57,9 +57,8 @@ static int identify(struct nfs4_client *client, int connection)
 	if (rc)
 		return rc;
 	if (!nfs4_server_knows_us(client, &server)) {
-		client->epoch++;
+		nfs4_epoch_begin(client);
 		client->create_sequence = server.sequenceid;
-		client->reclaim_due = true;
 		nfs4_chores_discard(client);
 	}
 	client->server = server;
@@ -185,6 +184,7 @@ int nfs4_read_root(struct nfs4_client *client, struct rdmanfs_fh *root)
 	int rc;
 
 	nfs4_errand_init(&errand, client, NFS4_STAT_LOOKUP_ROOT);
+	errand.yields = client->attached;
 	nfs4_add(&errand.compound, NFS4_PUTROOTFH, NULL, NULL);
 	nfs4_add(&errand.compound, NFS4_GETFH, NULL, root);
 	rc = nfs4_errand_run(&errand, NFS4_GET_LEASE, NULL, &lease);

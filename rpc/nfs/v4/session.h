@@ -18,8 +18,8 @@ bool nfs4_server_knows_us(const struct nfs4_client *client,
 			  const EXCHANGE_ID4resok *server);
 
 /*
- * Replaces the session. If the server has forgotten us, that begins an epoch
- * and sets reclaim_due. -ERANGE: it grants too little to work with.
+ * Replaces the session. If the server has forgotten us, that begins an epoch.
+ * -ERANGE: it grants too little to work with.
  */
 int nfs4_session_create(struct nfs4_client *client, int connection);
 

@@ -25,15 +25,43 @@ struct nfs4_chore *nfs4_chore_add(struct nfs4_client *client,
 	return chore;
 }
 
-void nfs4_chores_discard(struct nfs4_client *client)
+static void discard(struct cds_list_head *chores)
 {
 	struct nfs4_chore *chore, *next;
 
-	cds_list_splice(&client->old_sessions, &client->chores);
-	cds_list_for_each_entry_safe(chore, next, &client->chores, link)
+	cds_list_for_each_entry_safe(chore, next, chores, link)
 		free(chore);
-	CDS_INIT_LIST_HEAD(&client->chores);
-	CDS_INIT_LIST_HEAD(&client->old_sessions);
+	CDS_INIT_LIST_HEAD(chores);
+}
+
+void nfs4_chores_discard(struct nfs4_client *client)
+{
+	discard(&client->chores);
+	discard(&client->old_sessions);
+}
+
+void nfs4_epoch_begin(struct nfs4_client *client)
+{
+	client->epoch++;
+	client->reclaim_due = true;
+	client->recovery_due = true;
+	client->restart_reported = false;
+	discard(&client->chores);
+}
+
+bool nfs4_file_in_recovery(const struct nfs4_client *client,
+			   const struct rdmanfs_file *file)
+{
+	const struct nfs4_open *open = nfs4_open_of(file);
+	const struct nfs4_holder *holder;
+
+	if (!client->recovery_due || !open || !file->inode)
+		return false;
+	cds_hlist_for_each_entry_2(holder, &nfs4_inode_of(file)->holders,
+				   inode_link)
+		if (holder->anchor->recovered_epoch != client->epoch)
+			return true;
+	return open->recovered_epoch != client->epoch;
 }
 
 static void give_back(struct nfs4_client *client, enum nfs4_chore_kind kind,
@@ -87,6 +115,7 @@ int nfs4_open_create(struct nfs4_client *client, struct rdmanfs_file *file)
 	open->state.owner = ++client->last_owner;
 	open->access = nfs4_share_access(file);
 	open->cred = file->cred;
+	open->recovered_epoch = client->epoch;
 	CDS_INIT_LIST_HEAD(&open->holders);
 	cds_list_add_tail(&open->link, &client->opens);
 	((struct nfs4_file *)file->state)->open = open;
@@ -112,21 +141,35 @@ void nfs4_open_args(const struct nfs4_client *client,
 	};
 }
 
-void nfs4_open_granted(struct nfs4_client *client, struct nfs4_open *open,
-		       const OPEN4resok *grant, uint32_t epoch)
+/* With no back channel, other clients would wait for it to expire. */
+static void return_delegation(struct nfs4_client *client,
+			      const struct nfs4_open *open,
+			      const open_delegation4 *delegation)
 {
-	const open_delegation4 *delegation = &grant->delegation;
-
-	nfs4_state_set(&open->state, &grant->stateid, epoch);
-	if (epoch != client->epoch)
-		return;
-	/* With no back channel, other clients would wait for it to expire. */
 	if (delegation->type == OPEN_DELEGATE_READ)
 		give_back(client, NFS4_CHORE_RETURN_DELEGATION, open,
 			  &delegation->open_delegation4_u.read.stateid);
 	if (delegation->type == OPEN_DELEGATE_WRITE)
 		give_back(client, NFS4_CHORE_RETURN_DELEGATION, open,
 			  &delegation->open_delegation4_u.write.stateid);
+}
+
+void nfs4_open_granted(struct nfs4_client *client, struct nfs4_open *open,
+		       const OPEN4resok *grant, uint32_t epoch)
+{
+	nfs4_state_set(&open->state, &grant->stateid, epoch);
+	if (epoch == client->epoch)
+		return_delegation(client, open, &grant->delegation);
+}
+
+void nfs4_open_decline(struct nfs4_client *client, const struct nfs4_open *open,
+		       const OPEN4resok *grant)
+{
+	stateid4 id = grant->stateid;
+
+	id.seqid = 0;
+	return_delegation(client, open, &grant->delegation);
+	give_back(client, NFS4_CHORE_CLOSE, open, &id);
 }
 
 void nfs4_open_lose(struct nfs4_client *client, struct nfs4_open *open)
@@ -163,6 +206,7 @@ struct nfs4_holder *nfs4_holder_create(struct nfs4_client *client,
 	holder->state.owner = ++client->last_owner;
 	holder->anchor = nfs4_open_of(file);
 	holder->anchor->refs++;
+	holder->recovered_epoch = client->epoch;
 	holder->listed = true;
 	CDS_INIT_LIST_HEAD(&holder->ranges);
 	cds_list_add_tail(&holder->anchor_link, &holder->anchor->holders);
@@ -194,6 +238,17 @@ void nfs4_holder_lose(struct nfs4_client *client, struct nfs4_holder *holder)
 		return;
 	holder->lost = true;
 	client->fs->lost_locks++;
+}
+
+void nfs4_holders_saw(const struct nfs4_inode *inode, uint64_t change,
+		      uint32_t epoch)
+{
+	struct nfs4_holder *holder;
+
+	/* Replies come in any order. */
+	cds_hlist_for_each_entry_2(holder, &inode->holders, inode_link)
+		if (holder->state.epoch == epoch && change > holder->change)
+			holder->change = change;
 }
 
 void nfs4_lock_args(const struct nfs4_client *client,

@@ -29,6 +29,11 @@ struct nfs4_open {
 	struct nfs4_state state;
 	uint32_t access; /* OPEN4_SHARE_ACCESS_* */
 	uint32_t refused_epoch; /* in which we may not open it again */
+	/* Of its recovery after a restart; see reclaim.c */
+	uint32_t recovered_epoch;
+	uint32_t delayed_epoch;
+	unsigned int faults;
+	bool missed_grace;
 	struct rdmanfs_fh fh;
 	struct rpcrdma_cred cred;
 	struct cds_list_head holders;
@@ -46,6 +51,8 @@ struct nfs4_holder {
 	uint64_t owner; /* the caller's name for it */
 	struct nfs4_state state;
 	struct cds_list_head ranges;
+	uint64_t change; /* the file's, as last seen under these locks; or 0 */
+	uint32_t recovered_epoch;
 	uint32_t pass; /* the last that checked it */
 	bool listed;
 	bool in_call;
@@ -69,6 +76,7 @@ enum nfs4_chore_kind {
 	NFS4_CHORE_CLOSE,
 	NFS4_CHORE_UNLOCK, /* all of a lock stateid, and free it */
 	NFS4_CHORE_UNDO_LOCK, /* a first LOCK that was given up */
+	NFS4_CHORE_UNDO_OPEN, /* an OPEN that was given up */
 	NFS4_CHORE_RETURN_DELEGATION,
 	NFS4_CHORE_DESTROY_SESSION,
 };
@@ -82,6 +90,11 @@ struct nfs4_chore {
 	union {
 		stateid4 stateid;
 		LOCK4args lock;
+		struct {
+			uint64_t owner;
+			uint32_t access;
+			char name[RDMANFS_MAX_NAME + 1]; /* in "fh"; or empty */
+		} open;
 		sessionid4 session;
 	};
 };
@@ -105,6 +118,12 @@ static inline bool nfs4_state_valid(const struct nfs4_client *client,
 void nfs4_state_set(struct nfs4_state *state, const stateid4 *id,
 		    uint32_t epoch);
 
+/* The server has lost all of our state, which is now to be reclaimed. */
+void nfs4_epoch_begin(struct nfs4_client *client);
+/* Whether its own open, or a lock on its inode, has yet to be recovered. */
+bool nfs4_file_in_recovery(const struct nfs4_client *client,
+			   const struct rdmanfs_file *file);
+
 /* The OPEN4_SHARE_ACCESS_* that a file's access mode needs. */
 uint32_t nfs4_share_access(const struct rdmanfs_file *file);
 
@@ -118,6 +137,9 @@ void nfs4_open_args(const struct nfs4_client *client,
 /* Records an OPEN's grant, and has any delegation returned. */
 void nfs4_open_granted(struct nfs4_client *client, struct nfs4_open *open,
 		       const OPEN4resok *grant, uint32_t epoch);
+/* Has all that an OPEN granted in this epoch given back. */
+void nfs4_open_decline(struct nfs4_client *client, const struct nfs4_open *open,
+		       const OPEN4resok *grant);
 /* Loses its state and its locks. The next use opens it again. */
 void nfs4_open_lose(struct nfs4_client *client, struct nfs4_open *open);
 
@@ -129,6 +151,9 @@ struct nfs4_holder *nfs4_holder_create(struct nfs4_client *client,
 /* Frees it, unless it has ranges or is in use. */
 void nfs4_holder_retire(struct nfs4_client *client, struct nfs4_holder *holder);
 void nfs4_holder_lose(struct nfs4_client *client, struct nfs4_holder *holder);
+/* Notes a change attribute that a call of that epoch saw. */
+void nfs4_holders_saw(const struct nfs4_inode *inode, uint64_t change,
+		      uint32_t epoch);
 void nfs4_lock_args(const struct nfs4_client *client,
 		    const struct nfs4_holder *holder,
 		    const struct nfs4_range *range, LOCK4args *args);

@@ -8,7 +8,7 @@
 #include "rpc/nfs/v4/chore.h"
 #include "rpc/nfs/v4/manager.h"
 #include "rpc/nfs/v4/paths.h"
-#include "rpc/nfs/v4/recovery.h"
+#include "rpc/nfs/v4/reclaim.h"
 #include "rpc/nfs/v4/session.h"
 
 static void fit_io_size(uint32_t *size, uint32_t message_size)
@@ -108,6 +108,7 @@ static int attach(struct rdmanfs *fs, struct nfs_attach *request)
 	fs->state = client;
 	client->many_addresses = request->config->remoteports &&
 				 rpcrdma_connection_count(fs->client) > 1;
+	client->hard = request->config->recovery == RPCRDMA_HARD;
 	request->covered = 0;
 
 	pthread_mutex_lock(&client->lock);

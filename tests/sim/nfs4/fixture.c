@@ -90,6 +90,15 @@ struct rdmanfs_file *open_file(int flags)
 	return file;
 }
 
+struct rdmanfs_file *open_number(uint8_t number)
+{
+	const struct rdmanfs_fh fh = { 4, { [3] = number } };
+	struct rdmanfs_file *file;
+
+	assert_int_equal(rdmanfs_open(fs, &fh, O_RDWR, &file, NULL, NULL), 0);
+	return file;
+}
+
 int read_file(struct rdmanfs_file *file)
 {
 	char data[4];
@@ -100,6 +109,14 @@ int read_file(struct rdmanfs_file *file)
 int write_file(struct rdmanfs_file *file)
 {
 	int rc = rdmanfs_write(file, "data", 4, 0, RDMANFS_WRITE_STABLE, NULL,
+			       NULL);
+
+	return rc < 0 ? rc : 0;
+}
+
+int buffer_write(struct rdmanfs_file *file)
+{
+	int rc = rdmanfs_write(file, "data", 4, 0, RDMANFS_WRITE_BUFFERED, NULL,
 			       NULL);
 
 	return rc < 0 ? rc : 0;
@@ -146,10 +163,18 @@ void nap(unsigned int naps, const char *condition)
 	usleep(1000);
 }
 
+void await_renewals(void)
+{
+	unsigned int before = model.ran[OP_SEQUENCE];
+
+	IDLE_UNTIL(model.ran[OP_SEQUENCE] >= before + 2);
+}
+
 int main(int argc, char **argv)
 {
 	if (argc > 1)
 		cmocka_set_test_filter(argv[1]);
-	return run_session_tests() + run_state_tests() + run_leaving_tests() +
-	       run_hostile_tests() + run_owner_tests();
+	return run_session_tests() + run_state_tests() + run_reclaim_tests() +
+	       run_lost_lock_tests() + run_doubt_tests() + run_refusal_tests() +
+	       run_leaving_tests() + run_hostile_tests() + run_owner_tests();
 }

@@ -28,8 +28,10 @@ void detach(void);
 struct rdmanfs_info info(void);
 int getattr(void);
 struct rdmanfs_file *open_file(int flags);
+struct rdmanfs_file *open_number(uint8_t number);
 int read_file(struct rdmanfs_file *file);
 int write_file(struct rdmanfs_file *file);
+int buffer_write(struct rdmanfs_file *file);
 int lock_file(struct rdmanfs_file *file, int type, uint64_t offset,
 	      uint64_t length);
 
@@ -52,8 +54,14 @@ void nap(unsigned int naps, const char *condition);
 #define PROGRESS_UNTIL(condition)                                              \
 	IDLE_UNTIL(rpcrdma_progress(rdmanfs_client(fs), 0) >= 0 && (condition))
 
+void await_renewals(void);
+
 int run_session_tests(void);
 int run_state_tests(void);
+int run_reclaim_tests(void);
+int run_lost_lock_tests(void);
+int run_doubt_tests(void);
+int run_refusal_tests(void);
 int run_leaving_tests(void);
 int run_hostile_tests(void);
 int run_owner_tests(void);

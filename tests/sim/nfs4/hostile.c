@@ -130,9 +130,9 @@ TEST(a_session_without_slots_is_refused)
 	assert_false(model.client_known);
 }
 
-TEST(endless_losses_end_in_an_error)
+TEST(endless_losses_end_in_an_error_on_a_soft_mount)
 {
-	attach("");
+	attach("soft");
 	file = open_file(O_RDWR);
 	model_fail(OP_READ, NFS4ERR_BAD_STATEID, MODEL_FOREVER);
 	assert_int_equal(read_file(file), -EIO);
@@ -144,9 +144,9 @@ TEST(endless_losses_end_in_an_error)
 	assert_int_equal(read_file(file), 4);
 }
 
-TEST(a_server_that_refuses_recovery_fails_calls_until_it_relents)
+TEST(a_refused_recovery_fails_soft_calls_until_the_server_relents)
 {
-	attach("");
+	attach("soft");
 	model_restart();
 	model_fail(OP_CREATE_SESSION, NFS4ERR_STALE_CLIENTID, MODEL_FOREVER);
 	assert_int_equal(getattr(), -EIO);
@@ -162,8 +162,8 @@ int run_hostile_tests(void)
 		CASE(every_word_of_the_greeting_may_be_wrong),
 		CASE(replies_that_cannot_be_true_are_refused),
 		CASE(a_session_without_slots_is_refused),
-		CASE(endless_losses_end_in_an_error),
-		CASE(a_server_that_refuses_recovery_fails_calls_until_it_relents),
+		CASE(endless_losses_end_in_an_error_on_a_soft_mount),
+		CASE(a_refused_recovery_fails_soft_calls_until_the_server_relents),
 	};
 
 	return cmocka_run_group_tests_name("hostile", tests, NULL, NULL);

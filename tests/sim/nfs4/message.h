@@ -21,6 +21,7 @@ struct message {
 	uint32_t op_count;
 	uint32_t placed; /* bytes of data that end the reply */
 	bool in_directory;
+	uint32_t file;
 
 	bool reclaim_complete;
 	struct slot *slot; /* to keep the reply in */
@@ -93,6 +94,7 @@ void model_keep_reply(const struct message *message);
 void model_forget_sessions(void);
 void model_forget_client(void);
 void model_forget_states(void);
+void model_ask_for_reclaims(void);
 bool model_holds_states(void);
 bool model_holds_revoked(void);
 

@@ -12,6 +12,9 @@ static void put_value(struct message *message, int number)
 	case FATTR4_TYPE:
 		PUT(message, message->in_directory ? NF4DIR : NF4REG);
 		break;
+	case FATTR4_CHANGE:
+		PUT(message, 0, model.change);
+		break;
 	case FATTR4_LEASE_TIME:
 		PUT(message, model.lease);
 		break;
@@ -103,7 +106,8 @@ uint32_t model_name_op(struct message *message, uint32_t op)
 		message->in_directory = true;
 		break;
 	case OP_PUTFH:
-		message->in_directory = get_opaque(message);
+		message->file = get_opaque(message);
+		message->in_directory = message->file & 1;
 		break;
 	case OP_LOOKUP:
 		message->in_directory = get_opaque(message) == NAME_DIR;
@@ -117,6 +121,7 @@ uint32_t model_name_op(struct message *message, uint32_t op)
 	case OP_SETATTR:
 		skip_words(message, 4);
 		skip_fattr(message);
+		model.change++;
 		PUT(message, 0);
 		break;
 	case OP_ACCESS:
@@ -125,7 +130,7 @@ uint32_t model_name_op(struct message *message, uint32_t op)
 		break;
 	case OP_COMMIT:
 		skip_words(message, 3);
-		PUT(message, 1, 1);
+		PUT(message, 1, model.restarts);
 		break;
 	case OP_READLINK:
 		message->placed = 4;

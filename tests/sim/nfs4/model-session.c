@@ -20,7 +20,7 @@ static struct session {
 
 static uint32_t client_id, last_session;
 static uint64_t client_verifier;
-static bool reclaim_complete;
+static bool reclaim_needed;
 
 void model_forget_sessions(void)
 {
@@ -34,8 +34,15 @@ void model_forget_client(void)
 	model_forget_sessions();
 	model_forget_states();
 	model.client_known = false;
-	reclaim_complete = false;
+	model.reclaim_complete = false;
+	reclaim_needed = false;
 	client_id++;
+}
+
+void model_ask_for_reclaims(void)
+{
+	model.reclaim_complete = false;
+	reclaim_needed = true;
 }
 
 static uint32_t exchange_id(struct message *message)
@@ -110,6 +117,17 @@ static uint32_t replay(struct message *message, const struct slot *slot)
 	return NFS4_OK;
 }
 
+static uint32_t status_flags(void)
+{
+	uint32_t flags = 0;
+
+	if (model_holds_revoked())
+		flags |= SEQ4_STATUS_ADMIN_STATE_REVOKED;
+	if (reclaim_needed || model.always_restarted)
+		flags |= SEQ4_STATUS_RESTART_RECLAIM_NEEDED;
+	return flags;
+}
+
 static uint32_t sequence(struct message *message)
 {
 	struct session *session = get_session(message);
@@ -134,14 +152,13 @@ static uint32_t sequence(struct message *message)
 	if (index > model.highest_slot)
 		model.highest_slot = index;
 	PUT(message, session->id, 0, 0, 0, number, index, model.slots - 1,
-	    model.target_slot,
-	    model_holds_revoked() ? SEQ4_STATUS_ADMIN_STATE_REVOKED : 0);
+	    model.target_slot, status_flags());
 	if (number == slot->sequence)
 		return replay(message, slot);
 	slot->sequence = number;
 	slot->op_count = message->op_count;
 	message->slot = slot;
-	message->reclaim_complete = reclaim_complete;
+	message->reclaim_complete = model.reclaim_complete;
 	return NFS4_OK;
 }
 
@@ -189,9 +206,10 @@ uint32_t model_session_op(struct message *message, uint32_t op)
 	case OP_DESTROY_CLIENTID:
 		return destroy_client(message);
 	case OP_RECLAIM_COMPLETE:
-		if (reclaim_complete)
+		if (model.reclaim_complete)
 			return NFS4ERR_COMPLETE_ALREADY;
-		reclaim_complete = true;
+		model.reclaim_complete = true;
+		reclaim_needed = false;
 		return NFS4_OK;
 	default:
 		return NFS4ERR_OP_ILLEGAL;

@@ -119,13 +119,17 @@ static uint64_t get_owner(struct message *message)
 	return get64(message);
 }
 
-static uint32_t check_grace(const struct message *message, bool reclaim)
+static uint32_t admit(const struct message *message, uint32_t op, bool reclaim)
 {
-	if (!reclaim)
-		return message->reclaim_complete ? NFS4_OK : NFS4ERR_GRACE;
-	if (message->reclaim_complete || model.forgetful)
+	if (!reclaim && !message->reclaim_complete)
+		return NFS4ERR_GRACE;
+	if (reclaim && (message->reclaim_complete || model.forgetful))
 		return NFS4ERR_NO_GRACE;
-	model.reclaims++;
+	if (op == model.busy_op && message->file == model.busy_file) {
+		model.busy_replies++;
+		return NFS4ERR_DELAY;
+	}
+	model.reclaims += reclaim;
 	return NFS4_OK;
 }
 
@@ -161,7 +165,7 @@ static uint32_t open_file(struct message *message)
 	claim = get(message);
 	if (claim != CLAIM_FH)
 		get_opaque(message); /* a name, or OPEN_DELEGATE_NONE */
-	status = check_grace(message, claim == CLAIM_PREVIOUS);
+	status = admit(message, OP_OPEN, claim == CLAIM_PREVIOUS);
 	if (status)
 		return status;
 	message->in_directory = false;
@@ -205,7 +209,7 @@ static uint32_t lock(struct message *message)
 {
 	uint32_t need = get(message) == READ_LT ? OPEN4_SHARE_ACCESS_READ :
 						  OPEN4_SHARE_ACCESS_WRITE;
-	uint32_t status = check_grace(message, get(message));
+	uint32_t status = admit(message, OP_LOCK, get(message));
 	uint64_t bytes = get_bytes(message);
 	bool first = get(message);
 	struct state *state, *open;
@@ -271,7 +275,8 @@ static uint32_t transfer(struct message *message, uint32_t op)
 	stable = get(message);
 	count = get(message);
 	skip_words(message, (count + 3) / 4);
-	PUT(message, count, stable, 1, 1);
+	model.change++;
+	PUT(message, count, stable, 1, model.restarts);
 	return NFS4_OK;
 }
 

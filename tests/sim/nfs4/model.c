@@ -89,6 +89,8 @@ static enum sim_verdict answer(struct message *message)
 	if (!(model.spare_manager && message->from_manager) &&
 	    strikes(message, &model.corrupt_op))
 		corrupt(message);
+	if (message->file && message->file == model.garbled_file)
+		message->reply.count = 1;
 	for (uint32_t i = 0; i < message->reply.count; i++)
 		xdr_uint32_t(&message->call->results, &message->reply.words[i]);
 	if (message->placed)
@@ -141,6 +143,7 @@ void model_start(void)
 		.slots = 8,
 		.target_slot = UINT32_MAX,
 		.lease = 90,
+		.change = 1U << 30,
 	};
 	model_restart();
 	sim_server_start(&(struct sim_server_config){ .handle = handle });
@@ -167,7 +170,17 @@ void model_corrupt(uint32_t op, uint32_t word, uint32_t value)
 void model_restart(void)
 {
 	model_lock();
+	model.restarts++;
 	model_forget_client();
+	model_unlock();
+}
+
+void model_restart_with_sessions(void)
+{
+	model_lock();
+	model.restarts++;
+	model_forget_states();
+	model_ask_for_reclaims();
 	model_unlock();
 }
 

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * An NFSv4.1 server with real sessions and stateids and no real files, whose
- * misfortunes a test chooses. Every name is one regular file, but for "dir".
+ * misfortunes a test chooses. Every name is one regular file, but for "dir";
+ * other files have only a handle, which is an even number.
  * What a correct client would never send is a violation.
  */
 #ifndef TESTS_SIM_NFS4_MODEL_H
@@ -34,6 +35,8 @@ struct model {
 	atomic_uint group; /* three bytes of every file's; "dir" if 0 */
 	atomic_uint delegation; /* what each OPEN grants */
 	atomic_bool forgetful; /* it has no record of who may reclaim */
+	atomic_uint change; /* the attribute; WRITE and SETATTR add to it */
+	atomic_bool always_restarted; /* says so even after RECLAIM_COMPLETE */
 
 	/* Mishaps. Those that name an operation strike its next compound. */
 	atomic_uint fail_op, fail_status, fail_times;
@@ -44,9 +47,13 @@ struct model {
 	atomic_uint corrupt_op, corrupt_word, corrupt_value;
 	atomic_bool spare_manager; /* its calls are not corrupted */
 	atomic_bool users_busy; /* their slots' calls are still running */
+	atomic_uint busy_op; /* OPEN or LOCK, which this file delays: */
+	atomic_uint busy_file;
+	atomic_uint garbled_file; /* replies about it are cut short */
 
 	/* What it has seen */
 	atomic_uint ran[MODEL_OPS]; /* with success, replays apart */
+	atomic_uint restarts; /* its write verifier */
 	atomic_uint replays;
 	atomic_uint busy_replies;
 	atomic_uint reclaims;
@@ -55,6 +62,7 @@ struct model {
 	atomic_uint io_kind; /* of the latest READ's or WRITE's stateid */
 	atomic_uint sessions;
 	atomic_bool client_known;
+	atomic_bool reclaim_complete;
 };
 
 extern struct model model;
@@ -64,6 +72,8 @@ void model_fail(uint32_t op, uint32_t status, uint32_t times);
 void model_corrupt(uint32_t op, uint32_t word, uint32_t value);
 /* Forgets every client, but keeps connections. */
 void model_restart(void);
+/* Forgets only opens and locks, and says so in each SEQUENCE. */
+void model_restart_with_sessions(void);
 void model_destroy_sessions(void);
 void model_revoke(enum model_kind kind);
 /* Stateids that the client has not given back, revoked ones too. */

@@ -90,13 +90,6 @@ TEST(one_slot_is_enough)
 	detach_cleanly();
 }
 
-static void await_renewals(void)
-{
-	unsigned int before = model.ran[OP_SEQUENCE];
-
-	IDLE_UNTIL(model.ran[OP_SEQUENCE] >= before + 2);
-}
-
 TEST(the_lease_is_renewed_while_idle_with_every_slot_taken)
 {
 	struct pending calls[10];
