@@ -11,6 +11,7 @@
  *   flock TYPE                 does not wait
  *   write LETTER               one byte at the start, and fsync()
  *   touch                      opens the file a second time, and closes that
+ *   switch                     opens it once more, for the steps that follow
  */
 #include <err.h>
 #include <errno.h>
@@ -47,8 +48,10 @@ static int lock_range(int fd, int command, char *words)
 }
 
 /* Returns 1 if it has answered. */
-static int follow(const char *path, int fd, const char *step, char *words)
+static int follow(const char *path, int *current, const char *step, char *words)
 {
+	int fd = *current;
+
 	if (!strcmp(step, "set"))
 		return lock_range(fd, F_SETLK, words);
 	if (!strcmp(step, "wait"))
@@ -63,6 +66,10 @@ static int follow(const char *path, int fd, const char *step, char *words)
 		return pwrite(fd, words, 1, 0) == 1 ? fsync(fd) : -1;
 	if (!strcmp(step, "touch"))
 		return close(open(path, O_RDONLY));
+	if (!strcmp(step, "switch")) {
+		*current = open(path, O_RDWR);
+		return *current < 0 ? -1 : 0;
+	}
 	errx(2, "unknown step: %s", step);
 }
 
@@ -82,7 +89,7 @@ int main(int argc, char **argv)
 	while (fgets(line, sizeof(line), stdin)) {
 		char *words;
 		const char *step = strtok_r(line, " \n", &words);
-		int rc = step ? follow(argv[1], fd, step, words) : 0;
+		int rc = step ? follow(argv[1], &fd, step, words) : 0;
 
 		if (rc <= 0)
 			puts(rc ? strerrorname_np(errno) : "ok");

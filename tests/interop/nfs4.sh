@@ -77,3 +77,23 @@ test_a_restart_without_grace_loses_locks() {
 	assert_lock_was_lost us
 	dismiss us rival
 }
+
+test_a_lost_lock_stops_other_descriptors_until_one_of_them_closes() {
+	mount_ours
+	locker us "$OURS/file"
+	locker neighbour "$OURS/file"
+	step us 'set w 0 1' ok
+	step us switch ok
+	ganesha_stop
+	ganesha_start graceless
+	step us 'write x' EIO
+	step neighbour 'write n' EIO
+	assert_eq "$(cat "$TEST_SCRATCH/file")" ''
+
+	step us touch ok
+	locker later "$OURS/file"
+	step later 'set w 0 1' ok
+	step later 'write l' ok
+	assert_eq "$(cat "$TEST_SCRATCH/file")" l
+	dismiss us neighbour later
+}

@@ -38,30 +38,33 @@ test_renames_and_creates_happen_once_across_paths() {
 	assert_replays_happen_once "$(two_paths)"
 }
 
-# server_has_locks COUNT FILE
-server_has_locks() {
+# server_has COUNT POSIX|DELEG FILE
+server_has() {
 	local major minor inode id
-	read -r major minor inode < <(stat -c '%Hd %Ld %i' "$2")
+	read -r major minor inode < <(stat -c '%Hd %Ld %i' "$TEST_SCRATCH/$3")
 	printf -v id %02x:%02x:%s "$major" "$minor" "$inode"
-	[ "$(grep -c "POSIX.* $id " /proc/locks)" = "$1" ]
+	[ "$(grep -c ": $2.* $id " /proc/locks)" = "$1" ]
 }
-
-allow_delegations() { echo "$1" >/proc/sys/fs/leases-enable; }
 
 # The kernel's client may take most of the usual grace period to reconnect, so
 # this one is longer, and is cut short once both clients are back.
-restart_and_await_reclaims() {
-	# If it came first, its reclaim would get one, and keep ours waiting.
-	defer allow_delegations 1
-	allow_delegations 0
+restart_with_long_grace() {
+	assert_eq "$(</proc/sys/fs/leases-enable)" 1 'fs.leases-enable'
 	nfsd_stop
-	rpc.nfsd --rdma=20049 --grace-time $((3 * LEASE)) --lease-time "$LEASE" 8
-	wait_for ours_has '.state_recoveries > 0'
-	begin_step rival 'set r 9 1' # so that it notices
-	wait_for server_has_locks 2 "$TEST_SCRATCH/file"
+	rpc.nfsd --rdma=20049 --grace-time $((6 * LEASE)) --lease-time "$LEASE" 8
+}
+
+await_rivals_reclaim() { stat -f "$RIVAL" >/dev/null; }
+
+end_grace() {
 	{ echo Y >/proc/fs/nfsd/v4_end_grace || true; } 2>/dev/null # it may be over
 	echo Y >/proc/fs/lockd/nlm_end_grace # which holds up NFSv4's locks too
-	assert answers rival EAGAIN
+}
+
+assert_both_locks_survived() {
+	wait_for server_has 2 POSIX file
+	assert_exclusion
+	assert ours_has '.lost_locks == 0'
 }
 
 test_locks_outlast_a_failover_and_a_restart() {
@@ -74,10 +77,35 @@ test_locks_outlast_a_failover_and_a_restart() {
 	wait_for ours_has '.connections[0].reconnects > 0'
 	assert ours_has '.state_recoveries == 0'
 
-	restart_and_await_reclaims
-	assert_exclusion
-	assert ours_has '.lost_locks == 0'
+	restart_with_long_grace
+	await_rivals_reclaim
+	wait_for ours_has '.state_recoveries > 0'
+	end_grace
+	assert_both_locks_survived
 	dismiss us rival
+}
+
+# The server gives a delegation to whoever reclaims first. The kernel's client
+# cannot return it in the grace period, and till then our reclaim is delayed.
+test_locks_outlast_a_delegation_to_an_earlier_reclaim() {
+	mount_rival
+	mount_ours
+	lock_against_each_other
+	locker behind "$OURS/other"
+	step behind 'set w 0 1' ok
+
+	kill -STOP "$OURS_PID"
+	restart_with_long_grace
+	await_rivals_reclaim
+	kill -CONT "$OURS_PID"
+	assert server_has 1 DELEG file
+	wait_for server_has 1 POSIX other
+	step behind 'write b' ok
+	assert server_has 0 POSIX file
+
+	end_grace
+	assert_both_locks_survived
+	dismiss us rival behind
 }
 
 # The carrier stays up: a link that goes down can take Soft-RoCE's connection

@@ -60,6 +60,8 @@ ours_has() { ours_stat "$1" >/dev/null; }
 # assert_lock_was_lost NAME: it held the first byte, which "rival" has taken.
 assert_lock_was_lost() {
 	step "$1" 'write x' EIO
+	step "$1" switch ok
+	step "$1" 'write y' EIO
 	step "$1" 'set w 0 1' EIO
 	assert_eq "$(ours_stat .lost_locks)" 1 'lost locks'
 	step "$1" 'set u 0 0' ok
