@@ -102,6 +102,7 @@ static struct rpcrdma_client *client_create(void)
 	pthread_mutex_init(&client->wait_lock, NULL);
 	pthread_mutex_init(&client->delay_lock, NULL);
 	pthread_mutex_init(&client->event_lock, NULL);
+	pthread_cond_init(&client->delivered, NULL);
 	pthread_condattr_init(&client->monotonic);
 	pthread_condattr_setclock(&client->monotonic, CLOCK_MONOTONIC);
 	CDS_INIT_LIST_HEAD(&client->sleepers);
@@ -119,6 +120,7 @@ static void client_destroy(struct rpcrdma_client *client)
 	close_if_open(client->kick_fd);
 	close_if_open(client->epoll_fd);
 	pthread_condattr_destroy(&client->monotonic);
+	pthread_cond_destroy(&client->delivered);
 	pthread_mutex_destroy(&client->event_lock);
 	pthread_mutex_destroy(&client->delay_lock);
 	pthread_mutex_destroy(&client->wait_lock);

@@ -111,6 +111,9 @@ struct rpcrdma_client {
 	unsigned int connections_up;
 	struct rpcrdma_task event_task;
 	bool event_task_posted;
+	uint64_t deliveries; /* begun and ended: odd while the callback runs */
+	pthread_t deliverer;
+	pthread_cond_t delivered;
 };
 
 static inline struct channel *channel_of(struct conn *conn)

@@ -36,11 +36,15 @@ static void deliver_events(struct rpcrdma_task *task)
 		rpcrdma_event_fn callback = client->event_callback;
 		void *context = client->event_context;
 
+		client->deliverer = pthread_self();
+		client->deliveries++;
 		pthread_mutex_unlock(&client->event_lock);
 		if (callback)
 			callback(context, &waiting->event);
 		free(waiting);
 		pthread_mutex_lock(&client->event_lock);
+		client->deliveries++;
+		pthread_cond_broadcast(&client->delivered);
 	}
 	client->event_task_posted = false;
 	pthread_mutex_unlock(&client->event_lock);
@@ -109,11 +113,24 @@ void events_attempt_ended(struct channel *channel, const struct endpoint *ep)
 	tell_opener(channel->client);
 }
 
+/* Only for the one that is under way: later ones have the new callback. */
+static void await_delivery_locked(struct rpcrdma_client *client)
+{
+	uint64_t deliveries = client->deliveries;
+
+	if (deliveries % 2 == 0 ||
+	    pthread_equal(client->deliverer, pthread_self()))
+		return;
+	while (client->deliveries == deliveries)
+		pthread_cond_wait(&client->delivered, &client->event_lock);
+}
+
 void rpcrdma_set_event_callback(struct rpcrdma_client *client,
 				rpcrdma_event_fn callback, void *context)
 {
 	pthread_mutex_lock(&client->event_lock);
 	client->event_callback = callback;
 	client->event_context = context;
+	await_delivery_locked(client);
 	pthread_mutex_unlock(&client->event_lock);
 }

@@ -147,7 +147,11 @@ void rpcrdma_close(struct rpcrdma_client *client);
 /* Why this thread's last open, or buffer function, failed. */
 const char *rpcrdma_last_error(void);
 
-/* Reports connections lost and regained from now on; NULL stops that. */
+/*
+ * Reports connections lost and regained from now on; NULL stops that. If the
+ * previous callback is running on another thread it waits for that, so hold
+ * nothing that the callback needs. The previous one is never called again.
+ */
 void rpcrdma_set_event_callback(struct rpcrdma_client *client,
 				rpcrdma_event_fn callback, void *context);
 

@@ -2,6 +2,7 @@
 /* Waiting, callbacks, many threads, and the CLIENT handle. */
 #include <poll.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include "tests/sim/world.h"
 
@@ -394,6 +395,66 @@ TEST(calls_that_renew_themselves_spread_to_an_idle_connection)
 	world_end();
 }
 
+static atomic_uint events_begun, events_ended;
+static atomic_bool event_callback_cleared;
+
+static void dwell_on_event(void *context, const struct rpcrdma_event *event)
+{
+	(void)context;
+	(void)event;
+	events_begun++;
+	usleep(100000);
+	events_ended++;
+}
+
+static void make_progress_until_cleared(void)
+{
+	while (!event_callback_cleared)
+		rpcrdma_progress(world.client, 1);
+}
+
+TEST(clearing_the_event_callback_waits_for_the_one_that_runs)
+{
+	unsigned int ended, begun;
+
+	world_begin(&sim_mlx5);
+	world_open();
+	events_begun = events_ended = 0;
+	rpcrdma_set_event_callback(world.client, dwell_on_event, NULL);
+	start_threads(make_progress_until_cleared);
+	assert_int_equal(rpcrdma_connection_drop(world.client, 0), 0);
+	AWAIT_IDLE(events_begun);
+	rpcrdma_set_event_callback(world.client, NULL, NULL);
+	ended = events_ended;
+	begun = events_begun;
+	event_callback_cleared = true;
+	join_threads();
+	AWAIT(info(0).reconnects);
+	world_end();
+	assert_int_equal(ended, begun);
+	assert_int_equal(events_begun, begun);
+}
+
+static void clear_own_callback(void *context, const struct rpcrdma_event *event)
+{
+	(void)event;
+	rpcrdma_set_event_callback(context, NULL, NULL);
+	events_ended++;
+}
+
+TEST(the_event_callback_may_clear_itself)
+{
+	world_begin(&sim_mlx5);
+	world_open();
+	events_ended = 0;
+	rpcrdma_set_event_callback(world.client, clear_own_callback,
+				   world.client);
+	assert_int_equal(rpcrdma_connection_drop(world.client, 0), 0);
+	AWAIT_IDLE(info(0).reconnects);
+	world_end();
+	assert_int_equal(events_ended, 1);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -408,6 +469,9 @@ int main(int argc, char **argv)
 		WORLD_TEST(
 			calls_that_renew_themselves_spread_to_an_idle_connection),
 		WORLD_TEST(the_client_handle_serves_many_threads),
+		WORLD_TEST(
+			clearing_the_event_callback_waits_for_the_one_that_runs),
+		WORLD_TEST(the_event_callback_may_clear_itself),
 	};
 
 	return RUN_TESTS(tests, argc, argv);
