@@ -101,11 +101,8 @@ void conn_doubt_link(struct conn *conn)
 
 static void check_link(struct conn *conn)
 {
-	struct cause cause;
-
 	conn->due = NEVER;
-	if (address_check_link(&conn->ep->terms.source, &cause))
-		endpoint_fail(conn->ep, cause.error, "%s", cause.text);
+	work_queue(&conn->ep->link_work);
 }
 
 static void deadline_passed(struct conn *conn, uint64_t now)

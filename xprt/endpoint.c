@@ -206,6 +206,20 @@ static void connect_work(struct work *work)
 	pthread_mutex_unlock(&conn->lock);
 }
 
+/* Listing the interfaces waits for whoever is changing them. */
+static void link_work(struct work *work)
+{
+	struct endpoint *ep =
+		caa_container_of(work, struct endpoint, link_work);
+	struct cause cause;
+
+	if (!address_check_link(&ep->terms.source, &cause))
+		return;
+	pthread_mutex_lock(&ep->conn->lock);
+	endpoint_fail(ep, cause.error, "%s", cause.text);
+	pthread_mutex_unlock(&ep->conn->lock);
+}
+
 static void disconnect_work(struct work *work)
 {
 	struct endpoint *ep =
@@ -215,6 +229,7 @@ static void disconnect_work(struct work *work)
 
 	/* After this nothing else touches the transport's objects. */
 	work_cancel(&ep->connect_work);
+	work_cancel(&ep->link_work);
 	pthread_mutex_lock(&conn->lock);
 	loop_unwatch(&ep->control);
 	pthread_mutex_unlock(&conn->lock);
@@ -251,6 +266,8 @@ struct endpoint *endpoint_create(struct conn *conn)
 	ep->connect_work.worker = CONNECT_WORKER;
 	ep->disconnect_work.run = disconnect_work;
 	ep->disconnect_work.worker = DISCONNECT_WORKER;
+	ep->link_work.run = link_work;
+	ep->link_work.worker = CONNECT_WORKER;
 	ep->data.ready = data_ready;
 	ep->fd = -1;
 	ep->credits = 1; /* RFC 8166 3.3.3 */

@@ -78,6 +78,7 @@ struct endpoint {
 	const struct transport *transport;
 	struct work connect_work;
 	struct work disconnect_work;
+	struct work link_work; /* once ready: fails it if its link is down */
 
 	/* The connect worker's until the endpoint can send. */
 	struct endpoint_terms terms;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* Waiting, callbacks, many threads, and the CLIENT handle. */
+#include <arpa/inet.h>
+#include <ifaddrs.h>
 #include <poll.h>
 #include <pthread.h>
 #include <unistd.h>
@@ -455,6 +457,52 @@ TEST(the_event_callback_may_clear_itself)
 	assert_int_equal(events_ended, 1);
 }
 
+static atomic_bool interfaces_locked, awaits_interfaces, link_is_down;
+
+/* In place of the C library's, which waits for the kernel's RTNL lock. */
+int getifaddrs(struct ifaddrs **ifap)
+{
+	static struct sockaddr_in address = { .sin_family = AF_INET };
+	static struct ifaddrs dead = { .ifa_name = "dead0",
+				       .ifa_addr = (void *)&address };
+
+	while (interfaces_locked) {
+		awaits_interfaces = true;
+		usleep(1000);
+	}
+	inet_pton(AF_INET, CLIENT_A, &address.sin_addr);
+	*ifap = link_is_down ? &dead : NULL;
+	return 0;
+}
+
+void freeifaddrs(struct ifaddrs *ifa)
+{
+	(void)ifa;
+}
+
+TEST(a_slow_look_at_the_link_stalls_no_call)
+{
+	struct rpcrdma_request null_call = {
+		.size = sizeof(null_call),
+		.flags = RPCRDMA_CALL_BACKGROUND,
+	};
+
+	world_begin(&sim_mlx5);
+	world_open();
+	interfaces_locked = true;
+	sim_device_event(world.device, IBV_EVENT_PORT_ERR);
+	AWAIT_IDLE(awaits_interfaces);
+	/* It needs both the connection's lock and the event thread. */
+	assert_int_equal(rpcrdma_call(world.client, &null_call), 0);
+
+	link_is_down = true;
+	interfaces_locked = false;
+	AWAIT_IDLE(strstr(info(0).last_error, "the link dead0 is down"));
+	link_is_down = false;
+	AWAIT_IDLE(info(0).reconnects);
+	world_end();
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -472,6 +520,7 @@ int main(int argc, char **argv)
 		WORLD_TEST(
 			clearing_the_event_callback_waits_for_the_one_that_runs),
 		WORLD_TEST(the_event_callback_may_clear_itself),
+		WORLD_TEST(a_slow_look_at_the_link_stalls_no_call),
 	};
 
 	return RUN_TESTS(tests, argc, argv);
