@@ -22,6 +22,14 @@ test_disconnect_needs_no_root() {
 	assert_whole_on_server file
 }
 
+test_a_round_can_wait_for_a_reconnect() {
+	remote_drill --json --expect-reconnect --fault disconnect --rounds 2 >report
+	assert_survived report 1 '.reconnects == 2'
+	assert_status 1 remote_drill --expect-reconnect --timeout 10 \
+		--fault command --inject true --check true --restore true
+	assert_match "$OUTPUT" 'did not reconnect within'
+}
+
 # A reply that was on its way can cut the stall in two.
 test_a_stall_is_measured_drawn_and_gated() {
 	local name=$'<a&\e>'

@@ -52,10 +52,10 @@ test_silent_loss_and_loss_of_replies_lose_nothing() {
 # The server is then in the midst of RDMA Reads and Writes.
 test_faults_under_large_transfers_lose_nothing() {
 	mount_ours
-	"${DRILL[@]}" --json --fault port-down,all-ports-down,device-remove \
+	"${DRILL[@]}" --json --expect-reconnect --fault port-down,all-ports-down,device-remove \
 		--bond bond0 --device rxe_client --size 512k --file-size 2m \
 		-o vers=3 "$TEST_TARGET/library" --vs "$OURS/mount" >report
-	assert_survived report 6
+	assert_survived report 6 "$RECONNECTED_IN_EACH_ROUND"
 	# Any one fault may come when both replies are in.
 	assert_json report 'map(.resends) | add > 0'
 }

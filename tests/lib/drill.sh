@@ -41,12 +41,11 @@ start_clients() {
 	done
 }
 
-# survive FAULTS FLAG...: with at least one reconnect for each library client.
-# Not one for each fault: the kernel may act on a failover after its round.
+RECONNECTED_IN_EACH_ROUND='.transport == "local" or (.transport == "rdma" and .reconnects >= .rounds)'
+
+# survive FAULTS FLAG...: each library client reconnects after each fault.
 survive() {
 	local commas=${1//[^,]/}
-	"${DRILL[@]}" --json --fault "$@" "${CLIENTS[@]}" >report
-	assert_survived report $((6 * (${#commas} + 1)))
-	assert_json report 'map(select(.transport == "rdma")) | group_by(.target) |
-		length == 3 and all(map(.reconnects) | add > 0)'
+	"${DRILL[@]}" --json --expect-reconnect --fault "$@" "${CLIENTS[@]}" >report
+	assert_survived report $((6 * (${#commas} + 1))) "$RECONNECTED_IN_EACH_ROUND"
 }

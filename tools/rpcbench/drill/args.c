@@ -40,6 +40,7 @@ static const struct option flags[] = {
 	{ "pause", required_argument, NULL, 'p' },
 	{ "timeout", required_argument, NULL, 't' },
 	{ "max-stall", required_argument, NULL, 'm' },
+	{ "expect-reconnect", no_argument, NULL, 'e' },
 	{ "size", required_argument, NULL, 's' },
 	{ "depth", required_argument, NULL, 'D' },
 	{ "file-size", required_argument, NULL, 'S' },
@@ -74,6 +75,7 @@ void drill_args_print_help(void)
 	     "  --pause SECONDS     quiet time after each recovery (1)\n"
 	     "  --timeout SECONDS   for a command, a proof or a recovery (120)\n"
 	     "  --max-stall MS      fail if TARGET stalls for longer\n"
+	     "  --expect-reconnect  in each round, wait for every remote target to reconnect\n"
 	     "  --size SIZE         of each read and write (4k)\n"
 	     "  --depth N           operations in flight (8)\n"
 	     "  --file-size SIZE    (4M, or two blocks for each operation in flight)\n"
@@ -254,6 +256,7 @@ static int take_flag(struct drill_args *args, struct load *load, int flag,
 		site->force |= flag == 'F';
 		args->json |= flag == 'j';
 		args->dry_run |= flag == 'n';
+		args->expect_reconnect |= flag == 'e';
 		args->yes |= flag == 'y';
 		args->help |= flag == 'h';
 		return 0;

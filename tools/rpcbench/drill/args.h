@@ -20,6 +20,7 @@ struct drill_args {
 	uint64_t pause_ns;
 	uint64_t max_stall_ns; /* 0 for no gate */
 	const char *svg;
+	bool expect_reconnect;
 	bool json;
 	bool yes;
 	bool dry_run;

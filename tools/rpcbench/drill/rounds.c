@@ -25,6 +25,21 @@ static bool lost_connection(const struct subject *subject, uint64_t since_ns)
 	return subject->status->first_down_ns >= since_ns;
 }
 
+static bool reconnected(const struct subject *subject, uint64_t unused)
+{
+	(void)unused;
+	return !subject->connections ||
+	       subject->status->reconnects > subject->reconnects;
+}
+
+/* The kernel may tell a client of a failover long after the bond shows it. */
+static int await_reconnects(struct supervisor *supervisor)
+{
+	if (!supervisor->args->expect_reconnect)
+		return 0;
+	return supervisor_await(supervisor, reconnected, 0, "reconnect");
+}
+
 /* Undoing a fault can be a failover too, so look again after the pause. */
 static int await_calm(struct supervisor *supervisor, const char *verb)
 {
@@ -78,12 +93,17 @@ static int run_round(struct supervisor *supervisor, struct trial *trial)
 		       "%s: round %u of %u", fault->name,
 		       trial->round_count + 1, supervisor->args->rounds);
 	supervisor->rounds_begun = true;
+	for (unsigned int i = 0; i < supervisor->subject_count; i++) {
+		struct subject *subject = &supervisor->subjects[i];
+
+		subject->reconnects = subject->status->reconnects;
+	}
 	if (fault->inject ?
 		    supervisor_inject(supervisor, fault, trial->round_count,
 				      &round->times) :
 		    disconnect(supervisor, &round->times))
 		return -1;
-	rc = await_calm(supervisor, "recover");
+	rc = await_reconnects(supervisor) ?: await_calm(supervisor, "recover");
 	for (unsigned int i = 0; i < supervisor->subject_count; i++) {
 		if (measure(&supervisor->subjects[i], &round->times,
 			    round->ns[i])) {

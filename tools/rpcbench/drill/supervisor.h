@@ -16,6 +16,7 @@ struct subject {
 	/* From the calm before a fault. */
 	unsigned int connections;
 	uint64_t noticed_ns; /* a stall this long is no accident */
+	uint64_t reconnects; /* before this round */
 };
 
 struct supervisor {
