@@ -65,8 +65,9 @@ static bool encode_call(struct stream *stream, const struct call *call,
 	IXDR_PUT_U_INT32(word, call->request.xid);
 	IXDR_PUT_U_INT32(word, CALL);
 	IXDR_PUT_U_INT32(word, RPC_MSG_VERSION);
-	IXDR_PUT_U_INT32(word, caller->program);
-	IXDR_PUT_U_INT32(word, caller->version);
+	IXDR_PUT_U_INT32(word, request->program ?: caller->program);
+	IXDR_PUT_U_INT32(word,
+			 request->program ? request->version : caller->version);
 	IXDR_PUT_U_INT32(word, request->procedure);
 	if (call->tirpc) {
 		stream->next += CALL_HEADER_SIZE;

@@ -16,6 +16,7 @@ static int check_request(const struct rpcrdma_client *client,
 {
 	if (!request->done || request->flags & ~CALL_FLAGS ||
 	    request->stat_index >= RPCRDMA_MAX_STATS ||
+	    (request->version && !request->program) ||
 	    (request->cred && request->cred->ngroups > RPCRDMA_MAX_GROUPS) ||
 	    (request->flags & RPCRDMA_CALL_PINNED &&
 	     request->connection >= client->nr_channels))

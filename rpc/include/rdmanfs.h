@@ -259,6 +259,13 @@ int rdmanfs_setattr(struct rdmanfs *fs, const struct rdmanfs_fh *fh,
 int rdmanfs_access(struct rdmanfs *fs, const struct rdmanfs_fh *fh,
 		   uint32_t wanted, struct rdmanfs_result *result,
 		   const struct rdmanfs_call *call);
+/*
+ * Returns 1 if the object's access ACL says more than its mode, or is too long
+ * to fetch, and 0 if not. Entries that are only inherited by new objects do not
+ * count. -EOPNOTSUPP if the server cannot tell.
+ */
+int rdmanfs_has_acl(struct rdmanfs *fs, const struct rdmanfs_fh *fh,
+		    const struct rdmanfs_call *call);
 int rdmanfs_lookup(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
 		   const char *name, struct rdmanfs_result *result,
 		   const struct rdmanfs_call *call);

@@ -256,6 +256,10 @@ struct rpcrdma_request {
 
 	rpcrdma_done_fn done;
 	void *context;
+
+	/* If not 0: another program that is served on the same connections. */
+	uint32_t program;
+	uint32_t version; /* of that program */
 };
 
 /*

@@ -7,6 +7,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "rpc/nfs/acl.h"
 #include "rpc/nfs/attachment.h"
 #include "rpc/nfs/error.h"
 #include "rpc/nfs/options.h"
@@ -277,6 +278,7 @@ static int attach_version(const struct plan *plan, const struct choice *choice,
 			 &fs->client);
 	rc = rc ?: greet(fs, choice, attach);
 	rc = rc ?: find_root(fs, attach);
+	nfs_acl_forget_objects(fs);
 	rc = rc ?: agree_limits(fs, plan->config.server);
 	if (rc)
 		return discard(fs, rc);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "rpc/nfs/acl.h"
 #include "rpc/nfs/inode.h"
 #include "rpc/nfs/writeback.h"
 #include "rpc/sized.h"
@@ -14,6 +15,7 @@ void nfs_request_finish_with_attr(struct nfs_op *op, int status)
 {
 	struct rdmanfs_result *result = op->result;
 
+	nfs_acl_note_object(op->fs, &result->object.attr);
 	if (!status)
 		nfs_writeback_fix_size(op->fs,
 				       result->fh.len ? &result->fh : op->fh,

@@ -31,6 +31,8 @@ rpc_nfs_librdmanfs_la_LDFLAGS = -version-info 0:0:0 -no-undefined -Wl,-z,nodelet
 EXTRA_rpc_nfs_librdmanfs_la_DEPENDENCIES = rpc/abi/librdmanfs.map
 
 rpc_nfs_libnfs_core_la_SOURCES = \
+	rpc/nfs/acl.c \
+	rpc/nfs/acl.h \
 	rpc/nfs/attach.c \
 	rpc/nfs/attachment.c \
 	rpc/nfs/attachment.h \
@@ -65,6 +67,9 @@ rpc_nfs_libnfs_core_la_SOURCES = \
 nfs_generated += rpc/nfs/v3/nfs3_prot.h rpc/nfs/v3/nfs3_prot_xdr.c
 EXTRA_DIST += rpc/nfs/v3/nfs3_prot.x
 rpc_nfs_libnfs_core_la_SOURCES += \
+	rpc/nfs/v3/acl-decode.c \
+	rpc/nfs/v3/acl.c \
+	rpc/nfs/v3/acl.h \
 	rpc/nfs/v3/decode.c \
 	rpc/nfs/v3/decode.h \
 	rpc/nfs/v3/encode.c \

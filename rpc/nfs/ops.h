@@ -29,6 +29,7 @@ enum nfs_proc {
 	NFS_GETATTR, /* -> object */
 	NFS_SETATTR, /* set; file, if there is one -> object */
 	NFS_ACCESS, /* access -> result->access, object */
+	NFS_HAS_ACL, /* -> 0, 1, or -EOPNOTSUPP and perhaps acl */
 	NFS_LOOKUP, /* name, which may be ".." but not "." -> new, dir */
 	NFS_READLINK, /* io.buffer, io.count -> the length; adds no NUL */
 	NFS_MKDIR, /* name, make.mode -> new, dir */
@@ -71,6 +72,13 @@ struct nfs_io {
 	uint8_t verifier[NFS_VERIFIER_BYTES];
 };
 
+/* How much is known to have no ACLs to tell of. */
+enum nfs_acl_lack {
+	NFS_ACL_NO_LACK,
+	NFS_ACL_FILE_SYSTEM_LACKS,
+	NFS_ACL_SERVER_LACKS,
+};
+
 struct nfs_op;
 typedef void (*nfs_done_fn)(struct nfs_op *op, int status);
 
@@ -110,6 +118,10 @@ struct nfs_op {
 			bool plus;
 			struct rdmanfs_listing *listing; /* see listing.h */
 		} readdir;
+		struct {
+			enum nfs_acl_lack lack;
+			uint64_t fsid; /* of a file system that lacks them */
+		} acl;
 		uint32_t access;
 		struct rdmanfs_statfs statfs;
 		struct nfs_limits limits;
@@ -191,6 +203,13 @@ struct rdmanfs {
 	atomic_uint_least64_t early_bytes;
 	struct nfs_chore sweep;
 	struct nfs_chore reclaim;
+	struct {
+		atomic_bool server_lacks;
+		atomic_bool file_system_lacks;
+		/* Bits seen set, and seen clear: two fsids put one in both. */
+		atomic_uint_least64_t fsid_ones;
+		atomic_uint_least64_t fsid_zeros;
+	} acls;
 
 	pthread_mutex_t lock; /* over the rest */
 	struct cds_list_head files;

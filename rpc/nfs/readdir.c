@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "rpc/nfs/acl.h"
 #include "rpc/nfs/listing.h"
 #include "rpc/nfs/writeback.h"
 
@@ -26,15 +27,17 @@ static int advance(struct rdmanfs_cursor *cursor,
 	return 0;
 }
 
-static void fix_sizes(struct rdmanfs *fs, const struct rdmanfs_listing *listing)
+static void note_entries(struct rdmanfs *fs,
+			 const struct rdmanfs_listing *listing)
 {
 	for (size_t i = 0; i < listing->count; i++) {
 		const struct rdmanfs_entry *entry = listing->entries[i];
 
-		if (entry->fh && entry->attr)
-			nfs_writeback_fix_size(
-				fs, entry->fh,
-				(struct rdmanfs_attr *)entry->attr);
+		if (!entry->fh || !entry->attr)
+			continue;
+		nfs_acl_note_object(fs, entry->attr);
+		nfs_writeback_fix_size(fs, entry->fh,
+				       (struct rdmanfs_attr *)entry->attr);
 	}
 }
 
@@ -50,7 +53,7 @@ static void batch_read(struct nfs_op *op, int status)
 	if (status) {
 		rdmanfs_listing_destroy(listing);
 	} else {
-		fix_sizes(op->fs, listing);
+		note_entries(op->fs, listing);
 		*request->readdir.listing = listing;
 	}
 	nfs_request_finish(op, status);

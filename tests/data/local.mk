@@ -18,6 +18,7 @@ EXTRA_DIST += tests/data/rdmanfs.sh
 # librdmanfs
 check_PROGRAMS += tests/data/library/library-test
 tests_data_library_library_test_SOURCES = \
+	tests/data/library/acl.c \
 	tests/data/library/clnt.c \
 	tests/data/library/fixture.c \
 	tests/data/library/fixture.h \

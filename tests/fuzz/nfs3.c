@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* The results of every NFSv3 procedure. */
-#include "rpc/nfs/v3/decode.h"
+/* The results of every NFSv3 procedure, and of GETACL. */
+#include "rpc/nfs/v3/acl.h"
 #include "tests/fuzz/results.h"
 
 /* A READ, WRITE or COMMIT need not ask for attributes. */
@@ -38,6 +38,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!results_begin(&results, data, size))
 		return 0;
+	if (results.asked[0] == NFS3_STAT_GETACL) {
+		if (nfs3_decode_acl(&results.stream.xdr, &call))
+			assert(call.count <= 1);
+		results_end(&results);
+		return 0;
+	}
 	call.procedure = results.asked[0] % NFS3_PROCEDURES;
 	prepare(&op, call.procedure, &results);
 	if (nfs3_decode(&results.stream.xdr, &op) && call.status == NFS3_OK) {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* The results of an NFSv4.1 COMPOUND of one to three steps of any kind. */
+#include "rpc/nfs/v4/acl.h"
 #include "rpc/nfs/v4/compound.h"
 #include "tests/fuzz/results.h"
 
@@ -16,6 +17,7 @@ static const size_t result_sizes[NFS4_STEP_KINDS] = {
 	[NFS4_GETATTR] = sizeof(struct rdmanfs_attr),
 	[NFS4_GETFH] = sizeof(struct rdmanfs_fh),
 	[NFS4_GET_CHANGE] = sizeof(uint64_t),
+	[NFS4_GET_ACL] = sizeof(struct nfs4_acl),
 	[NFS4_GET_LEASE] = sizeof(uint32_t),
 	[NFS4_GET_LIMITS] = sizeof(struct nfs_limits),
 	[NFS4_GET_STATFS] = sizeof(struct rdmanfs_statfs),

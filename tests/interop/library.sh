@@ -9,6 +9,9 @@ test_buffered_writes_stay_within_their_bound() {
 	library-test buffered_writes_stay_within_their_bound
 }
 
+versions test_ganesha_cannot_tell_of_acls 3 4.2
+test_ganesha_cannot_tell_of_acls() { library-test a_server_that_hides_acls_cannot_tell; }
+
 test_ipv6_finds_mountd() {
 	TEST_TARGET="[$TEST_SERVER6]:$TEST_EXPORT/$TEST_DIR" library-test a_small_file_costs_one_write
 }

@@ -30,6 +30,13 @@ test_ipv6() {
 		library-test only_what_needs_a_chunk_offers_one
 }
 
+versions test_acls_are_told_from_modes 3 4.2
+test_acls_are_told_from_modes() {
+	library-test acls_beyond_the_mode_are_found a_long_acl_keeps_the_connection
+	TEST_OPTIONS+=,inline=1024 library-test a_long_acl_keeps_the_connection
+	TEST_OPTIONS=proto=tcp,vers=$TEST_VERS library-test a_long_acl_keeps_the_connection
+}
+
 test_buffered_writes_fit_in_8_mib_of_locked_memory() {
 	ulimit -l 8192
 	as_user 1000 library-test buffered_writes_stay_within_their_bound

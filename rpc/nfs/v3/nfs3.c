@@ -2,6 +2,7 @@
 /* NFSv3 (RFC 1813): which calls make up each primitive. */
 #include <errno.h>
 
+#include "rpc/nfs/v3/acl.h"
 #include "rpc/nfs/v3/decode.h"
 #include "rpc/nfs/v3/encode.h"
 #include "rpc/nfs/v3/mount.h"
@@ -200,18 +201,18 @@ static void cancel(struct nfs_op *op)
 	rpcrdma_cancel(op->fs->client, op);
 }
 
-static const char *const stat_names[NFS3_PROCEDURES] = {
+static const char *const stat_names[NFS3_STAT_GETACL + 1] = {
 	"NULL",	  "GETATTR", "SETATTR",	 "LOOKUP", "ACCESS",  "READLINK",
 	"READ",	  "WRITE",   "CREATE",	 "MKDIR",  "SYMLINK", "MKNOD",
 	"REMOVE", "RMDIR",   "RENAME",	 "LINK",   "READDIR", "READDIRPLUS",
-	"FSSTAT", "FSINFO",  "PATHCONF", "COMMIT",
+	"FSSTAT", "FSINFO",  "PATHCONF", "COMMIT", "GETACL",
 };
 
 const struct nfs_version nfs3_version = {
 	.number = 3,
 	.op_size = sizeof(struct nfs3_call),
 	.stat_names = stat_names,
-	.stat_count = NFS3_PROCEDURES,
+	.stat_count = NFS3_STAT_GETACL + 1,
 	.attach = nfs3_mount,
 	.detach = nfs3_unmount,
 	.destroy = nfs3_mount_destroy,
@@ -219,6 +220,7 @@ const struct nfs_version nfs3_version = {
 		[NFS_GETATTR] = start,
 		[NFS_SETATTR] = start,
 		[NFS_ACCESS] = start,
+		[NFS_HAS_ACL] = nfs3_start_has_acl,
 		[NFS_LOOKUP] = start,
 		[NFS_READLINK] = start,
 		[NFS_MKDIR] = start,

@@ -41,7 +41,7 @@ static bool decode_mode(XDR *xdrs, uint32_t *mode)
 	return true;
 }
 
-static bool decode_fsid(XDR *xdrs, uint64_t *fsid)
+bool nfs4_decode_fsid(XDR *xdrs, uint64_t *fsid)
 {
 	uint64_t major, minor;
 
@@ -154,7 +154,7 @@ static bool decode_value(XDR *xdrs, int number, struct nfs4_fattr *fattr)
 		return xdr_uint64_t(xdrs, &attr->size) &&
 		       attr->size <= INT64_MAX;
 	case FATTR4_FSID:
-		return decode_fsid(xdrs, &attr->fsid);
+		return nfs4_decode_fsid(xdrs, &attr->fsid);
 	case FATTR4_LEASE_TIME:
 		return xdr_uint32_t(xdrs, &fattr->lease_time);
 	case FATTR4_RDATTR_ERROR:

@@ -64,6 +64,7 @@ struct nfs4_fattr {
 	uint32_t rdattr_error;
 };
 
+bool nfs4_decode_fsid(XDR *xdrs, uint64_t *fsid);
 /* Fails if there is an attribute that was not wanted. */
 bool nfs4_decode_fattr(XDR *xdrs, bitmap4 wanted, struct nfs4_fattr *fattr);
 

@@ -5,6 +5,9 @@
 
 #include "rpc/nfs/v4/call.h"
 
+/* acl.c */
+int nfs4_build_has_acl(struct nfs4_call *call);
+
 /* names.c */
 int nfs4_build_getattr(struct nfs4_call *call);
 int nfs4_build_access(struct nfs4_call *call);

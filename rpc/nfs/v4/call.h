@@ -13,6 +13,7 @@
 
 #include <limits.h>
 
+#include "rpc/nfs/v4/acl.h"
 #include "rpc/nfs/v4/state.h"
 
 /* Besides an operation's status, with which it ends: */
@@ -97,6 +98,7 @@ struct nfs4_call {
 		WRITE4resok write;
 		bitmap4 attrs_set;
 		change_info4 change;
+		struct nfs4_acl acl;
 		stateid4 stateid;
 	} result;
 	uint64_t lone_change;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "rpc/nfs/listing.h"
+#include "rpc/nfs/v4/acl.h"
 
 #define BITMAP_MAX (4 + 4 * NFS4_BITMAP_WORDS)
 #define OPAQUE_MAX (4 + NFS4_OPAQUE_LIMIT)
@@ -146,6 +147,8 @@ static const struct step_form forms[NFS4_STEP_KINDS] = {
 	[NFS4_GETATTR] = GETATTR(NFS4_OBJECT_ATTRS, attr),
 	[NFS4_GETFH] = STEP(GETFH, NULL, xdr_nfs_fh4, 4 + RDMANFS_MAX_HANDLE),
 	[NFS4_GET_CHANGE] = GETATTR(NFS4_ATTR(CHANGE), attr.change),
+	[NFS4_GET_ACL] =
+		STEP(GETATTR, nfs4_encode_acl_request, nfs4_decode_acl, 0),
 	[NFS4_GET_LEASE] = GETATTR(NFS4_ATTR(LEASE_TIME), lease_time),
 	[NFS4_GET_LIMITS] = GETATTR(NFS4_LIMITS_ATTRS, limits),
 	[NFS4_GET_STATFS] = GETATTR(NFS4_STATFS_ATTRS, statfs),

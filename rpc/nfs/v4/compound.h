@@ -50,6 +50,7 @@ enum nfs4_step_kind {
 	NFS4_TEST_STATEID, /* TEST_STATEID4args -> TEST_STATEID4resok */
 	NFS4_WRITE, /* WRITE4args -> WRITE4resok */
 	NFS4_GET_CHANGE, /* -> uint64_t */
+	NFS4_GET_ACL, /* -> struct nfs4_acl; the caller adds to reply_max */
 	NFS4_STEP_KINDS
 };
 

@@ -4,6 +4,9 @@ nfs_generated += rpc/nfs/v4/nfs4_prot.h rpc/nfs/v4/nfs4_prot_xdr.c
 EXTRA_DIST += rpc/nfs/v4/nfs4_prot.x
 
 rpc_nfs_libnfs_core_la_SOURCES += \
+	rpc/nfs/v4/acl-decode.c \
+	rpc/nfs/v4/acl.c \
+	rpc/nfs/v4/acl.h \
 	rpc/nfs/v4/attr.c \
 	rpc/nfs/v4/attr.h \
 	rpc/nfs/v4/build.h \

@@ -139,6 +139,7 @@ static const nfs4_build_fn builders[NFS_PROC_COUNT] = {
 	[NFS_GETATTR] = nfs4_build_getattr,
 	[NFS_SETATTR] = nfs4_build_setattr,
 	[NFS_ACCESS] = nfs4_build_access,
+	[NFS_HAS_ACL] = nfs4_build_has_acl,
 	[NFS_LOOKUP] = nfs4_build_lookup,
 	[NFS_READLINK] = nfs4_build_readlink,
 	[NFS_MKDIR] = nfs4_build_make,
@@ -201,6 +202,7 @@ static const char *const stat_names[NFS4_STAT_COUNT] = {
 	NAME(TEST_STATEID),
 	NAME(FREE_STATEID),
 	NAME(DESTROY_CLIENTID),
+	NAME(GETACL),
 };
 
 const struct nfs_version nfs4_version = {

@@ -67,6 +67,9 @@ struct stat stat_of(const char *name);
 	X(attributes_are_set_and_read)                                         \
 	X(failures_have_their_errno)                                           \
 	X(calls_carry_their_credentials)                                       \
+	X(acls_beyond_the_mode_are_found)                                      \
+	X(a_long_acl_keeps_the_connection)                                     \
+	X(a_server_that_hides_acls_cannot_tell)                                \
 	X(paths_resolve_through_links)                                         \
 	X(attaching_above_finds_the_parent)                                    \
 	X(a_failed_attach_names_the_cause)                                     \

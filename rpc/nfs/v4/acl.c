@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: BSD-3-Clause
+/* Asking for an ACL, whose length nothing but the session limits. */
+#include <errno.h>
+#include <sys/param.h>
+
+#include "rpc/nfs/v4/build.h"
+#include "rpc/nfs/v4/session.h"
+
+#define LEAST_ROOM 16384
+
+/*
+ * Over TCP room costs nothing, and a reply beyond it ends the connection. Over
+ * RDMA room is pinned, and a reply that overflows a Reply chunk is refused
+ * harmlessly; so allow little, but too much to do without a chunk.
+ */
+static uint32_t reply_room(const struct nfs4_call *call)
+{
+	const struct rdmanfs_options *options = call->op->fs->options;
+
+	if (rdmanfs_options_number(options, "tcp") == 1)
+		return MIN(call->client->channel.maxresponsesize,
+			   NFS_MAX_IO + NFS4_IO_OVERHEAD);
+	return MAX(rdmanfs_options_number(options, "inline"), LEAST_ROOM);
+}
+
+static int finish_has_acl(struct nfs4_call *call, int status)
+{
+	const struct nfs4_acl *acl = &call->result.acl;
+	struct nfs_op *op = call->op;
+
+	if (call->compound.status == NFS4ERR_REP_TOO_BIG ||
+	    call->compound.status == NFS4ERR_RESOURCE)
+		return 1;
+	if (status)
+		return status;
+	if (acl->told)
+		return acl->exceeds_mode;
+	if (acl->unsupported) {
+		op->acl.lack = NFS_ACL_FILE_SYSTEM_LACKS;
+		op->acl.fsid = acl->fsid;
+	}
+	return -EOPNOTSUPP;
+}
+
+int nfs4_build_has_acl(struct nfs4_call *call)
+{
+	nfs4_begin(call, NFS4_STAT_GETACL, finish_has_acl);
+	nfs4_step(call, NFS4_GET_ACL, NULL, &call->result.acl);
+	call->compound.reply_max += reply_room(call);
+	return NFS4_SEND;
+}
