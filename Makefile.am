@@ -37,6 +37,7 @@ include tests/local.mk
 include tests/unit/local.mk
 include tests/sim/local.mk
 include tests/data/local.mk
+include tests/data/concurrent/local.mk
 include tests/lab/local.mk
 include tests/interop/local.mk
 include tests/compat/local.mk

@@ -9,6 +9,7 @@ run_tests = $(srcdir)/tests/run -b $(builddir) $(TESTFLAGS)
 
 .PHONY: unit-programs test-programs
 .PHONY: check-interop check-lab check-lab-6.1 check-hw check-soak
+.PHONY: check-soak-concurrent
 unit-programs: $(BUILT_SOURCES)
 	@$(MAKE) $(AM_MAKEFLAGS) $(TESTS)
 
@@ -35,3 +36,10 @@ check-soak: test-programs
 		$(srcdir)/tests/data/workload*.sh $(srcdir)/tests/interop/workload*.sh
 	TEST_SOAK=1 $(run_tests) -t 1800 -T 7200 lab \
 		$(srcdir)/tests/data/workload*.sh $(srcdir)/tests/lab/workload*.sh
+	$(MAKE) $(AM_MAKEFLAGS) check-soak-concurrent
+
+# Twelve tests of TEST_SECONDS each. Their own time limits bound the run.
+check-soak-concurrent: test-programs
+	TEST_SOAK=1 $(run_tests) -T 1000000 ganesha $(srcdir)/tests/data/concurrent.sh
+	TEST_SOAK=1 $(run_tests) -T 1000000 lab \
+		$(srcdir)/tests/data/concurrent.sh $(srcdir)/tests/lab/concurrent*.sh

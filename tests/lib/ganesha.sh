@@ -2,9 +2,10 @@
 # shellcheck shell=bash disable=SC2034 # worker.sh reads the variables
 # The fixture for NFS-Ganesha over TCP: portmapper 111, NFS 2049, MOUNT 20048.
 # The export is open to anyone as root, so the network namespace is the fence.
-# Tests may call ganesha_stop, ganesha_start and ganesha_pid.
+# Tests may call ganesha_stop, ganesha_start, ganesha_pid and resize_export.
 
 GANESHA=/run/ganesha
+EXPORT_SIZE=6g
 
 # ganesha_configure EXPORT_OPTIONS GRACELESS
 ganesha_configure() {
@@ -78,6 +79,9 @@ ganesha_stop() {
 	wait_for test ! -e "/proc/$pid"
 }
 
+# resize_export SIZE: $EXPORT_SIZE is the usual one.
+resize_export() { mount -o "remount,size=$1" "$TEST_BACKING"; }
+
 fixture_init() {
 	command -v ganesha.nfsd >/dev/null || fail "NFS-Ganesha is missing: run ./quickstart deps"
 	export TEST_SERVER=127.0.0.1 TEST_SERVER2=127.0.0.2 TEST_SERVER6=::1
@@ -87,7 +91,7 @@ fixture_init() {
 	# With v3 on, Ganesha exits unless it can reach rpcbind's socket in /run.
 	mount -t tmpfs -o mode=755 run /run && mkdir -p /run/rpcbind $GANESHA "$TEST_BACKING" || return
 	# A disk's flush after each call would be most of the tests' time.
-	mount -t tmpfs -o size=6g,nr_inodes=0 export "$TEST_BACKING" || return
+	mount -t tmpfs -o size=$EXPORT_SIZE,nr_inodes=0 export "$TEST_BACKING" || return
 	# Where there is no udev, only root may open /dev/fuse.
 	mknod -m 666 /run/fuse c 10 229 && mount --bind /run/fuse /dev/fuse || return
 	rpcbind
@@ -96,6 +100,7 @@ fixture_init() {
 fixture_offers() { [[ $2 != *disk* && $2 != *fail_over_mac* ]]; }
 
 fixture_ready() {
+	resize_export $EXPORT_SIZE || return
 	if [ -e $GANESHA/process ]; then
 		[ "$1" = "$GANESHA_EXPORT" ] && kill -CONT "$(ganesha_pid)" 2>/dev/null &&
 			! has_exited "$(ganesha_pid)" && return

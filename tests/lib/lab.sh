@@ -8,6 +8,15 @@ fixture_init() {
 	FIXTURE_OPTIONS=proto=rdma LOCAL=/var/tmp/tests LAB_SETUP=$BOOTED_WITH HEALTHY_STATE=''
 }
 
+EXPORT_SIZE=50% RESIZED=/run/lab/resized
+
+# resize_export SIZE: $EXPORT_SIZE is the usual one. Not with "disk".
+resize_export() {
+	: >$RESIZED
+	mount -o "remount,size=$1" "$EXPORT" || return
+	[ "$1" != $EXPORT_SIZE ] || rm $RESIZED
+}
+
 fixture_offers() { true; }
 
 # Sets LAB_STATE to all that a test may have broken.
@@ -54,6 +63,7 @@ lab_repair() {
 } 2>/dev/null
 
 fixture_ready() {
+	[ ! -e $RESIZED ] || resize_export $EXPORT_SIZE
 	if [ "$LAB_SETUP" != "$1|$2" ] || { [ -n "$HEALTHY_STATE" ] && ! lab_repair; }; then
 		# The kernel's client can block a device's deletion, even unmounted.
 		if ! timeout -s KILL 20 bash -c "lab_down; lab_up ${1@Q} $2"; then

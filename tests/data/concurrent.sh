@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# shellcheck shell=bash
+# Several processes on two mounts, through faults. See concurrent/main.c.
+
+# shellcheck source=tests/lib/concurrent.sh
+. "${BASH_SOURCE[0]%/*}/../lib/concurrent.sh"
+
+versions 3 4.2
+
+test_promises_hold_on_one_connection() { check_our_promises nconnect=1; }
+
+test_promises_hold_on_four_connections() { check_our_promises nconnect=4; }

@@ -1,0 +1,352 @@
+// SPDX-License-Identifier: BSD-3-Clause
+/*
+ * Files of fixed size that all workers of one mount write and read at once,
+ * while the other mount opens and reads them. A cell has one writer at a time,
+ * so its writes are in order, and a read must find one between the last that
+ * had finished before it and the last that had begun by its end.
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "tests/data/concurrent/family.h"
+#include "tests/data/concurrent/route.h"
+#include "tests/data/concurrent/server.h"
+#include "tests/data/concurrent/stamp.h"
+
+#define CELL 512UL
+#define MAX_CELLS (1280 * 1024 / CELL)
+
+/* How far a cell's writes have come. Each holds the number of a write. */
+enum stage {
+	BEGUN,
+	FINISHED,
+	SYNCED,
+	PUBLISHED,
+	STAGES
+};
+
+struct busy {
+	char name[MAX_NAME];
+	uint64_t key;
+	size_t cell_count;
+	/* No client keeps mappings coherent with concurrent direct I/O. */
+	unsigned int barred_routes;
+	atomic_uint writes;
+	atomic_int holders[MAX_CELLS];
+	atomic_uint stages[STAGES][MAX_CELLS];
+};
+
+static const struct {
+	size_t cell_count;
+	unsigned int barred_routes;
+} shapes[] = {
+	{ 24, DIRECT },
+	{ 24, MAPPED },
+	{ MAX_CELLS, DIRECT },
+	{ MAX_CELLS, MAPPED },
+};
+
+#define FILES ARRAY_SIZE(shapes)
+
+/* Some cells of a file, and the oldest write that each may still hold. */
+struct span {
+	struct busy *busy;
+	struct file *file; /* open for the whole round, on the writing mount */
+	size_t first, count;
+	uint32_t oldest[MAX_CELLS];
+};
+
+static struct busy (*models)[FILES];
+static struct file files[FILES];
+
+static void prepare(void)
+{
+	models = shared_renew(models, MOUNTS * sizeof(*models));
+	for (size_t i = 0; i < MOUNTS * FILES; i++) {
+		struct busy *busy = &models[i / FILES][i % FILES];
+		size_t size = shapes[i % FILES].cell_count * CELL;
+
+		sprintf(busy->name, "busy-%c%zu", (int)('A' + i / FILES),
+			i % FILES);
+		busy->key = stamp_key(busy->name);
+		busy->cell_count = size / CELL;
+		busy->barred_routes = shapes[i % FILES].barred_routes;
+		busy->writes = 1;
+		for (int stage = 0; stage < STAGES; stage++) {
+			for (size_t cell = 0; cell < busy->cell_count; cell++)
+				atomic_init(&busy->stages[stage][cell], 1);
+		}
+		stamp_fill(buffer, busy->key, 1, 0, size);
+		server_put(busy->name, buffer, size);
+	}
+}
+
+static void join(void)
+{
+	for (size_t i = 0; i < FILES; i++) {
+		const struct busy *busy = &models[run.mount][i];
+
+		file_open(&files[i], busy->name, O_RDWR);
+		if (busy->barred_routes & MAPPED || one_in(2))
+			continue;
+		files[i].map = mmap(NULL, busy->cell_count * CELL,
+				    PROT_READ | PROT_WRITE, MAP_SHARED,
+				    files[i].fd, 0);
+		if (files[i].map == MAP_FAILED)
+			err(2, "mmap %s", busy->name);
+	}
+}
+
+static void draw_span(struct span *span, int mount)
+{
+	size_t i = draw(FILES), size = models[mount][i].cell_count * CELL;
+
+	span->busy = &models[mount][i];
+	span->file = &files[i];
+	span->count = (draw_length(size) + CELL - 1) / CELL;
+	span->first = draw(size / CELL - span->count + 1);
+}
+
+/* So that a check covers the recent writes of many workers. */
+static void widen(struct span *span)
+{
+	span->count = smaller(span->busy->cell_count, span->count + 256);
+	span->first =
+		smaller(span->first, span->busy->cell_count - span->count);
+}
+
+static void expect_stage(struct span *span, enum stage stage)
+{
+	for (size_t i = 0; i < span->count; i++)
+		span->oldest[i] = span->busy->stages[stage][span->first + i];
+}
+
+static void reach_stage(const struct span *span, enum stage stage)
+{
+	for (size_t i = 0; i < span->count; i++) {
+		atomic_uint *cell = &span->busy->stages[stage][span->first + i];
+		unsigned int seen = *cell;
+
+		while (seen < span->oldest[i] &&
+		       !atomic_compare_exchange_weak(cell, &seen,
+						     span->oldest[i]))
+			;
+	}
+}
+
+/* Judges the "count" bytes that "source" has put in the buffer. */
+static void check(const struct span *span, long count, enum promise promise,
+		  const char *source)
+{
+	const struct busy *busy = span->busy;
+
+	if (count != (long)(span->count * CELL))
+		violation(promise, busy->name,
+			  "%s gave %ld of %zu bytes at %zu", source, count,
+			  span->count * CELL, span->first * CELL);
+	for (size_t i = 0; i < span->count; i++) {
+		uint32_t newest = busy->stages[BEGUN][span->first + i];
+
+		for (size_t at = i * CELL; at < (i + 1) * CELL; at += WORD) {
+			size_t offset = span->first * CELL + at;
+
+			if (stamp_is_within(buffer + at, busy->key, offset,
+					    span->oldest[i], newest))
+				continue;
+			violation(
+				promise, busy->name,
+				"%s gave %s at %zu, not a write from #%u to #%u",
+				source,
+				stamp_describe(buffer + at, busy->key, offset)
+					.text,
+				offset, span->oldest[i], newest);
+		}
+	}
+}
+
+static void check_server(const struct span *span)
+{
+	check(span,
+	      server_read(span->busy->name, buffer, span->count * CELL,
+			  span->first * CELL),
+	      SUCCESS_MEANS_STABLE, "the server");
+	reach_stage(span, SYNCED);
+}
+
+static struct transfer transfer_of(const struct span *span)
+{
+	return (struct transfer){ .data = buffer,
+				  .offset = span->first * CELL,
+				  .length = span->count * CELL };
+}
+
+static void check_read(const struct span *span, struct file *file,
+		       enum promise promise)
+{
+	const struct route *route = draw_read_route(span->busy->barred_routes);
+
+	check(span, route_read(route, file, transfer_of(span)), promise,
+	      route->name);
+}
+
+/* Cuts the span to the cells that are free, and writes those. */
+static bool write_span(struct span *span, struct file *file)
+{
+	struct busy *busy = span->busy;
+	const struct route *route = draw_write_route(busy->barred_routes);
+	struct transfer transfer;
+	size_t count = 0;
+
+	while (count < span->count &&
+	       claim(&busy->holders[span->first + count]))
+		count++;
+	if (!count)
+		return false;
+	span->count = count;
+	transfer = transfer_of(span);
+	transfer.write = ++busy->writes;
+	for (size_t i = 0; i < count; i++)
+		span->oldest[i] = transfer.write;
+	stamp_fill(buffer, busy->key, transfer.write, transfer.offset,
+		   transfer.length);
+
+	reach_stage(span, BEGUN);
+	route_write(route, file, transfer);
+	reach_stage(span, FINISHED);
+	for (size_t i = 0; i < count; i++)
+		busy->holders[span->first + i] = 0;
+	if (route->traits & STABLE)
+		check_server(span);
+	return true;
+}
+
+static bool write_and_read_back(void)
+{
+	struct span span;
+
+	draw_span(&span, run.mount);
+	if (!write_span(&span, span.file))
+		return false;
+	if (one_in(2))
+		check_read(&span, span.file, READS_OWN_WRITES);
+	return true;
+}
+
+static bool read_own(void)
+{
+	struct span span;
+
+	draw_span(&span, run.mount);
+	expect_stage(&span, FINISHED);
+	/* It makes the kernel take in attributes while writes are under way. */
+	if (one_in(3) && file_size(span.file) != span.busy->cell_count * CELL)
+		violation(READS_OWN_WRITES, span.busy->name,
+			  "the size has changed");
+	check_read(&span, span.file, READS_OWN_WRITES);
+	return true;
+}
+
+static void sync_span(struct span *span)
+{
+	widen(span);
+	expect_stage(span, FINISHED);
+	file_sync(span->file);
+	check_server(span);
+}
+
+static bool sync_all_writers(void)
+{
+	struct span span;
+
+	draw_span(&span, run.mount);
+	sync_span(&span);
+	return true;
+}
+
+static bool open_write_close(struct span *span)
+{
+	struct file file;
+	bool written;
+
+	file_open(&file, span->busy->name, O_RDWR);
+	written = write_span(span, &file);
+	file_close(&file);
+	if (written)
+		check_server(span);
+	return written;
+}
+
+static bool write_and_close(void)
+{
+	struct span span;
+
+	draw_span(&span, run.mount);
+	return open_write_close(&span);
+}
+
+/*
+ * A reader may have seen the file's time between two writes of one tick. So
+ * only a write in a later tick binds it to notice the earlier ones.
+ */
+static bool publish(void)
+{
+	struct span span, last;
+
+	draw_span(&span, run.mount);
+	sync_span(&span);
+	server_await_tick();
+	last.busy = span.busy;
+	last.first = draw(span.busy->cell_count);
+	last.count = 1;
+	if (!open_write_close(&last))
+		return false;
+	reach_stage(&span, PUBLISHED);
+	NOTE(span.busy->name,
+	     "the other mount must see what that fsync covered");
+	return true;
+}
+
+static bool read_from_afar(void)
+{
+	struct span span;
+	struct file file;
+
+	draw_span(&span, (run.mount + 1) % MOUNTS);
+	widen(&span);
+	expect_stage(&span, PUBLISHED);
+	file_open(&file, span.busy->name, O_RDONLY);
+	check_read(&span, &file, OPEN_SEES_CLOSED);
+	file_close(&file);
+	return true;
+}
+
+/* No late or repeated write has undone what was stable. */
+static void audit(void)
+{
+	for (size_t i = 0; i < MOUNTS * FILES; i++) {
+		struct span span = { .busy = &models[i / FILES][i % FILES] };
+
+		span.count = span.busy->cell_count;
+		expect_stage(&span, SYNCED);
+		check_server(&span);
+	}
+}
+
+static const struct operation operations[] = {
+	{ "busy write", write_and_read_back, 40, 0 },
+	{ "busy read", read_own, 30, 0 },
+	{ "busy fsync", sync_all_writers, 6, 0 },
+	{ "busy close", write_and_close, 5, 0 },
+	{ "busy publish", publish, 4, 0 },
+	{ "busy open from afar", read_from_afar, 10, 0 },
+	{ NULL },
+};
+
+const struct family busy_family = {
+	.prepare = prepare,
+	.audit = audit,
+	.join = join,
+	.operations = operations,
+};

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "tests/data/concurrent/shadow.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tests/data/concurrent/run.h"
+#include "tests/data/concurrent/server.h"
+#include "tests/data/concurrent/stamp.h"
+
+/* Judges the "count" bytes that "source" has put in the buffer. */
+static void compare(const struct shadow *shadow, long count,
+		    enum promise promise, const char *source)
+{
+	size_t at = 0, word;
+
+	if (count != (long)shadow->size)
+		violation(promise, shadow->name, "%s gave %ld bytes, not %zu",
+			  source, count, shadow->size);
+	if (!memcmp(buffer, shadow->data, count))
+		return;
+	while (buffer[at] == shadow->data[at])
+		at++;
+	/* The next whole word names its write, if that write is long enough. */
+	word = (at + WORD - 1) / WORD * WORD;
+	if (word + WORD > shadow->size)
+		word = at / WORD * WORD;
+	violation(promise, shadow->name,
+		  "%s differs from byte %zu of %zu: %s, not %s", source, at,
+		  shadow->size,
+		  stamp_describe(buffer + word, shadow->key, word).text,
+		  stamp_describe(shadow->data + word, shadow->key, word).text);
+}
+
+void shadow_check_size(const struct shadow *shadow, const struct file *file,
+		       enum promise promise)
+{
+	size_t size = file_size(file);
+
+	if (size != shadow->size)
+		violation(promise, shadow->name, "the size is %zu, not %zu",
+			  size, shadow->size);
+}
+
+void shadow_check_read(const struct shadow *shadow, struct file *file,
+		       unsigned int without, enum promise promise)
+{
+	const struct route *route = draw_read_route(without);
+	struct transfer all = { .data = buffer, .length = shadow->size };
+
+	if (!(route->traits & MAPPED))
+		all.length += 1 + draw(4096);
+	compare(shadow, route_read(route, file, all), promise, route->name);
+}
+
+void shadow_check_server(const struct shadow *shadow, enum promise promise)
+{
+	compare(shadow, server_read(shadow->name, buffer, sizeof(buffer), 0),
+		promise, "the server");
+}
+
+static void resize(struct shadow *shadow, size_t size)
+{
+	if (size > shadow->size)
+		memset(shadow->data + shadow->size, 0, size - shadow->size);
+	shadow->size = size;
+}
+
+struct transfer shadow_write(struct shadow *shadow, size_t offset,
+			     size_t length)
+{
+	struct transfer transfer = { shadow->data + offset, offset, length,
+				     ++shadow->writes };
+
+	if (offset + length > shadow->size)
+		resize(shadow, offset + length);
+	stamp_fill(transfer.data, shadow->key, transfer.write, offset, length);
+	return transfer;
+}
+
+static void truncate_both(struct shadow *shadow, struct file *file)
+{
+	resize(shadow, one_in(6) ? 0 : draw_length(MAX_SIZE));
+	file_truncate(file, shadow->size);
+}
+
+void shadow_append(struct shadow *shadow, struct file *file,
+		   enum promise promise)
+{
+	struct transfer tail;
+	size_t count, end;
+
+	if (shadow->size == MAX_SIZE)
+		truncate_both(shadow, file);
+	if (shadow->size == MAX_SIZE)
+		return;
+	tail = shadow_write(shadow, shadow->size,
+			    draw_length(MAX_SIZE - shadow->size));
+	file_set_mode(file, O_APPEND);
+	count = MUST(file->name, write(file->fd, tail.data, tail.length),
+		     "append #%u fd %d, due at %zu+%zu", tail.write, file->fd,
+		     tail.offset, tail.length);
+	end = MUST(file->name, lseek(file->fd, 0, SEEK_CUR), "tell fd %d",
+		   file->fd);
+	if (count != tail.length || end != shadow->size)
+		violation(
+			promise, shadow->name,
+			"append #%u wrote %zu bytes and ended at %zu, not %zu",
+			tail.write, count, end, shadow->size);
+}
+
+static void write_both(struct shadow *shadow, struct file *file)
+{
+	const struct route *route = draw_write_route(shadow->size ? 0 : MAPPED);
+	bool mapped = route->traits & MAPPED;
+	size_t limit = mapped ? shadow->size : MAX_SIZE;
+	/* Now and then past the end, which leaves a hole. */
+	size_t offset = draw(smaller(limit, shadow->size + 5000));
+
+	route_write(route, file,
+		    shadow_write(shadow, offset, draw_length(limit - offset)));
+}
+
+void shadow_change(struct shadow *shadow, struct file *file)
+{
+	if (one_in(5))
+		truncate_both(shadow, file);
+	else if (one_in(4))
+		shadow_append(shadow, file, READS_OWN_WRITES);
+	else
+		write_both(shadow, file);
+}

@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# shellcheck shell=bash
+# Runs the program of tests/data/concurrent, and makes the faults that it asks for.
+
+# shellcheck source=tests/lib/workload.sh
+. "${BASH_SOURCE[0]%/*}/workload.sh"
+
+LOAD_SECONDS=${TEST_SECONDS:-$(volume 15 300)}
+# The program reports a hang by itself, well before this.
+time_limit $((LOAD_SECONDS + 300))
+
+ganesha_pause_server() { kill -STOP "$(ganesha_pid)"; }
+ganesha_resume_server() { kill -CONT "$(ganesha_pid)"; }
+ganesha_stop_server() { ganesha_stop; }
+ganesha_start_server() { ganesha_start grace; }
+
+# Kernel threads cannot be stopped, but they can be cut off.
+lab_pause_server() { impair to_server loss 100%; }
+lab_resume_server() { heal; }
+lab_stop_server() { nfsd_stop; }
+lab_crash_server() { server_crash; }
+
+# A client may take most of the usual grace period to reconnect. The server ends
+# this longer one once all are back, provided that lockd's is over.
+lab_start_server() {
+	rpc.nfsd --rdma=20049 --grace-time 30 --lease-time 10 8
+	echo Y >/proc/fs/lockd/nlm_end_grace
+}
+
+# Leaves a little room, so that the disk fills in the middle of a write.
+fill_disk() {
+	local used
+	# It refuses a size below what is in use, which can still grow.
+	until used=$(df --output=used -k "$TEST_BACKING" | tail -n 1) &&
+		resize_export $((used + 16))k 2>/dev/null; do
+		pause 0.05
+	done
+}
+
+serve_requests() {
+	local request
+	while read -r request; do
+		case $request in
+		fill_disk) fill_disk ;;
+		free_disk) resize_export "$EXPORT_SIZE" ;;
+		*) "${TEST_FIXTURE}_$request" ;;
+		esac </dev/null >&2
+		echo 'done'
+	done
+}
+
+# check_promises FOLDER FOLDER [FAULTS]: the test's folder, through two mounts.
+check_promises() {
+	local faults=${3:-kill,full,pause,restart,none} flags=() checker
+	[ "$TEST_FIXTURE" != hardware ] || faults=kill,none
+	read -ra flags <<<"${TEST_CONCURRENT-}"
+	[ "$TEST_VERS" = 3 ] || flags+=(-l)
+	mkfifo requests answers
+	concurrent -s "$(seed)" -t "$LOAD_SECONDS" -f "$faults" "${flags[@]}" \
+		"$1" "$2" "$TEST_SCRATCH" >requests <answers &
+	checker=$!
+	serve_requests <requests >answers
+	wait $checker || fail "the checker ended with status $?"
+}
+
+# check_our_promises OPTIONS [FAULTS]
+check_our_promises() {
+	local first
+	mount_ours "$1"
+	first=$OURS
+	mount_ours "$1"
+	check_promises "$first" "$OURS" "${2-}"
+}
