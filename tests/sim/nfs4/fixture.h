@@ -65,5 +65,6 @@ int run_refusal_tests(void);
 int run_leaving_tests(void);
 int run_hostile_tests(void);
 int run_owner_tests(void);
+int run_acl_tests(void);
 
 #endif

@@ -61,8 +61,13 @@ static uint64_t get_bitmap(struct message *message)
 
 static void put_fattr(struct message *message, uint64_t wanted)
 {
+	const uint32_t *acl = model.acl_fattr;
 	uint32_t start;
 
+	if (wanted >> FATTR4_ACL & 1) {
+		put(message, acl, 4 + acl[3] / 4);
+		return;
+	}
 	PUT(message, 2, (uint32_t)wanted, (uint32_t)(wanted >> 32), 0);
 	start = message->reply.count;
 	for (int number = 0; number < 64; number++)

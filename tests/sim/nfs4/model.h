@@ -34,6 +34,8 @@ struct model {
 	atomic_uint lease;
 	atomic_uint group; /* three bytes of every file's; "dir" if 0 */
 	atomic_uint delegation; /* what each OPEN grants */
+	/* The answer about an ACL: a fattr4 whose bitmap has two words */
+	const uint32_t *_Atomic acl_fattr;
 	atomic_bool forgetful; /* it has no record of who may reclaim */
 	atomic_uint change; /* the attribute; WRITE and SETATTR add to it */
 	atomic_bool always_restarted; /* says so even after RECLAIM_COMPLETE */

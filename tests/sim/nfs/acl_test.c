@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: BSD-3-Clause
+/* NFSACL replies that no server at hand gives. */
+#include "rpc/nfs/v3/acl.h"
+#include "tests/sim/nfs/filer.h"
+#include "tests/unit/unit.h"
+
+/* Success without attributes, and the list's count and length */
+#define LIST(count, length) NFS3_OK, FALSE, NFSACL_ACCESS_ACL, count, length
+#define OWNER 0x01, 0, 7
+#define USER 0x02, 1000, 5
+#define DEFAULT_USER 0x1002, 1000, 5
+#define GROUP(rights) 0x04, 0, rights
+#define MASK(rights) 0x10, 0, rights
+#define OTHER 0x20, 0, 5
+
+static struct {
+	enum accept_stat accepted;
+	unsigned int delays;
+	const uint32_t *words;
+	size_t count;
+	unsigned int calls;
+} script;
+
+static bool answers_getacl(struct sim_call *call, enum nfsproc3 procedure)
+{
+	if (call->rpc.rm_call.cb_prog != 100227)
+		return false;
+	if (call->rpc.rm_call.cb_vers != 3 || procedure != 1)
+		sim_violation("not a GETACL of version 3");
+	script.calls++;
+	if (script.accepted) {
+		call->reply.acpted_rply.ar_stat = script.accepted;
+	} else if (script.delays) {
+		script.delays--;
+		PUT(call, NFS3ERR_JUKEBOX, FALSE);
+	} else {
+		put_words(call, script.words, script.count);
+	}
+	return true;
+}
+
+static void begin(enum accept_stat accepted)
+{
+	memset(&script, 0, sizeof(script));
+	script.accepted = accepted;
+	filer_begin("");
+	filer.quirk = answers_getacl;
+}
+
+static int verdict(const uint32_t *words, size_t count)
+{
+	script.words = words;
+	script.count = count;
+	return rdmanfs_has_acl(filer.fs, &filer.fh, NULL);
+}
+
+#define VERDICT(...)                                                           \
+	verdict((const uint32_t[]){ __VA_ARGS__ },                             \
+		sizeof((const uint32_t[]){ __VA_ARGS__ }) / sizeof(uint32_t))
+
+TEST(only_the_entries_of_a_mode_are_no_acl)
+{
+	begin(SUCCESS);
+	script.delays = 1;
+	assert_int_equal(VERDICT(LIST(3, 3), OWNER, GROUP(5), OTHER), 0);
+	assert_int_equal(VERDICT(LIST(4, 4), OWNER, GROUP(5), MASK(5), OTHER),
+			 0);
+	assert_int_equal(
+		VERDICT(LIST(4, 4), OWNER, GROUP(5), OTHER, DEFAULT_USER), 0);
+	assert_int_equal(VERDICT(LIST(4, 4), OWNER, GROUP(4), MASK(5), OTHER),
+			 1);
+	assert_int_equal(VERDICT(LIST(4, 4), OWNER, USER, GROUP(5), OTHER), 1);
+	assert_int_equal(VERDICT(LIST(4, 4), OWNER, GROUP(0), GROUP(5), OTHER),
+			 1);
+	filer_end();
+}
+
+TEST(a_list_that_is_incomplete_never_passes_for_a_mode)
+{
+	begin(SUCCESS);
+	assert_int_equal(VERDICT(LIST(5, 3), OWNER, GROUP(5), OTHER), 1);
+	assert_int_equal(VERDICT(LIST(UINT32_MAX, UINT32_MAX)), 1);
+	assert_int_equal(VERDICT(LIST(4, 4), OWNER, GROUP(5), OTHER), -EBADMSG);
+	assert_int_equal(VERDICT(LIST(0, 0)), -EOPNOTSUPP);
+	assert_int_equal(VERDICT(NFS3ERR_NOTSUPP, FALSE), -EOPNOTSUPP);
+	script.accepted = SYSTEM_ERR;
+	assert_int_equal(verdict(NULL, 0), 1);
+	assert_int_equal(script.calls, 6);
+	filer_end();
+}
+
+TEST(a_server_without_getacl_is_asked_once)
+{
+	static const enum accept_stat refusals[] = { PROG_UNAVAIL,
+						     PROG_MISMATCH,
+						     PROC_UNAVAIL };
+	struct outcome outcome;
+
+	for (size_t i = 0; i < sizeof(refusals) / sizeof(*refusals); i++) {
+		begin(refusals[i]);
+		assert_int_equal(verdict(NULL, 0), -EOPNOTSUPP);
+		assert_int_equal(rdmanfs_has_acl(filer.fs, &filer.fh,
+						 outcome_call(&outcome)),
+				 0);
+		assert_int_equal(outcome.completions, 0);
+		while (!outcome.completions)
+			rpcrdma_progress(world.client, -1);
+		assert_int_equal(outcome.status, -EOPNOTSUPP);
+		assert_int_equal(script.calls, 1);
+		assert_int_equal(
+			rdmanfs_getattr(filer.fs, &filer.fh, NULL, NULL), 0);
+		filer_end();
+	}
+}
+
+TEST(a_question_can_be_cancelled)
+{
+	struct outcome outcome;
+
+	begin(SUCCESS);
+	sim_server_pause(SIM_PAUSE_CALLS);
+	assert_int_equal(
+		rdmanfs_has_acl(filer.fs, &filer.fh, outcome_call(&outcome)),
+		0);
+	rdmanfs_cancel(filer.fs, &outcome);
+	sim_server_resume();
+	while (!outcome.completions)
+		rpcrdma_progress(world.client, -1);
+	assert_int_equal(outcome.status, -ECANCELED);
+	filer_end();
+}
+
+int main(int argc, char **argv)
+{
+	static const struct CMUnitTest tests[] = {
+		WORLD_TEST(only_the_entries_of_a_mode_are_no_acl),
+		WORLD_TEST(a_list_that_is_incomplete_never_passes_for_a_mode),
+		WORLD_TEST(a_server_without_getacl_is_asked_once),
+		WORLD_TEST(a_question_can_be_cancelled),
+	};
+
+	return RUN_TESTS(tests, argc, argv);
+}
