@@ -38,7 +38,7 @@ check-soak: test-programs
 		$(srcdir)/tests/data/workload*.sh $(srcdir)/tests/lab/workload*.sh
 	$(MAKE) $(AM_MAKEFLAGS) check-soak-concurrent
 
-# Twelve tests of TEST_SECONDS each. Their own time limits bound the run.
+# Each test runs for TEST_SECONDS. Their own time limits bound the run.
 check-soak-concurrent: test-programs
 	TEST_SOAK=1 $(run_tests) -T 1000000 ganesha $(srcdir)/tests/data/concurrent.sh
 	TEST_SOAK=1 $(run_tests) -T 1000000 lab \

@@ -7,6 +7,14 @@
 
 versions 3 4.2
 
-test_promises_hold_on_one_connection() { check_our_promises nconnect=1; }
+test_promises_hold_on_one_connection() {
+	if [ "$TEST_FIXTURE" = ganesha ]; then
+		export GANESHA_COOKIE_VERIFIER=true
+		defer ganesha_stop
+		ganesha_stop
+		ganesha_start graceless
+	fi
+	check_our_promises nconnect=1
+}
 
 test_promises_hold_on_four_connections() { check_our_promises nconnect=4; }

@@ -7,12 +7,4 @@
 
 versions 3 4.2
 
-test_the_checker_accepts_the_kernels_client() {
-	local first
-	mount_kernel
-	first=$KERNEL
-	# Mounts of one minor version would be one client to the server, which
-	# would then recall no delegation of one for the sake of the other.
-	TEST_VERS=${TEST_VERS/4.2/4.1} mount_kernel
-	check_promises "$first" "$KERNEL"
-}
+test_the_checker_accepts_the_kernels_client() { check_kernels_promises nconnect=1; }

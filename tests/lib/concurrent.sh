@@ -65,9 +65,21 @@ check_promises() {
 
 # check_our_promises OPTIONS [FAULTS]
 check_our_promises() {
-	local first
+	local first pid
 	mount_ours "$1"
 	first=$OURS
 	mount_ours "$1"
 	check_promises "$first" "$OURS" "${2-}"
+	for pid in "${DAEMONS[@]}"; do grep -H VmHWM "/proc/$pid/status"; done
+}
+
+# check_kernels_promises OPTIONS [FAULTS]
+check_kernels_promises() {
+	local first
+	mount_kernel "$1"
+	first=$KERNEL
+	# Mounts of one minor version would be one client to the server, which
+	# would then recall no delegation of one for the sake of the other.
+	TEST_VERS=${TEST_VERS/4.2/4.1} mount_kernel "$1"
+	check_promises "$first" "$KERNEL" "${2-}"
 }

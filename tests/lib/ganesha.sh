@@ -42,6 +42,7 @@ ganesha_configure() {
 			Anonymous_Uid = 65534;
 			Anonymous_Gid = 65534;
 			Attr_Expiration_Time = 0;
+			UseCookieVerifier = ${GANESHA_COOKIE_VERIFIER:-false};
 			FSAL { Name = VFS; }
 		}
 	END
@@ -52,7 +53,9 @@ ganesha_pid() { cat $GANESHA/process; }
 ganesha_settled() { grep -qs 'NFS SERVER INITIALIZED' $GANESHA/log || has_exited "$1"; }
 
 # ganesha_start [grace]: with "grace", clients get one lease to reclaim their
-# state. GANESHA_LEASE changes the lease from 10 s; stop the server afterwards.
+# state. GANESHA_LEASE changes the lease from 10 s, and with
+# GANESHA_COOKIE_VERIFIER=true a change of a folder breaks its listings; stop the
+# server afterwards.
 ganesha_start() {
 	local graceless=true pid
 	[ "${1-}" != grace ] || graceless=false

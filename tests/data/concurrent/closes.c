@@ -7,7 +7,42 @@
 #include <unistd.h>
 
 #include "tests/data/concurrent/family.h"
-#include "tests/data/concurrent/file.h"
+#include "tests/data/concurrent/queue.h"
+#include "tests/data/concurrent/server.h"
+
+#define BALLAST "ballast"
+#define BALLAST_SIZE (QUEUE_DEPTH * QUEUE_PIECE)
+
+static struct file ballast;
+static bool is_loaded;
+
+static void prepare(void)
+{
+	server_put(BALLAST, buffer, BALLAST_SIZE);
+}
+
+static void join(void)
+{
+	file_open(&ballast, BALLAST, O_RDONLY | O_DIRECT);
+}
+
+/* Fills the queue in which FUSE also puts the release of a closed file. */
+static void maybe_begin_load(const char *name)
+{
+	struct transfer all = { .data = buffer, .length = BALLAST_SIZE };
+
+	is_loaded = one_in(4);
+	if (!is_loaded)
+		return;
+	NOTE(name, "queue %d direct reads of another file", QUEUE_DEPTH);
+	queue_reads(ballast.fd, &all);
+}
+
+static void end_load(void)
+{
+	if (is_loaded)
+		MUST(BALLAST, queue_finish(), "await the queued reads");
+}
 
 static bool rmdir_after_close(void)
 {
@@ -23,6 +58,7 @@ static bool rmdir_after_close(void)
 		  "create a file in it");
 	if (unlink_first)
 		MUST(folder, unlink(path_of(name).text), "unlink the file");
+	maybe_begin_load(folder);
 	MUST(folder, close(fd), "close the file");
 	if (!unlink_first)
 		MUST(folder, unlink(path_of(name).text), "unlink the file");
@@ -30,6 +66,7 @@ static bool rmdir_after_close(void)
 	if (result)
 		violation(CLOSE_COMES_FIRST, folder, "rmdir: %s",
 			  strerror(-result));
+	end_load();
 	return true;
 }
 
@@ -65,10 +102,12 @@ static bool lock_after_close(void)
 		MUST(name, write(first.fd, "x", 1), "write fd %d", first.fd);
 	if (one_in(2) && file_lock(&second, kind, false))
 		violation(LOCKS_EXCLUDE, name, "both descriptors got the lock");
+	maybe_begin_load(name);
 	file_close(&first);
 	if (!file_lock(&second, kind, kind != POSIX_LOCK && mount != run.mount))
 		violation(CLOSE_COMES_FIRST, name,
 			  "the lock outlived the close of its holder");
+	end_load();
 	file_close(&second);
 	return true;
 }
@@ -79,4 +118,8 @@ static const struct operation operations[] = {
 	{ NULL },
 };
 
-const struct family close_family = { .operations = operations };
+const struct family close_family = {
+	.prepare = prepare,
+	.join = join,
+	.operations = operations,
+};

@@ -16,10 +16,11 @@
 #include "tests/data/concurrent/server.h"
 
 /* Many long names, so that a listing takes several calls. */
-#define ENTRIES 160
+#define ENTRIES 320
 #define PREFIX "entry-"
 #define DIGITS 240
 #define DOOMED_FOLDER "doomed"
+#define QUIET_FOLDER "quiet"
 
 static atomic_int *remover;
 
@@ -39,6 +40,8 @@ static void prepare(void)
 	fill(CHANGING_FOLDER);
 	server_mkdir(DOOMED_FOLDER);
 	fill(DOOMED_FOLDER);
+	server_mkdir(QUIET_FOLDER);
+	fill(QUIET_FOLDER);
 }
 
 /* Marks the entries that one getdents has put in the buffer. */
@@ -57,8 +60,7 @@ static void take_entries(const struct file *folder, long length, bool *seen,
 		if (i >= ENTRIES)
 			violation(NAMES_ASK_THE_SERVER, folder->name,
 				  "nobody made '%s'", entry->d_name);
-		/* A few are enough to change the folder under the listing. */
-		if (removing && !seen[i] && one_in(8))
+		if (removing && !seen[i])
 			MUST(folder->name,
 			     unlinkat(folder->fd, entry->d_name, 0),
 			     "unlink entry %lu", i);
@@ -66,7 +68,8 @@ static void take_entries(const struct file *folder, long length, bool *seen,
 	}
 }
 
-static bool list(const char *name, bool removing)
+/* Returns 0 or -errno. */
+static long list(const char *name, bool removing)
 {
 	size_t room = one_in(2) ? 2048 : 32768;
 	bool seen[ENTRIES] = { false };
@@ -79,7 +82,7 @@ static bool list(const char *name, bool removing)
 		take_entries(&folder, length, seen, removing);
 	file_close(&folder);
 	if (length < 0)
-		return false;
+		return length;
 	for (int i = 0; i < ENTRIES; i++) {
 		if (!seen[i])
 			violation(
@@ -87,21 +90,36 @@ static bool list(const char *name, bool removing)
 				"the listing ended well, but without entry %d",
 				i);
 	}
+	return 0;
+}
+
+static bool list_quiet(void)
+{
+	long error = list(QUIET_FOLDER, false);
+
+	if (error)
+		violation(CALLS_SUCCEED, QUIET_FOLDER, "getdents: %s",
+			  strerror(-error));
 	return true;
 }
 
 static bool list_changing(void)
 {
-	return list(CHANGING_FOLDER, false);
+	list(CHANGING_FOLDER, false);
+	return true;
 }
 
 static bool list_and_remove(void)
 {
-	return claim(remover) && list(DOOMED_FOLDER, true);
+	if (!claim(remover))
+		return false;
+	list(DOOMED_FOLDER, true);
+	return true;
 }
 
 static const struct operation operations[] = {
-	{ "list", list_changing, 2, 0 },
+	{ "list a quiet folder", list_quiet, 1, 0 },
+	{ "list a changing folder", list_changing, 2, 0 },
 	{ "list and remove", list_and_remove, 2, CALLS_RUN_ONCE },
 	{ NULL },
 };

@@ -21,6 +21,8 @@ tests_data_concurrent_concurrent_SOURCES = \
 	tests/data/concurrent/names.c \
 	tests/data/concurrent/names.h \
 	tests/data/concurrent/passed.c \
+	tests/data/concurrent/queue.c \
+	tests/data/concurrent/queue.h \
 	tests/data/concurrent/route.c \
 	tests/data/concurrent/route.h \
 	tests/data/concurrent/run.c \

@@ -12,6 +12,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "tests/data/concurrent/queue.h"
 #include "tests/data/concurrent/run.h"
 #include "tests/data/concurrent/tally.h"
 
@@ -145,6 +146,7 @@ static long by_copy(struct file *file, const struct transfer *transfer)
 static const struct route read_routes[] = {
 	{ "pread", by_pread, 0 },
 	{ "direct pread", by_pread, DIRECT },
+	{ "queued direct reads", by_queued_reads, DIRECT },
 	{ "mapped load", by_load, MAPPED },
 	{ "sendfile", by_sendfile, 0 },
 	{ "copy_file_range", by_copy, COPIES },
@@ -154,6 +156,7 @@ static const struct route write_routes[] = {
 	{ "pwrite", by_pwrite, 0 },
 	{ "RWF_DSYNC pwrite", by_sync_write, STABLE },
 	{ "direct pwrite", by_pwrite, DIRECT },
+	{ "queued direct writes", by_queued_writes, DIRECT },
 	{ "mapped store", by_store, MAPPED },
 	{ "mapped store and msync", by_msync, MAPPED | STABLE },
 };

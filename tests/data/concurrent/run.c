@@ -17,7 +17,7 @@ void *shared_renew(void *old, size_t size)
 
 	if (old)
 		munmap(old, size);
-	// cppcheck-suppress invalidFunctionArg
+	// cppcheck-suppress invalidFunctionArg ; it maps no file
 	memory = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0);
 	if (memory == MAP_FAILED)
 		err(2, "shared memory");
