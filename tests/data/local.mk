@@ -38,6 +38,8 @@ EXTRA_DIST += tests/data/library/stubs.x tests/data/library.sh \
 	tests/lab/library-attach.sh
 # The mount's semantics
 check_PROGRAMS += tests/data/posix/posix-cases tests/data/waiter
+# TSan holds signals back, and this program reports whether one came.
+tests_data_waiter_CFLAGS = $(AM_CFLAGS) -fno-sanitize=thread
 tests_data_posix_posix_cases_SOURCES = \
 	tests/data/posix/data.c \
 	tests/data/posix/locks.c \
