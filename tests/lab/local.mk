@@ -8,3 +8,4 @@ EXTRA_DIST += tests/lab/drill-safety.sh tests/lab/faults.sh \
 
 EXTRA_DIST += tests/lab/rpcbench.sh
 EXTRA_DIST += tests/lab/doctor.sh
+EXTRA_DIST += tests/lab/owners.sh
