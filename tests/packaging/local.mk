@@ -3,7 +3,8 @@
 EXTRA_DIST += tests/packaging/check tests/packaging/installed.sh
 
 .PHONY: check-packaging
-check-packaging: all $(abi_current)
+check-packaging: all
+	@$(MAKE) $(AM_MAKEFLAGS) $(abi_current)
 	@MAKE='$(MAKE)' $(srcdir)/tests/packaging/check $(distdir) \
 		'$(bindir)' '$(libdir)'
 
