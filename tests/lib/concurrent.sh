@@ -76,10 +76,14 @@ check_our_promises() {
 # check_kernels_promises OPTIONS [FAULTS]
 check_kernels_promises() {
 	local first
+	# After a restart the server can give a delegation to the first client that
+	# reclaims. It then keeps the other waiting until its locks are lost.
+	defer sysctl -qw fs.leases-enable=1
+	sysctl -qw fs.leases-enable=0
 	mount_kernel "$1"
 	first=$KERNEL
-	# Mounts of one minor version would be one client to the server, which
-	# would then recall no delegation of one for the sake of the other.
+	# Mounts of one minor version would be one client to the server, with
+	# one session and one lease.
 	TEST_VERS=${TEST_VERS/4.2/4.1} mount_kernel "$1"
 	check_promises "$first" "$KERNEL" "${2-}"
 }

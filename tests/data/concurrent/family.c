@@ -9,6 +9,7 @@
 #include "tests/data/concurrent/tally.h"
 
 #define MAX_OPERATIONS 64
+#define OVERDUE_WEIGHT 20
 
 static const struct family *const families[] = {
 	&busy_family,  &log_family,  &passed_family,  &error_family,
@@ -74,10 +75,15 @@ void perform_one_operation(void)
 	unsigned int total = 0;
 
 	for (size_t i = 0; i < selected_count; i++) {
+		unsigned int weight = selected[i]->weight;
+
 		if (selected[i]->needs & ~run.conditions)
 			continue;
-		total += selected[i]->weight;
-		if (draw(total) < selected[i]->weight)
+		/* Or a slow machine might never get to a rare operation. */
+		if (!tally_has(selected[i]->name))
+			weight += OVERDUE_WEIGHT;
+		total += weight;
+		if (draw(total) < weight)
 			drawn = selected[i];
 	}
 	if (!drawn) {

@@ -99,7 +99,7 @@ static const struct fault faults[] = {
 	{ "kill", kills, HAS_SPACE | CALLS_RUN_ONCE },
 	{ "pause", pause_server, HAS_SPACE },
 	{ "restart", restart_server, HAS_SPACE },
-	{ "crash", crash_server, HAS_SPACE },
+	{ "crash", crash_server, HAS_SPACE | SERVER_CRASHES },
 	{ "full", fill_disk, DISK_FILLS | CALLS_RUN_ONCE },
 };
 

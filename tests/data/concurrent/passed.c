@@ -27,7 +27,7 @@ struct passed {
 	atomic_bool leaving;
 	int last_writer; /* a mount */
 	bool name_is_stale[MOUNTS];
-	char folder[16];
+	char folder[24];
 	struct shadow shadow;
 };
 

@@ -20,6 +20,7 @@ enum condition {
 	DISK_FILLS = 4,
 	/* No call is sent again after it ran, which could make it fail. */
 	CALLS_RUN_ONCE = 8,
+	SERVER_CRASHES = 16,
 };
 
 /* Each process has its own copy, from the fork that made it. */

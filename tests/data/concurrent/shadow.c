@@ -9,6 +9,8 @@
 #include "tests/data/concurrent/server.h"
 #include "tests/data/concurrent/stamp.h"
 
+#define SERVER_BLOCK 4096
+
 /* Judges the "count" bytes that "source" has put in the buffer. */
 static void compare(const struct shadow *shadow, long count,
 		    enum promise promise, const char *source)
@@ -81,7 +83,12 @@ struct transfer shadow_write(struct shadow *shadow, size_t offset,
 
 static void truncate_both(struct shadow *shadow, struct file *file)
 {
-	resize(shadow, one_in(6) ? 0 : draw_length(MAX_SIZE));
+	size_t size = one_in(6) ? 0 : draw_length(MAX_SIZE);
+
+	/* The server commits the size, but not the zeros in the last block. */
+	if (run.conditions & SERVER_CRASHES && size < shadow->size)
+		size -= size % SERVER_BLOCK;
+	resize(shadow, size);
 	file_truncate(file, shadow->size);
 }
 

@@ -41,6 +41,13 @@ void tally(const char *name)
 		counts[i]++;
 }
 
+bool tally_has(const char *name)
+{
+	size_t i = find(name);
+
+	return i < expected && counts[i];
+}
+
 const char *tally_missing(void)
 {
 	for (size_t i = 0; i < expected; i++) {
