@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <linux/fuse.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -11,6 +12,7 @@
 #include "tools/common/units.h"
 
 #define MAX_BUDGET (96U << 20)
+#define MAX_PLAIN_BYTES (64U << 20)
 #define MAX_IO_SIZE (1U << 20)
 #define MIN_IO_SIZE (64U << 10)
 #define MIN_BUDGET (256U << 10)
@@ -45,6 +47,7 @@ struct buffers {
 	size_t receiving; /* large ones that workers hold */
 };
 
+static atomic_size_t plain_bytes;
 static __thread struct buffer *receive_buffer;
 static __thread char *receive_spare;
 
@@ -173,7 +176,7 @@ void need_buffer(struct request *rq, size_t size, step_fn next)
 	if (rq->buffer)
 		request_resume(rq, 0);
 	else
-		cds_list_add_tail(&rq->queue, &pool->waiters);
+		request_park(rq, &pool->waiters);
 }
 
 void buffer_put(struct buffer *buffer)
@@ -181,17 +184,25 @@ void buffer_put(struct buffer *buffer)
 	struct buffer_pool *pool = buffer ? buffer->pool : NULL;
 	struct request *rq;
 
+	if (!buffer)
+		return;
 	if (!pool) {
+		plain_bytes -= buffer->size;
 		free(buffer);
 	} else if (cds_list_empty(&pool->waiters)) {
 		cds_list_add(&buffer->link, &pool->free);
 	} else {
 		rq = cds_list_first_entry(&pool->waiters, struct request,
 					  queue);
-		cds_list_del(&rq->queue);
+		request_unpark(rq);
 		rq->buffer = buffer;
 		request_resume(rq, 0);
 	}
+}
+
+bool buffers_overflow(void)
+{
+	return plain_bytes > MAX_PLAIN_BYTES;
 }
 
 /* Idle workers must leave some for READ, even if the pool cannot grow later. */
@@ -256,8 +267,10 @@ struct buffer *receive_area_keep(struct mount *mount, const char *data,
 		return buffer;
 	}
 	buffer = malloc(sizeof(*buffer) + size);
-	if (buffer)
-		*buffer = (struct buffer){ .data = memcpy(buffer + 1, data,
-							  size) };
+	if (!buffer)
+		return NULL;
+	*buffer = (struct buffer){ .data = memcpy(buffer + 1, data, size),
+				   .size = size };
+	plain_bytes += size;
 	return buffer;
 }

@@ -13,7 +13,10 @@ struct buffer_pool;
 struct buffer {
 	char *data;
 	struct buffer_pool *pool; /* NULL for plain memory */
-	struct cds_list_head link;
+	union {
+		struct cds_list_head link;
+		size_t size; /* of plain memory */
+	};
 };
 
 /* Says why it fails. */
@@ -29,9 +32,12 @@ void buffer_put(struct buffer *buffer);
 
 /* The rest is called without the lock, and acts for the calling thread. */
 
+/* Whether so much data waits in plain memory that we should read no more. */
+bool buffers_overflow(void);
+
 /*
  * Where to read the next request, such that a WRITE's data lands at the start
- * of a buffer. With none free it is plain memory, so reading never stops.
+ * of a buffer. With none free it is plain memory.
  */
 void *receive_area(struct mount *mount, size_t *size);
 void receive_area_release(struct mount *mount);

@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "tools/mount/caller.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 
 #include "tools/common/clock.h"
 #include "tools/common/util.h"
@@ -61,6 +65,19 @@ static bool exits_by_signal(pid_t thread)
 	return field && (strtoul(field, NULL, 10) & PF_SIGNALED);
 }
 
+/* If we cannot see it we say that it is, since the caller would wait for ever.
+ */
+bool own_thread_is_stuck(pid_t thread)
+{
+	char line[256];
+	const char *name_end;
+
+	if (!read_proc_line(thread, "stat", line, sizeof(line)))
+		return true;
+	name_end = strrchr(line, ')');
+	return !name_end || !strncmp(name_end, ") D", strlen(") D"));
+}
+
 static uint64_t signals_in(const char *line, const char *key)
 {
 	size_t length = strlen(key);
@@ -90,6 +107,38 @@ enum caller_state caller_state(pid_t thread)
 	if ((pending & ~survived) || (!has_memory && exits_by_signal(thread)))
 		return CALLER_KILLED;
 	return CALLER_ALIVE;
+}
+
+/* It asks no file system, which might keep us waiting. */
+static bool leads_to(const char *path, dev_t device, uint64_t inode)
+{
+	struct statx info;
+
+	return !statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_INO, &info) &&
+	       makedev(info.stx_dev_major, info.stx_dev_minor) == device &&
+	       info.stx_ino == inode;
+}
+
+bool caller_refresh_file(pid_t thread, dev_t device, uint64_t inode)
+{
+	struct dirent **fds = NULL;
+	char path[PATH_MAX];
+	struct statx info;
+	bool found = false;
+	int length = snprintf(path, sizeof(path), "/proc/%d/task/%d/fd/",
+			      thread, thread);
+	int count = scandir(path, &fds, NULL, NULL);
+
+	for (int i = 0; i < count; i++) {
+		(void)snprintf(path + length, sizeof(path) - length, "%s",
+			       fds[i]->d_name);
+		found = found || (leads_to(path, device, inode) &&
+				  !statx(AT_FDCWD, path, AT_STATX_FORCE_SYNC,
+					 STATX_SIZE, &info));
+		free(fds[i]);
+	}
+	free(fds);
+	return found;
 }
 
 static int open_flags_in(char *line)

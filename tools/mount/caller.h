@@ -3,6 +3,8 @@
 #ifndef TOOLS_MOUNT_CALLER_H
 #define TOOLS_MOUNT_CALLER_H
 
+#include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 enum caller_state {
@@ -18,5 +20,14 @@ enum caller_state caller_state(pid_t thread);
  * sleep, else -ENOENT. It can take a clock tick.
  */
 int caller_open_flags(pid_t thread);
+
+/*
+ * Has the kernel fetch the attributes of a file that the thread has open, with
+ * a request that it waits for. False if we cannot see that descriptor.
+ */
+bool caller_refresh_file(pid_t thread, dev_t device, uint64_t inode);
+
+/* Whether a thread of ours is in an uninterruptible wait. */
+bool own_thread_is_stuck(pid_t thread);
 
 #endif

@@ -17,26 +17,21 @@
 #include "tools/common/text.h"
 #include "tools/common/util.h"
 #include "tools/mount/buffers.h"
-#include "tools/mount/file.h"
+#include "tools/mount/leave.h"
 #include "tools/mount/log.h"
 #include "tools/mount/names.h"
 #include "tools/mount/notifier.h"
 #include "tools/mount/pages.h"
 #include "tools/mount/session.h"
 #include "tools/mount/waiters.h"
+#include "tools/mount/watch.h"
 #include "tools/mount/workers.h"
-
-/* After the unmount: how long the server may be silent before we give up. */
-#define GRACE_NS (1 * NS_PER_SEC)
-#define GRACE_WITH_DATA_NS (5 * NS_PER_SEC)
-#define DRAIN_STEP_MS 20
 
 struct daemon {
 	struct mount mount;
 	struct workers *workers;
 	struct status_server *status;
 	int signal_fd;
-	int event_fd;
 };
 
 static struct json_object *report(void *context)
@@ -103,8 +98,8 @@ static int open_events(struct daemon *daemon)
 	sigaddset(&stop, SIGHUP);
 	pthread_sigmask(SIG_BLOCK, &stop, NULL);
 	daemon->signal_fd = signalfd(-1, &stop, SFD_CLOEXEC);
-	daemon->event_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (daemon->signal_fd < 0 || daemon->event_fd < 0)
+	daemon->mount.event_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (daemon->signal_fd < 0 || daemon->mount.event_fd < 0)
 		return fail(-errno, "cannot start: %s", strerror(errno));
 	return 0;
 }
@@ -112,15 +107,17 @@ static int open_events(struct daemon *daemon)
 static int start_threads(struct daemon *daemon)
 {
 	struct mount *mount = &daemon->mount;
-	int rc = notifier_start(mount->session, &mount->notifier);
+	int rc = guard_watch(mount->guard, fuse_session_fd(mount->session));
 
+	if (!rc)
+		rc = notifier_create(mount);
 	rpcrdma_set_event_callback(mount->client, log_connection_event, mount);
 	/* First, so that whoever can use the mount can ask about it. */
 	if (!rc)
 		rc = status_serve(mount->settings->directory, report, mount,
 				  &daemon->status);
 	if (!rc)
-		rc = workers_start(mount, daemon->event_fd, &daemon->workers);
+		rc = workers_start(mount, &daemon->workers);
 	return rc ? fail(rc, "cannot start: %s", strerror(-rc)) : 0;
 }
 
@@ -139,80 +136,16 @@ static void supervise(struct daemon *daemon)
 {
 	struct pollfd fds[] = {
 		{ .fd = daemon->signal_fd, .events = POLLIN },
-		{ .fd = daemon->event_fd, .events = POLLIN },
+		{ .fd = daemon->mount.event_fd, .events = POLLIN },
 	};
 	eventfd_t events;
 
 	while (!fds[0].revents && !workers_session_ended(daemon->workers)) {
 		poll(fds, ARRAY_SIZE(fds), waiters_check(&daemon->mount));
 		if (fds[1].revents)
-			eventfd_read(daemon->event_fd, &events);
+			eventfd_read(daemon->mount.event_fd, &events);
+		watch_open_files(&daemon->mount);
 	}
-}
-
-static void stop_threads(struct daemon *daemon)
-{
-	struct mount *mount = &daemon->mount;
-
-	/* It may be waiting for a lock whose holder is waiting for us. */
-	while (daemon->workers && !notifier_stop(mount->notifier)) {
-		waiters_fail_all(mount);
-		sleep_until(now_ns() + NS_PER_MS);
-	}
-	workers_stop(daemon->workers);
-	waiters_fail_all(mount);
-}
-
-static void release_files(struct mount *mount)
-{
-	struct open_file *file, *next;
-
-	mount_lock(mount);
-	cds_list_for_each_entry_safe(file, next, &mount->files, in_mount)
-		file_release(file);
-	mount_unlock(mount);
-}
-
-static uint64_t bytes_received(const struct mount *mount)
-{
-	uint64_t count = 0;
-
-	for (unsigned int i = 0; i < RPCRDMA_MAX_STATS; i++) {
-		struct rpcrdma_op_stats stats = { .size = sizeof(stats) };
-
-		if (!rpcrdma_op_stats(mount->client, i, &stats))
-			count += stats.bytes_received;
-	}
-	return count;
-}
-
-static uint64_t grace_ns(const struct mount *mount)
-{
-	struct rdmanfs_info info = { .size = sizeof(info) };
-
-	rdmanfs_info(mount->fs, &info);
-	if (info.uncommitted_bytes || mount->nr_duties)
-		return GRACE_WITH_DATA_NS;
-	return GRACE_NS;
-}
-
-/* Finishes writes, closes and removals, for as long as the server answers. */
-static void drain(struct mount *mount)
-{
-	uint64_t answered = 0, heard_at = now_ns();
-
-	while (mount->nr_requests) {
-		uint64_t count = bytes_received(mount);
-
-		if (count != answered)
-			heard_at = now_ns();
-		else if (now_ns() - heard_at > grace_ns(mount))
-			rpcrdma_shutdown(mount->client);
-		answered = count;
-		rpcrdma_progress(mount->client, DRAIN_STEP_MS);
-	}
-	if (mount->lost_at)
-		rpcrdma_shutdown(mount->client);
 }
 
 static int finish(struct daemon *daemon)
@@ -221,10 +154,7 @@ static int finish(struct daemon *daemon)
 	int rc;
 
 	status_stop(daemon->status);
-	stop_threads(daemon);
-	session_close(mount);
-	release_files(mount);
-	drain(mount);
+	leave(mount, daemon->workers);
 	rpcrdma_set_event_callback(mount->client, NULL, NULL);
 	rc = rdmanfs_detach(mount->fs);
 	if (rc)
@@ -238,15 +168,16 @@ static int finish(struct daemon *daemon)
 	nodes_destroy(mount);
 	if (daemon->signal_fd >= 0)
 		close(daemon->signal_fd);
-	if (daemon->event_fd >= 0)
-		close(daemon->event_fd);
+	if (daemon->mount.event_fd >= 0)
+		close(daemon->mount.event_fd);
 	return rc;
 }
 
 int daemon_run(const struct settings *settings, struct rdmanfs *fs,
-	       void (*ready)(void *context), void *context)
+	       struct guard *guard, void (*ready)(void *context), void *context)
 {
-	struct daemon daemon = { .signal_fd = -1, .event_fd = -1 };
+	struct daemon daemon = { .signal_fd = -1,
+				 .mount = { .guard = guard, .event_fd = -1 } };
 	struct mount *mount = &daemon.mount;
 	int rc, finish_rc;
 

@@ -3,6 +3,7 @@
 #ifndef TOOLS_MOUNT_DAEMON_H
 #define TOOLS_MOUNT_DAEMON_H
 
+#include "tools/mount/guard.h"
 #include "tools/mount/settings.h"
 
 /*
@@ -10,6 +11,7 @@
  * detaches, as it also does on failure. It says why it fails.
  */
 int daemon_run(const struct settings *settings, struct rdmanfs *fs,
-	       void (*ready)(void *context), void *context);
+	       struct guard *guard, void (*ready)(void *context),
+	       void *context);
 
 #endif

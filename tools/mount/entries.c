@@ -4,7 +4,7 @@
 #include <errno.h>
 
 #include "tools/common/clock.h"
-#include "tools/mount/names.h"
+#include "tools/mount/kernel-names.h"
 
 static void distrust(struct mount *mount, struct node *dir, const char *name)
 {
@@ -45,6 +45,8 @@ void entry_renamed(struct request *rq, struct node *node, struct node *dir,
 		   int status)
 {
 	const struct rdmanfs_result *result = &rq->result;
+	const struct name *from = name_find(rq->mount, dir, name);
+	bool lent = from && kernel_name_is_lent(from);
 	uint32_t generation = dir->generation;
 
 	entries_changed(rq, dir, &result->dir, name, status);
@@ -61,6 +63,8 @@ void entry_renamed(struct request *rq, struct node *node, struct node *dir,
 	if (node)
 		name_set(rq->mount, to_dir, to_name, node,
 			 dir->generation == generation);
+	if (lent)
+		kernel_name_moved(name_find(rq->mount, to_dir, to_name));
 }
 
 void entry_removed(struct request *rq, struct node *node, struct node *dir,

@@ -2,27 +2,29 @@
 #include "tools/mount/file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 
-#include "tools/common/clock.h"
-#include "tools/mount/log.h"
 #include "tools/mount/need.h"
 #include "tools/mount/silly.h"
+#include "tools/mount/sync.h"
 
 struct lock_owner {
 	struct lock_owner *next;
 	uint64_t id;
 };
 
-struct open_file *file_create(struct mount *mount, int flags)
+struct open_file *file_create(struct request *rq, int flags)
 {
 	struct open_file *file = calloc(1, sizeof(*file));
 
 	if (!file)
 		return NULL;
 	file->flags = flags;
+	file->cred = *request_cred(rq);
+	CDS_INIT_LIST_HEAD(&file->in_mount);
 	CDS_INIT_LIST_HEAD(&file->sync_queue);
-	file->closer = request_create_internal(mount);
+	file->closer = request_create_internal(rq->mount);
 	if (!file->closer) {
 		free(file);
 		return NULL;
@@ -51,52 +53,43 @@ void file_attach(struct open_file *file, struct node *node)
 {
 	file->node = node;
 	file->closer->node = node_get(node);
+	file->closer->make.file = file;
 	file->refs = 1;
+	file_admit(file);
 	cds_list_add_tail(&file->in_node, &node->files);
-	cds_list_add_tail(&file->in_mount, &file->closer->mount->files);
-	node_count_open(file->closer->mount, node, 1);
+	node_count_open(node->mount, node, 1);
+}
+
+void file_hand_over(struct open_file *file)
+{
+	cds_list_add_tail(&file->in_mount, &file->node->mount->files);
 }
 
 void file_release(struct open_file *file)
 {
-	cds_list_del(&file->in_mount);
+	cds_list_del_init(&file->in_mount);
 	node_unsettle(file->node);
 	node_count_open(file->closer->mount, file->node, -1);
 	file_put(file);
 }
 
-void file_mark_dirty(struct open_file *file, uint64_t sent)
-{
-	if (!file->dirty) {
-		file->node->writers++;
-		file->dirtied_at = sent;
-	}
-	file->dirty = true;
-	file->written_at = now_ns();
-}
-
-static void mark_clean(struct open_file *file)
-{
-	if (file->dirty)
-		file->node->writers--;
-	file->dirty = false;
-}
-
 static void closed(struct request *rq, int status)
 {
-	struct open_file *file = rq->syncing;
+	struct open_file *file = rq->make.file;
 	struct node *node = file->node;
 
-	if (file->error || (file->dirty && status))
-		log_lost_writes(rq->mount, node,
-				file->error ? file->error : status);
-	if (file->dirty)
-		node_invalidate(node);
-	mark_clean(file);
+	(void)status;
+	file_log_error(file);
 	cds_list_del(&file->in_node);
 	silly_review(rq->mount, node);
 	node_settle(node);
 	file_discard(file);
+}
+
+static void synced_for_close(struct request *rq, int status)
+{
+	(void)status;
+	file_put(rq->make.file);
 }
 
 void file_get(struct open_file *file)
@@ -104,6 +97,7 @@ void file_get(struct open_file *file)
 	file->refs++;
 }
 
+/* It is synced while it can still be used, so that an fsync waits for that. */
 void file_put(struct open_file *file)
 {
 	struct request *rq;
@@ -111,104 +105,33 @@ void file_put(struct open_file *file)
 	if (!file || --file->refs)
 		return;
 	rq = file->closer;
-	rq->syncing = file;
+	if (!file->closing && (file->dirty || file->lock_owners)) {
+		file->closing = true;
+		file_get(file);
+		need_synced(rq, file->node, synced_for_close);
+		return;
+	}
+	file_mark_clean(file);
 	request_sent(
 		rq, rdmanfs_close(file->handle, request_file_call(rq, closed)));
 }
 
-int file_take_error(struct open_file *file)
+bool file_allows(const struct open_file *file, unsigned int uses)
 {
-	int error = file->error;
+	int access = file->flags & O_ACCMODE;
 
-	file->error = 0;
-	return error;
+	return !((uses & FILE_READS) && access == O_WRONLY) &&
+	       !((uses & FILE_WRITES) && access == O_RDONLY);
 }
 
-/* Any of the writers may be the one whose data is lost. */
-static void spread_error(struct node *node, int error)
+struct open_file *node_file_for(struct node *node, unsigned int uses)
 {
 	struct open_file *file;
 
 	cds_list_for_each_entry(file, &node->files, in_node)
-		if (file->dirty && !file->error)
-			file->error = error;
-	node_invalidate(node);
-}
-
-static void sync_next(struct request *rq);
-
-/* The first starts the next sync, which serves the others too. */
-static void resume_queued(struct open_file *file)
-{
-	struct request *rq, *next;
-	CDS_LIST_HEAD(due);
-
-	file->in_sync = false;
-	cds_list_splice(&file->sync_queue, &due);
-	CDS_INIT_LIST_HEAD(&file->sync_queue);
-	cds_list_for_each_entry_safe(rq, next, &due, queue)
-		sync_next(rq);
-}
-
-static void synced(struct request *rq, int status)
-{
-	struct open_file *file = rq->syncing;
-
-	if (status) {
-		rq->sync_error = status;
-		spread_error(file->node, status);
-	}
-	file->synced_at = rq->sent;
-	if (file->written_at < rq->sent)
-		mark_clean(file);
-	/* The attributes are those of a WRITE, which may be long past. */
-	if (!status)
-		node_update(rq->mount, file->node, &rq->result.object,
-			    file->dirtied_at, NODE_MODIFIED);
-	rq->attr_fetched = NULL;
-	rq->must_complete = false;
-	resume_queued(file);
-	file_put(file);
-	sync_next(rq);
-}
-
-/*
- * One at a time: the library gives an error to one sync only, and another
- * that overtook it would report the lost data as safe.
- */
-static void sync_file(struct request *rq, struct open_file *file)
-{
-	if (file->in_sync) {
-		cds_list_add_tail(&rq->queue, &file->sync_queue);
-		return;
-	}
-	file->in_sync = true;
-	file_get(file);
-	rq->syncing = file;
-	rq->must_complete = true;
-	request_sent(rq, rdmanfs_sync(file->handle, &rq->result,
-				      request_file_call(rq, synced)));
-}
-
-static void sync_next(struct request *rq)
-{
-	struct open_file *file;
-
-	cds_list_for_each_entry(file, &rq->subject->files, in_node) {
-		if (file->dirty && file->refs &&
-		    file->synced_at < rq->started) {
-			sync_file(rq, file);
-			return;
-		}
-	}
-	request_resume(rq, 0);
-}
-
-void need_synced(struct request *rq, struct node *node, step_fn next)
-{
-	rq->resume = next;
-	rq->subject = node;
-	sync_next(rq);
+		if (!cds_list_empty(&file->in_mount) && file_allows(file, uses))
+			return file;
+	return NULL;
 }
 
 static struct lock_owner **find_owner(struct open_file *file, uint64_t id)

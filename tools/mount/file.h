@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Open files: their lifetime, their unsynced writes and their lock owners. */
+/* Open files: their lifetime and their lock owners. */
 #ifndef TOOLS_MOUNT_FILE_H
 #define TOOLS_MOUNT_FILE_H
 
@@ -7,18 +7,29 @@
 
 struct lock_owner;
 
+enum {
+	FILE_READS = 1 << 0,
+	FILE_WRITES = 1 << 1,
+};
+
 struct open_file {
 	struct rdmanfs_file *handle;
 	struct node *node;
 	struct request *closer; /* made at open, so that closing cannot fail */
 	struct cds_list_head in_node;
-	struct cds_list_head in_mount; /* until the kernel releases it */
-	struct cds_list_head
-		sync_queue; /* requests behind the sync under way */
+	struct cds_list_head in_mount; /* while the kernel has it */
+	struct rpcrdma_cred cred; /* of the open */
 	struct lock_owner *lock_owners; /* who has locked through it */
 	uint32_t refs; /* the kernel's and requests'; 0 while it closes */
 	int flags;
-	int error; /* of an earlier write, for the next write, fsync or close */
+	bool closing;
+	uint32_t resizes_seen; /* the kernel inode's, when appends were right */
+
+	/* See sync.h */
+	struct cds_list_head sync_queue; /* behind the sync under way */
+	uint32_t errors_by_write; /* the node's count, as each last saw it */
+	uint32_t errors_by_close;
+	uint32_t errors_by_fsync;
 	bool dirty;
 	bool in_sync;
 	uint64_t dirtied_at;
@@ -30,23 +41,20 @@ struct open_file {
 void node_count_open(struct mount *mount, struct node *node, int change);
 
 /* Before the library's open; file_attach() or file_discard() follows. */
-struct open_file *file_create(struct mount *mount, int flags);
+struct open_file *file_create(struct request *rq, int flags);
 void file_discard(struct open_file *file);
-/* Gives it the kernel's reference. */
+/* Gives it a reference, which is the kernel's once it has been handed over. */
 void file_attach(struct open_file *file, struct node *node);
+void file_hand_over(struct open_file *file);
 /* Drops that reference. The last one closes the file on the server. */
 void file_release(struct open_file *file);
 void file_get(struct open_file *file);
 void file_put(struct open_file *file);
 
-void file_mark_dirty(struct open_file *file, uint64_t sent);
-int file_take_error(struct open_file *file);
-
-/*
- * A helper as in need.h: has the node's earlier writes made stable. If that
- * fails, the error is left in the files concerned and in rq->sync_error.
- */
-void need_synced(struct request *rq, struct node *node, step_fn next);
+/* Whether it is open for all of these FILE_* uses. */
+bool file_allows(const struct open_file *file, unsigned int uses);
+/* Any such file that the kernel has open, or NULL. */
+struct open_file *node_file_for(struct node *node, unsigned int uses);
 
 int file_add_lock_owner(struct open_file *file, uint64_t owner);
 /* In any of the node's files. */

@@ -4,16 +4,33 @@ sbin_PROGRAMS += tools/mount/mount.rdmanfs
 tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/buffers.c \
 	tools/mount/buffers.h \
+	tools/mount/busy.c \
+	tools/mount/busy.h \
 	tools/mount/caller.c \
 	tools/mount/caller.h \
 	tools/mount/daemon.c \
 	tools/mount/daemon.h \
+	tools/mount/dirents.c \
+	tools/mount/dirents.h \
 	tools/mount/entries.c \
 	tools/mount/entries.h \
 	tools/mount/file.c \
 	tools/mount/file.h \
 	tools/mount/grants.c \
 	tools/mount/grants.h \
+	tools/mount/guard.c \
+	tools/mount/guard.h \
+	tools/mount/kernel-attr.c \
+	tools/mount/kernel-attr.h \
+	tools/mount/kernel-inode.h \
+	tools/mount/kernel-names.c \
+	tools/mount/kernel-names.h \
+	tools/mount/kernel-pages.c \
+	tools/mount/kernel-pages.h \
+	tools/mount/leave.c \
+	tools/mount/leave.h \
+	tools/mount/listed.c \
+	tools/mount/listed.h \
 	tools/mount/log.c \
 	tools/mount/log.h \
 	tools/mount/main.c \
@@ -28,25 +45,38 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/notifier.h \
 	tools/mount/op-attr.c \
 	tools/mount/op-dir.c \
-	tools/mount/op-io.c \
 	tools/mount/op-lock.c \
 	tools/mount/op-lookup.c \
 	tools/mount/op-name.c \
 	tools/mount/op-open.c \
+	tools/mount/op-read.c \
+	tools/mount/op-write.c \
 	tools/mount/ops.h \
 	tools/mount/pages.c \
 	tools/mount/pages.h \
+	tools/mount/refill.c \
+	tools/mount/refill.h \
+	tools/mount/reply.c \
+	tools/mount/reply.h \
 	tools/mount/request.c \
 	tools/mount/request.h \
+	tools/mount/rollback.c \
+	tools/mount/rollback.h \
 	tools/mount/session.c \
 	tools/mount/session.h \
 	tools/mount/settings.c \
 	tools/mount/settings.h \
 	tools/mount/silly.c \
 	tools/mount/silly.h \
+	tools/mount/sync.c \
+	tools/mount/sync.h \
+	tools/mount/transfers.c \
+	tools/mount/transfers.h \
 	tools/mount/waiters.c \
 	tools/mount/waiters.h \
+	tools/mount/watch.c \
+	tools/mount/watch.h \
 	tools/mount/workers.c \
 	tools/mount/workers.h
 tools_mount_mount_rdmanfs_LDADD = tools/common/libcommon.la \
-	rpc/nfs/librdmanfs.la rpc/librpcrdma.la $(FUSE_LIBS)
+	rpc/nfs/librdmanfs.la rpc/librpcrdma.la $(FUSE_LIBS) $(MOUNT_LIBS)

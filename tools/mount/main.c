@@ -47,8 +47,10 @@ static void go_to_background(void *context)
 }
 
 /* nfs(5): "retry" is for a server that is not there yet. */
-static bool worth_retrying(int rc, bool background)
+static bool worth_retrying(const struct settings *settings, int rc)
 {
+	bool background = settings_flag(settings, "bg");
+
 	switch (-rc) {
 	case ECONNREFUSED:
 	case ECONNRESET:
@@ -56,8 +58,12 @@ static bool worth_retrying(int rc, bool background)
 	case ENETUNREACH:
 	case ETIMEDOUT:
 		return true;
-	case ENODEV: /* at boot, the adapter or the resolver may come later */
-	case ENXIO:
+	case ENODEV: /* an adapter may come later, but hardly without its
+			drivers */
+		return background ||
+		       rdmanfs_options_given(settings->options, "retry") ||
+		       !access("/sys/class/infiniband", F_OK);
+	case ENXIO: /* at boot, the resolver may come later */
 		return background;
 	default:
 		return false;
@@ -77,7 +83,7 @@ static int attach(const struct settings *settings, bool *parent_waits,
 
 		if (!rc)
 			return 0;
-		if (!worth_retrying(rc, background) ||
+		if (!worth_retrying(settings, rc) ||
 		    (now_ns() - start) / NS_PER_SEC / 60 >= (uint64_t)minutes)
 			return fail(rc, "%s", rdmanfs_last_error());
 		if (first)
@@ -95,7 +101,9 @@ static int attach(const struct settings *settings, bool *parent_waits,
 static int serve(const struct settings *settings, bool parent_waits)
 {
 	struct rlimit memlock;
+	struct guard *guard;
 	struct rdmanfs *fs;
+	int status;
 	int rc;
 
 	if (!getrlimit(RLIMIT_MEMLOCK, &memlock)) {
@@ -108,12 +116,18 @@ static int serve(const struct settings *settings, bool parent_waits)
 	log_capture_libfuse();
 	if (chdir("/"))
 		return fail(EXIT_MOUNT_FAILURE, "/: %s", strerror(errno));
+	if (guard_start(&guard))
+		return EXIT_MOUNT_FAILURE;
 	rc = attach(settings, &parent_waits, &fs);
 	if (rc == -EINVAL) /* options that do not go together */
-		return EXIT_MOUNT_USAGE;
-	if (rc || daemon_run(settings, fs, go_to_background, &parent_waits))
-		return EXIT_MOUNT_FAILURE;
-	return EXIT_SUCCESS;
+		status = EXIT_MOUNT_USAGE;
+	else if (rc || daemon_run(settings, fs, guard, go_to_background,
+				  &parent_waits))
+		status = EXIT_MOUNT_FAILURE;
+	else
+		status = EXIT_SUCCESS;
+	guard_destroy(guard);
+	return status;
 }
 
 static int await_daemon(pid_t child, int ready_fd)

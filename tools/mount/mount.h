@@ -5,7 +5,8 @@
  * Nothing in the daemon waits for the server. A worker for each connection
  * reads FUSE requests and runs the library's callbacks; a request is a chain of
  * steps (request.h) between calls. The main thread frees callers that were
- * killed, and the notifier makes the calls into the kernel that can block.
+ * killed and watches open files, and the notifier's threads make the calls into
+ * the kernel that can block.
  */
 #ifndef TOOLS_MOUNT_MOUNT_H
 #define TOOLS_MOUNT_MOUNT_H
@@ -15,12 +16,16 @@
 #include <fuse_lowlevel.h>
 #include <pthread.h>
 #include <rdmanfs.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <urcu/list.h>
 
 #include "tools/mount/settings.h"
 
+#define THREAD_SLOTS 1024
+
 struct buffers;
+struct guard;
 struct node;
 struct notifier;
 
@@ -33,9 +38,16 @@ struct mount {
 	struct fuse_session *session;
 	struct node *root;
 	uint64_t root_fsid;
+	dev_t device;
 	struct buffers *buffers;
 	struct notifier *notifier;
+	struct guard *guard;
+	int event_fd; /* wakes the main thread */
+	bool can_expire_names; /* the kernel can, without dropping them */
+	bool refusals_are_harmless; /* it keeps a name whose LOOKUP is refused
+				     */
 	bool initialised; /* INIT has been answered */
+	uint64_t watched_at; /* the main thread's own */
 
 	/*
 	 * Guards the rest, and every node, name, page, open file, buffer pool
@@ -52,14 +64,30 @@ struct mount {
 	struct cds_list_head pages; /* likewise */
 	void *nodes; /* tsearch(3), by file handle */
 	size_t nr_requests;
-	size_t nr_duties; /* writes in flight, and silly names to remove */
+	size_t nr_writes; /* that the library has not completed */
+	size_t nr_silly_names;
+	size_t nr_write_backs; /* of mappings, as we leave */
+	size_t nr_watches; /* under way */
+	size_t nr_evictions; /* names that the kernel has yet to let go of */
 	size_t nr_nodes;
 	size_t nr_names;
 	size_t nr_grants;
 	size_t page_bytes;
+	size_t listed_room;
 	uint64_t lost_at; /* 0 while a connection is up */
 	uint32_t silly_serial;
+	bool has_evicted; /* the kernel may have names that we have not */
+	atomic_bool stopping; /* only mapped writes are served */
+	/* By thread_slot(): those who were told ESTALE, and found killed */
+	pid_t retrying[THREAD_SLOTS];
+	pid_t killed[THREAD_SLOTS];
 };
+
+/* For hints about threads, which may displace each other. */
+static inline pid_t *thread_slot(pid_t *slots, pid_t thread)
+{
+	return &slots[(unsigned int)thread % THREAD_SLOTS];
+}
 
 /* FUSE keeps our pointers as 64-bit node ids and file handles. */
 static inline void *handle_pointer(uint64_t handle)

@@ -4,12 +4,12 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
-#include "tools/mount/notifier.h"
+#include "tools/mount/kernel-names.h"
 
-/* With its node, a name takes about 550 bytes and its text. */
+/* With its node, a name takes about 750 bytes and its text. */
 #define MAX_NAMES 131072
+#define NAMES_PER_EVICTION 4096
 /* Renames by other clients can leave a circle of names. */
 #define MAX_DEPTH (RDMANFS_MAX_PATH / 2)
 
@@ -34,29 +34,29 @@ static void name_destroy(struct mount *mount, struct name *name)
 {
 	tdelete(name, &name->dir->names, compare_texts);
 	cds_list_del(&name->lru);
+	cds_list_del(&name->lent);
 	point_at(mount, name, NULL);
 	node_put(mount, name->dir);
 	free(name);
 	mount->nr_names--;
 }
 
-static struct name *oldest(struct mount *mount)
+static void destroy_all(struct mount *mount, struct cds_list_head *names)
 {
-	return cds_list_first_entry(&mount->names, struct name, lru);
+	struct name *name, *next;
+
+	cds_list_for_each_entry_safe(name, next, names, lru)
+		name_destroy(mount, name);
 }
 
-/*
- * The kernel keeps an inode, and so our node, until it is short of memory. Ask
- * for a file's back. A directory's stays: it may be someone's current one.
- */
-static void evict(struct mount *mount, struct name *name)
+static void evict(struct mount *mount)
 {
-	const struct node *node = name->node;
+	CDS_LIST_HEAD(oldest);
 
-	if (node && node->lookups && !node->opens && !S_ISDIR(node->attr.mode))
-		notifier_drop_name(mount->notifier, node_id(mount, name->dir),
-				   name->text);
-	name_destroy(mount, name);
+	for (int i = 0; i < NAMES_PER_EVICTION; i++)
+		cds_list_move(mount->names.next, oldest.prev);
+	kernel_names_evict(mount, &oldest);
+	destroy_all(mount, &oldest);
 }
 
 static struct name *name_create(struct mount *mount, struct node *dir,
@@ -73,6 +73,7 @@ static struct name *name_create(struct mount *mount, struct node *dir,
 		return NULL;
 	}
 	name->dir = node_get(dir);
+	CDS_INIT_LIST_HEAD(&name->lent);
 	cds_list_add_tail(&name->lru, &mount->names);
 	mount->nr_names++;
 	return name;
@@ -112,7 +113,7 @@ void name_set(struct mount *mount, struct node *dir, const char *text,
 	point_at(mount, name, node);
 	name->generation = trusted ? dir->generation : 0;
 	if (mount->nr_names > MAX_NAMES)
-		evict(mount, oldest(mount));
+		evict(mount);
 }
 
 void names_distrust_path(struct node *node)
@@ -123,10 +124,34 @@ void names_distrust_path(struct node *node)
 	}
 }
 
+static char *prepend(const char *room, char *path, const char *text)
+{
+	size_t length = strlen(text);
+
+	if ((size_t)(path - room) <= length)
+		return NULL;
+	path -= length + 1;
+	path[0] = '/';
+	memcpy(path + 1, text, length); /* NOLINT: the rest follows */
+	return path;
+}
+
+char *names_path(const struct node *dir, const char *text)
+{
+	char room[RDMANFS_MAX_PATH + 1] = "";
+	char *path = prepend(room, &room[RDMANFS_MAX_PATH], ""), *longer;
+
+	while ((longer = prepend(room, path, text))) {
+		path = longer;
+		if (!dir->name)
+			break;
+		text = dir->name->text;
+		dir = dir->name->dir;
+	}
+	return strdup(path);
+}
+
 void names_destroy(struct mount *mount)
 {
-	struct name *name, *next;
-
-	cds_list_for_each_entry_safe(name, next, &mount->names, lru)
-		name_destroy(mount, name);
+	destroy_all(mount, &mount->names);
 }

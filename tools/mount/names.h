@@ -11,6 +11,7 @@ struct name {
 	struct node *node; /* NULL: there is no such name */
 	uint32_t generation; /* the directory's when this was true, or 0 */
 	struct cds_list_head lru;
+	struct cds_list_head lent; /* see kernel-names.h; else empty */
 	char storage[];
 };
 
@@ -22,6 +23,8 @@ void name_set(struct mount *mount, struct node *dir, const char *text,
 	      struct node *node, bool trusted);
 /* Has every name on the way to the node looked up again. */
 void names_distrust_path(struct node *node);
+/* As in "/dir/name/", from as far up as we know; NULL without memory. */
+char *names_path(const struct node *dir, const char *text);
 void names_destroy(struct mount *mount);
 
 #endif

@@ -10,7 +10,6 @@
 
 /* The kernel adds this to the flags when execve(2) opens a program. */
 #define O_KERNEL_EXEC 040
-#define SEARCHABLE_BY_ALL (S_IXUSR | S_IXGRP | S_IXOTH)
 
 static void take_attr(struct request *rq)
 {
@@ -43,6 +42,13 @@ void need_attr(struct request *rq, struct node *node, step_fn next)
 {
 	rq->resume = next;
 	fetch_attr(rq, node, node_is_fresh(node), got_attr);
+}
+
+void need_new_attr(struct request *rq, struct node *node, step_fn next)
+{
+	rq->resume = next;
+	rq->attr_fetched = NULL;
+	fetch_attr(rq, node, false, got_attr);
 }
 
 int open_access_mode(int flags)
@@ -98,11 +104,7 @@ static void got_access(struct request *rq, int status)
 static bool granted_whatever_groups(const struct request *rq,
 				    const struct node *node)
 {
-	bool public =
-		rq->rights == RDMANFS_ACCESS_LOOKUP &&
-		(node->attr.mode & SEARCHABLE_BY_ALL) == SEARCHABLE_BY_ALL;
-
-	return public &&
+	return rq->rights == RDMANFS_ACCESS_LOOKUP && node_is_public(node) &&
 	       grants_seen(node, rq->cred.uid, rq->cred.gid, rq->rights);
 }
 
@@ -172,9 +174,10 @@ void need_attr_for_open(struct request *rq, struct node *node, step_fn next)
 void need_settled(struct request *rq, struct node *node, step_fn next)
 {
 	rq->resume = next;
+	rq->subject = node;
 	rq->awaited = node ? node->unsettled : 0;
 	if (rq->awaited)
-		cds_list_add_tail(&rq->queue, &node->settle_queue);
+		request_park(rq, &node->settle_queue);
 	else
 		request_resume(rq, 0);
 }
@@ -185,18 +188,16 @@ void node_unsettle(struct node *node)
 }
 
 /* Each waits for as many as it found, so that a busy file starves nobody. */
+static void count_settled(struct request *rq)
+{
+	if (--rq->awaited)
+		request_park(rq, &rq->subject->settle_queue);
+	else
+		request_resume(rq, 0);
+}
+
 void node_settle(struct node *node)
 {
-	struct request *rq, *next;
-	CDS_LIST_HEAD(due);
-
 	node->unsettled--;
-	cds_list_for_each_entry_safe(rq, next, &node->settle_queue, queue) {
-		if (--rq->awaited)
-			continue;
-		cds_list_del(&rq->queue);
-		cds_list_add_tail(&rq->queue, &due);
-	}
-	cds_list_for_each_entry_safe(rq, next, &due, queue)
-		request_resume(rq, 0);
+	requests_release(&node->settle_queue, count_settled);
 }

@@ -12,6 +12,9 @@
 /* Attributes that have not expired. */
 void need_attr(struct request *rq, struct node *node, step_fn next);
 
+/* Attributes from a call that is made now. */
+void need_new_attr(struct request *rq, struct node *node, step_fn next);
+
 /* What open(2)'s flags ask of a file, as R_OK, W_OK and X_OK. */
 int open_access_mode(int flags);
 /* Fails with -EACCES unless the caller has these R_OK, W_OK and X_OK bits. */

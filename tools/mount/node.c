@@ -10,8 +10,11 @@
 
 #include "tools/common/clock.h"
 #include "tools/mount/grants.h"
+#include "tools/mount/kernel-attr.h"
+#include "tools/mount/kernel-names.h"
 
 #define DIR_BLOCK_SIZE 32768
+#define SEARCHABLE_BY_ALL (S_IXUSR | S_IXGRP | S_IXOTH)
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
 static int compare_handles(const void *left, const void *right)
@@ -67,6 +70,10 @@ void node_put(struct mount *mount, struct node *node)
 void node_forget(struct mount *mount, struct node *node, uint64_t lookups)
 {
 	node->lookups -= MIN(lookups, node->lookups);
+	if (!node->lookups) {
+		node->kernel.has_pages = false;
+		kernel_size_set(node, node->attr.size);
+	}
 	free_if_unused(mount, node);
 }
 
@@ -117,11 +124,17 @@ static struct node *node_create(struct mount *mount,
 		return NULL;
 	}
 	node->indexed = true;
+	node->mount = mount;
 	node->attr = *attr;
 	node->updated_at = now_ns();
 	node->generation = 1;
 	CDS_INIT_LIST_HEAD(&node->settle_queue);
 	CDS_INIT_LIST_HEAD(&node->files);
+	CDS_INIT_LIST_HEAD(&node->reads);
+	CDS_INIT_LIST_HEAD(&node->writes);
+	CDS_INIT_LIST_HEAD(&node->kernel.queue);
+	CDS_INIT_LIST_HEAD(&node->kernel.lent);
+	node->kernel.generation = node->generation;
 	renew(mount, node, sent, true);
 	mount->nr_nodes++;
 	return node;
@@ -157,36 +170,54 @@ void node_expire(struct node *node)
 {
 	node->expired_at = now_ns();
 	node->valid_until = 0;
+	kernel_attr_recall(node);
 }
 
-static void new_generation(struct node *node)
+void node_doubt_data(struct node *node)
 {
 	if (!++node->generation)
 		node->generation = 1;
 	node->entries_changed_at = now_ns();
+	if (node->acl != ACL_UNTOLD)
+		node->acl = ACL_UNKNOWN;
 }
 
 void node_invalidate(struct node *node)
 {
 	node_expire(node);
-	new_generation(node);
+	node_doubt_data(node);
+}
+
+static void outdate_kernel(struct node *node)
+{
+	if (S_ISDIR(node->attr.mode))
+		kernel_names_recall(node);
+	else
+		node->kernel.outdated = true;
+}
+
+void node_outdate(struct node *node)
+{
+	node_invalidate(node);
+	outdate_kernel(node);
+}
+
+void node_truncated(struct node *node, uint64_t size, bool seen)
+{
+	node->modified_at = now_ns();
+	node->kernel.dropped = true;
+	if (seen) {
+		node->attr.size = size;
+		kernel_size_set(node, size);
+	} else {
+		kernel_size_lost(node);
+		node_outdate(node);
+	}
 }
 
 bool node_is_fresh(const struct node *node)
 {
 	return now_ns() < node->valid_until;
-}
-
-bool node_reopened(const struct mount *mount, struct node *node)
-{
-	if (node->opened_generation == node->generation)
-		return true;
-	node->opened_generation = node->generation;
-	/* Attributes only, which never blocks. */
-	if (mount->session && (node->lookups || node == mount->root))
-		fuse_lowlevel_notify_inval_inode(mount->session,
-						 node_id(mount, node), -1, 0);
-	return false;
 }
 
 static int compare_times(struct rdmanfs_time a, struct rdmanfs_time b)
@@ -217,17 +248,38 @@ static void replace_attr(struct mount *mount, struct node *node,
 	bool ours = news != NODE_SEEN && change->atomic &&
 		    change->change_before == node->attr.change;
 	bool foreign = !ours && !same_contents(attr, &node->attr);
+	/* Without a change attribute from just before, ours may be all there
+	 * is. */
+	bool surely_foreign = foreign && news == NODE_SEEN && !node->writers;
+	bool resized = S_ISREG(attr->mode) && attr->size != node->attr.size;
+	bool new_rights = !same_rights(attr, &node->attr);
+	bool new_searchers = new_rights && S_ISDIR(attr->mode);
 
-	if (foreign)
-		new_generation(node);
+	if (foreign || resized || new_searchers)
+		node_doubt_data(node);
+	if (surely_foreign || resized || new_searchers)
+		outdate_kernel(node);
 	/* An ACL can change with nothing to show for it but the ctime. */
-	if ((foreign && news == NODE_SEEN && !node->writers) ||
-	    !same_rights(attr, &node->attr))
+	if (surely_foreign || new_rights)
 		grants_clear(mount, node);
-	if (attr->size != node->attr.size)
-		node->size_in_doubt = true;
+	if (new_rights)
+		node->refuses = false;
+	if (resized)
+		kernel_size_overtaken(node, attr->size);
+	kernel_attr_recall(node);
 	node->attr = *attr;
 	node->updated_at = now_ns();
+}
+
+/* There is no telling which of two answers is the later. */
+static void doubt_attr(struct node *node, const struct rdmanfs_attr *attr)
+{
+	node_invalidate(node);
+	if (!S_ISREG(attr->mode) || attr->size <= node->attr.size)
+		return;
+	outdate_kernel(node);
+	kernel_size_overtaken(node, attr->size);
+	node->attr.size = attr->size;
 }
 
 void node_update(struct mount *mount, struct node *node,
@@ -244,17 +296,17 @@ void node_update(struct mount *mount, struct node *node,
 		return;
 	}
 	/* The server may not have had all our writes when it answered. */
-	if (node->writers || (news != NODE_TRUNCATED &&
-			      (overlapped || sent <= node->expired_at)))
+	if (node->writers ||
+	    (news != NODE_TRUNCATED && sent <= node->modified_at))
 		attr.size = MAX(attr.size, node->attr.size);
 
 	changed = !same_contents(&attr, &node->attr) ||
 		  !same_rights(&attr, &node->attr);
 	if (changed && overlapped &&
 	    compare_times(attr.ctime, node->attr.ctime) <= 0) {
-		/* There is no telling which of the two answers is the later. */
-		if (news != NODE_SEEN ||
-		    !compare_times(attr.ctime, node->attr.ctime))
+		if (!compare_times(attr.ctime, node->attr.ctime))
+			doubt_attr(node, &attr);
+		else if (news != NODE_SEEN)
 			node_expire(node);
 		return;
 	}
@@ -265,6 +317,19 @@ void node_update(struct mount *mount, struct node *node,
 	renew(mount, node, sent, changed);
 	if (!node->writers && attr.size != change->attr.size)
 		node_expire(node);
+}
+
+bool node_is_public(const struct node *dir)
+{
+	return (dir->attr.mode & SEARCHABLE_BY_ALL) == SEARCHABLE_BY_ALL;
+}
+
+bool node_opens_unasked(const struct node *node)
+{
+	uint32_t mode = node->attr.mode;
+
+	return S_ISFIFO(mode) || (node->mount->settings->devices &&
+				  (S_ISCHR(mode) || S_ISBLK(mode)));
 }
 
 /* File ids repeat from one of the server's file systems to the next. */

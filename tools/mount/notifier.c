@@ -2,91 +2,83 @@
 #include "tools/mount/notifier.h"
 
 #include <errno.h>
+#include <linux/fuse.h>
 #include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
 
-struct notice {
-	struct cds_list_head link;
-	fuse_ino_t id;
-	rdmanfs_done_fn done; /* NULL for a name */
-	void *context;
-	char name[];
-};
+#define THREADS_FOR_TURNS 16
+#define MAX_IDLE_THREADS 4
 
 struct notifier {
-	struct fuse_session *session;
-	pthread_t thread;
+	int fuse_fd;
 
 	pthread_mutex_t lock; /* over the rest; taken after the mount's */
-	pthread_cond_t changed;
-	struct cds_list_head notices;
+	pthread_cond_t has_work;
+	pthread_cond_t marked;
+	struct cds_list_head due; /* each has a thread coming for it */
+	struct cds_list_head in_turn;
+	unsigned int threads;
+	unsigned int idle; /* waiting, less those that are called for */
+	uint64_t marks_sent;
+	uint64_t marks_seen;
 	bool stopping;
-	bool finished;
 };
 
-static void notify(struct fuse_session *session, const struct notice *notice)
+static struct request *take_first(struct cds_list_head *list)
 {
-	/* Either fails only if the kernel has nothing to drop. */
-	if (notice->done)
-		fuse_lowlevel_notify_inval_inode(session, notice->id, 0, 0);
-	else
-		fuse_lowlevel_notify_inval_entry(session, notice->id,
-						 notice->name,
-						 strlen(notice->name));
+	struct request *rq = cds_list_first_entry(list, struct request, queue);
+
+	cds_list_del(&rq->queue);
+	return rq;
 }
 
-static struct notice *next_notice(struct notifier *notifier, bool *stopping)
+static struct request *await_due_locked(struct notifier *notifier)
 {
-	struct notice *notice = NULL;
+	while (cds_list_empty(&notifier->due) && !notifier->stopping)
+		pthread_cond_wait(&notifier->has_work, &notifier->lock);
+	return cds_list_empty(&notifier->due) ? NULL :
+						take_first(&notifier->due);
+}
 
-	pthread_mutex_lock(&notifier->lock);
-	while (cds_list_empty(&notifier->notices) && !notifier->stopping)
-		pthread_cond_wait(&notifier->changed, &notifier->lock);
-	if (cds_list_empty(&notifier->notices)) {
-		notifier->finished = true;
-	} else {
-		notice = cds_list_first_entry(&notifier->notices, struct notice,
-					      link);
-		cds_list_del(&notice->link);
-	}
-	*stopping = notifier->stopping;
-	pthread_mutex_unlock(&notifier->lock);
-	return notice;
+static struct request *next_work_locked(struct notifier *notifier)
+{
+	if (!cds_list_empty(&notifier->in_turn))
+		return take_first(&notifier->in_turn);
+	if (notifier->idle >= MAX_IDLE_THREADS)
+		return NULL;
+	notifier->idle++;
+	return await_due_locked(notifier);
 }
 
 static void *run(void *context)
 {
 	struct notifier *notifier = context;
-	struct notice *notice;
-	bool stopping;
 
-	while ((notice = next_notice(notifier, &stopping))) {
-		if (!stopping)
-			notify(notifier->session, notice);
-		if (notice->done)
-			notice->done(notice->context, 0);
-		free(notice);
+	pthread_mutex_lock(&notifier->lock);
+	for (struct request *rq = await_due_locked(notifier); rq;
+	     rq = next_work_locked(notifier)) {
+		pthread_mutex_unlock(&notifier->lock);
+		rq->unlocked(rq);
+		pthread_mutex_lock(&notifier->lock);
 	}
+	notifier->threads--;
+	pthread_mutex_unlock(&notifier->lock);
 	return NULL;
 }
 
-int notifier_start(struct fuse_session *session, struct notifier **notifier)
+int notifier_create(struct mount *mount)
 {
 	struct notifier *new = calloc(1, sizeof(*new));
-	int rc;
 
 	if (!new)
 		return -ENOMEM;
-	new->session = session;
+	new->fuse_fd = fuse_session_fd(mount->session);
 	pthread_mutex_init(&new->lock, NULL);
-	pthread_cond_init(&new->changed, NULL);
-	CDS_INIT_LIST_HEAD(&new->notices);
-	rc = pthread_create(&new->thread, NULL, run, new);
-	if (rc) {
-		free(new);
-		return -rc;
-	}
-	*notifier = new;
+	pthread_cond_init(&new->has_work, NULL);
+	pthread_cond_init(&new->marked, NULL);
+	CDS_INIT_LIST_HEAD(&new->due);
+	CDS_INIT_LIST_HEAD(&new->in_turn);
+	mount->notifier = new;
 	return 0;
 }
 
@@ -96,58 +88,89 @@ bool notifier_stop(struct notifier *notifier)
 
 	pthread_mutex_lock(&notifier->lock);
 	notifier->stopping = true;
-	finished = notifier->finished;
-	pthread_cond_signal(&notifier->changed);
+	finished = !notifier->threads;
+	pthread_cond_broadcast(&notifier->has_work);
+	pthread_cond_broadcast(&notifier->marked);
 	pthread_mutex_unlock(&notifier->lock);
 	return finished;
 }
 
 void notifier_destroy(struct notifier *notifier)
 {
-	if (!notifier)
-		return;
-	notifier_stop(notifier);
-	pthread_join(notifier->thread, NULL);
 	free(notifier);
 }
 
-static int post(struct notifier *notifier, const struct notice *model,
-		const char *name)
+static int call_a_thread_locked(struct notifier *notifier)
 {
-	size_t size = strlen(name) + 1;
-	struct notice *notice = malloc(sizeof(*notice) + size);
-	int rc = 0;
+	pthread_t thread;
 
-	if (!notice)
-		return -ENOMEM;
-	*notice = *model;
-	memcpy(notice->name, name, size);
-
-	pthread_mutex_lock(&notifier->lock);
-	if (notifier->stopping) {
-		free(notice);
-		rc = -ESHUTDOWN;
-	} else if (notice->done) {
-		/* Someone is waiting for this one. */
-		cds_list_add(&notice->link, &notifier->notices);
-	} else {
-		cds_list_add_tail(&notice->link, &notifier->notices);
+	if (notifier->idle) {
+		notifier->idle--;
+		pthread_cond_signal(&notifier->has_work);
+		return 0;
 	}
-	pthread_cond_signal(&notifier->changed);
-	pthread_mutex_unlock(&notifier->lock);
+	if (pthread_create(&thread, NULL, run, notifier))
+		return -ENOMEM;
+	pthread_detach(thread);
+	notifier->threads++;
+	return 0;
+}
+
+static int post_locked(struct notifier *notifier, struct request *rq,
+		       enum notifier_pace pace)
+{
+	int rc;
+
+	if (notifier->stopping)
+		return -ESHUTDOWN;
+	if (pace == NOTIFY_IN_TURN && !notifier->idle &&
+	    notifier->threads >= THREADS_FOR_TURNS) {
+		cds_list_add_tail(&rq->queue, &notifier->in_turn);
+		return 0;
+	}
+	rc = call_a_thread_locked(notifier);
+	if (!rc)
+		cds_list_add_tail(&rq->queue, &notifier->due);
 	return rc;
 }
 
-void notifier_drop_name(struct notifier *notifier, fuse_ino_t dir,
-			const char *name)
+void notifier_run(struct request *rq, enum notifier_pace pace,
+		  void (*work)(struct request *rq), step_fn next)
 {
-	post(notifier, &(struct notice){ .id = dir }, name);
+	struct notifier *notifier = rq->mount->notifier;
+	int rc;
+
+	rq->unlocked = work;
+	rq->step = next;
+	pthread_mutex_lock(&notifier->lock);
+	rc = post_locked(notifier, rq, pace);
+	pthread_mutex_unlock(&notifier->lock);
+	request_sent(rq, rc);
 }
 
-int notifier_drop_data(struct notifier *notifier, fuse_ino_t file,
-		       rdmanfs_done_fn done, void *context)
+/* The answer to a RETRIEVE, here of no bytes, joins the queue of requests. */
+void notifier_await_workers(struct notifier *notifier, fuse_ino_t id)
 {
-	struct notice model = { .id = file, .done = done, .context = context };
+	const struct {
+		struct fuse_out_header header;
+		struct fuse_notify_retrieve_out retrieve;
+	} mark = { { .len = sizeof(mark), .error = FUSE_NOTIFY_RETRIEVE },
+		   { .nodeid = id } };
 
-	return post(notifier, &model, "");
+	pthread_mutex_lock(&notifier->lock);
+	if (write(notifier->fuse_fd, &mark, sizeof(mark)) > 0) {
+		uint64_t ours = ++notifier->marks_sent;
+
+		while (notifier->marks_seen < ours && !notifier->stopping)
+			pthread_cond_wait(&notifier->marked, &notifier->lock);
+	}
+	pthread_mutex_unlock(&notifier->lock);
+}
+
+void notifier_mark_seen(struct notifier *notifier)
+{
+	pthread_mutex_lock(&notifier->lock);
+	notifier->marks_seen++;
+	pthread_cond_broadcast(&notifier->marked);
+	pthread_mutex_unlock(&notifier->lock);
 }

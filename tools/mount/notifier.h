@@ -1,26 +1,39 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * A thread that takes things out of the kernel's caches. That waits for locks
- * which callers hold while they wait for us, so no worker may do it.
+ * Threads for what can block: taking things out of the kernel's caches waits
+ * for locks that callers hold while they wait for us, so no worker may do it.
+ * One such call may wait for a request that waits for another, so they do not
+ * share a thread.
  */
 #ifndef TOOLS_MOUNT_NOTIFIER_H
 #define TOOLS_MOUNT_NOTIFIER_H
 
-#include "tools/mount/mount.h"
+#include "tools/mount/request.h"
 
-int notifier_start(struct fuse_session *session, struct notifier **notifier);
-/* Makes no more calls into the kernel; false until the last has returned. */
+enum notifier_pace {
+	NOTIFY_AT_ONCE,
+	NOTIFY_IN_TURN, /* once one of a few threads is free */
+};
+
+int notifier_create(struct mount *mount);
+/* Takes no more work; false until the last has ended. */
 bool notifier_stop(struct notifier *notifier);
+/* Once notifier_stop() has returned true, or if there never was any work. */
 void notifier_destroy(struct notifier *notifier);
 
-/* Does nothing if it is stopped, or out of memory. */
-void notifier_drop_name(struct notifier *notifier, fuse_ino_t dir,
-			const char *name);
 /*
- * Writes back and drops a file's pages. Unless that returns an error, "done"
- * follows on the notifier's thread.
+ * A call, as in request.h: "work" runs without the lock, and calls
+ * request_done() once. If it cannot run, the next step gets an error.
  */
-int notifier_drop_data(struct notifier *notifier, fuse_ino_t file,
-		       rdmanfs_done_fn done, void *context);
+void notifier_run(struct request *rq, enum notifier_pace pace,
+		  void (*work)(struct request *rq), step_fn next);
+
+/*
+ * For work: returns once the workers have taken up every request that the
+ * kernel has queued so far. The inode is any that the kernel has.
+ */
+void notifier_await_workers(struct notifier *notifier, fuse_ino_t id);
+/* For a worker that has read the mark which that puts in the queue. */
+void notifier_mark_seen(struct notifier *notifier);
 
 #endif

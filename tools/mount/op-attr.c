@@ -5,21 +5,39 @@
 #include <unistd.h>
 
 #include "tools/common/util.h"
-#include "tools/mount/file.h"
+#include "tools/mount/kernel-pages.h"
+#include "tools/mount/names.h"
 #include "tools/mount/need.h"
 #include "tools/mount/ops.h"
+#include "tools/mount/reply.h"
+#include "tools/mount/rollback.h"
+#include "tools/mount/sync.h"
+
+/* Whoever learns of a change must read the data that goes with it. */
+static void refresh_pages(struct request *rq, int status)
+{
+	rq->size_cap = rq->node->kernel.safe_size;
+	if (!status && kernel_pages_lag(rq->node))
+		need_true_pages(rq, rq->node, 0, reply_attr);
+	else
+		reply_attr(rq, status);
+}
 
 static void get_attr(struct request *rq, int status)
 {
+	/* The kernel has none, and a notice would spoil our answer. */
+	rq->node->kernel.attr_until = 0;
 	if (status)
 		reply_status(rq, status);
 	else
-		need_attr(rq, rq->node, reply_attr);
+		need_attr(rq, rq->node, refresh_pages);
 }
 
 /* stat(2) must show the times that our writes will leave. */
 static void sync_and_get_attr(struct request *rq)
 {
+	if (rq->node->name)
+		rq->node->name->dir->entries_wanted = true;
 	need_synced(rq, rq->node, get_attr);
 }
 
@@ -42,18 +60,18 @@ static void attr_set(struct request *rq, int status)
 	struct node *node = rq->node;
 	bool resized = rq->set.which & RDMANFS_SET_SIZE;
 
+	if (resized)
+		node_truncated(node, rq->set.attr.size, !status && rq->req);
 	if (status) {
 		node_expire(node);
 		reply_status(rq, status);
 		return;
 	}
-	if (resized)
-		node->attr.size = rq->set.attr.size;
 	node_update(rq->mount, node, &rq->result.object, rq->sent,
 		    resized ? NODE_TRUNCATED : NODE_MODIFIED);
 	/* The cache expires, rather than take what may be overtaken. */
 	rq->attr_fetched = node->expired_at < rq->sent ? node : NULL;
-	get_attr(rq, 0);
+	need_attr(rq, node, reply_attr);
 }
 
 static void send_attr(struct request *rq, int status)
@@ -88,7 +106,10 @@ static void set_attr(struct request *rq)
 	bool resize = rq->set.which & RDMANFS_SET_SIZE;
 
 	if (!rq->set.which)
-		get_attr(rq, 0);
+		need_attr(rq, rq->node, reply_attr);
+	else if (rq->file && is_rollback(rq, rq->set.attr.size))
+		reply_status(rq,
+			     -EIO); /* which nobody hears, if we are right */
 	else if (resize && rq->set.attr.size > rq->mount->info.max_file_size)
 		reply_status(rq, -EFBIG);
 	else /* A server lets an owner truncate, whatever the mode. */

@@ -1,39 +1,16 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/*
- * Listing directories. The kernel gets names only, since it may cache no entry;
- * what READDIRPLUS brings goes into our own caches.
- */
+/* Opening directories, and finding the page that a listing needs next. */
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "tools/mount/names.h"
+#include "tools/mount/dirents.h"
+#include "tools/mount/kernel-names.h"
 #include "tools/mount/need.h"
 #include "tools/mount/ops.h"
-#include "tools/mount/pages.h"
 
-/*
- * An offset is the server's cookie, so that seekdir(3) survives changes. Small
- * ones move up to make room for "." and ".."; large ones might overflow.
- */
-#define NR_DOTS 2
-#define LARGE_COOKIE (UINT64_C(1) << 62)
-
-static off_t offset_of(uint64_t cookie)
-{
-	return (off_t)(cookie < LARGE_COOKIE ? cookie + NR_DOTS : cookie);
-}
-
-static uint64_t cookie_of(off_t offset)
-{
-	uint64_t cookie = (uint64_t)offset;
-
-	if (cookie <= NR_DOTS)
-		return 0;
-	return cookie < LARGE_COOKIE ? cookie - NR_DOTS : cookie;
-}
+/* In one request; a directory that changes faster cannot be listed. */
+#define MAX_RESCANS 16
 
 static void hold_page(struct open_dir *dir, struct page *page)
 {
@@ -50,17 +27,38 @@ static void dir_opened(struct request *rq, int status)
 		reply_status(rq, status);
 		return;
 	}
-	dir = open_dir_create(rq->mount);
+	dir = open_dir_create(rq->node);
 	if (!dir) {
 		reply_status(rq, -ENOMEM);
 		return;
 	}
 	dir->cred = *request_cred(rq);
-	node_reopened(rq->mount, rq->node);
 	fi.fh = (uintptr_t)dir;
 	if (fuse_reply_open(request_claim(rq), &fi))
 		open_dir_destroy(dir);
 	request_destroy(rq);
+}
+
+/* What follows a listing must agree with it. */
+static void recall_names(struct request *rq, int status)
+{
+	struct node *dir = rq->node;
+
+	if (status) {
+		reply_status(rq, status);
+		return;
+	}
+	if (dir->kernel.generation != dir->generation)
+		kernel_names_recall(dir);
+	need_names_recalled(rq, dir, dir_opened);
+}
+
+static void find_searchers(struct request *rq, int status)
+{
+	if (status)
+		reply_status(rq, status);
+	else
+		need_searchers(rq, rq->node, recall_names);
 }
 
 static void revalidate_dir(struct request *rq, int status)
@@ -68,7 +66,7 @@ static void revalidate_dir(struct request *rq, int status)
 	if (status)
 		reply_status(rq, status);
 	else
-		need_attr_for_open(rq, rq->node, dir_opened);
+		need_attr_for_open(rq, rq->node, find_searchers);
 }
 
 static void check_dir(struct request *rq, int status)
@@ -105,60 +103,21 @@ static void op_releasedir(fuse_req_t req, fuse_ino_t id,
 	fuse_reply_err(req, 0);
 }
 
-struct dirents {
-	fuse_req_t req;
-	char *data;
-	size_t size;
-	size_t used;
-};
-
-static bool add_dirent(struct dirents *out, const struct page_entry *entry,
-		       off_t next)
+static void seek(struct request *rq, const struct page *page)
 {
-	struct stat st = { .st_ino = entry->inode, .st_mode = entry->mode };
-	size_t room = out->size - out->used;
-	size_t size = fuse_add_direntry(out->req, out->data + out->used, room,
-					entry->name, &st, next);
-
-	if (size > room)
-		return false;
-	out->used += size;
-	return true;
+	rq->list.start = (struct rdmanfs_cursor){ .cookie = rq->list.cookie };
+	if (page && rq->list.cookie)
+		memcpy(rq->list.start.verifier, page->end.verifier,
+		       sizeof(page->end.verifier));
+	listed_clear(rq->mount, &rq->list.dir->listed, rq->list.cookie);
 }
 
-static void add_dots(struct dirents *out, const struct request *rq)
+static void leave_page(struct request *rq, const struct page *page)
 {
-	const struct node *dir = rq->node;
-	const struct node *parent = dir->name ? dir->name->dir : dir;
-	const struct page_entry dots[NR_DOTS] = {
-		{ ".", 0, inode_number(rq->mount, &dir->attr), S_IFDIR },
-		{ "..", 0, inode_number(rq->mount, &parent->attr), S_IFDIR },
-	};
-
-	for (uint64_t i = (uint64_t)rq->list.offset; i < NR_DOTS; i++)
-		add_dirent(out, &dots[i], (off_t)i + 1);
-}
-
-/* From one page only, so that wherever the kernel stops is in the open one. */
-static void reply_page(struct request *rq, const struct page *page,
-		       size_t index)
-{
-	struct dirents out = { .req = rq->req,
-			       .data = malloc(rq->list.size),
-			       .size = rq->list.size };
-
-	if (!out.data) {
-		reply_status(rq, -ENOMEM);
-		return;
-	}
-	add_dots(&out, rq);
-	while (index < page->count &&
-	       add_dirent(&out, &page->entries[index],
-			  offset_of(page->entries[index].cookie)))
-		index++;
-	fuse_reply_buf(request_claim(rq), out.data, out.used);
-	free(out.data);
-	request_destroy(rq);
+	for (size_t i = 0; i < page->count; i++)
+		listed_add(rq->mount, &rq->list.dir->listed,
+			   page->entries[i].name);
+	rq->list.cookie = page->end.cookie;
 }
 
 /* Answers from the open page if it can; else says which page comes next. */
@@ -166,20 +125,23 @@ static bool answer_from(struct request *rq, const struct page *page)
 {
 	ssize_t index = page ? page_index_after(page, rq->list.cookie) : -1;
 
-	if (!page || (index < 0 && !rq->list.rescanning)) {
-		rq->list.start =
-			(struct rdmanfs_cursor){ .cookie = rq->list.cookie };
-		if (page && rq->list.cookie)
-			memcpy(rq->list.start.verifier, page->end.verifier,
-			       sizeof(page->end.verifier));
+	if (!page || (index < 0 && !rq->list.seeking)) {
+		seek(rq, page);
 		return false;
 	}
-	if (page->eof || (index >= 0 && (size_t)index < page->count)) {
-		reply_page(rq, page, index < 0 ? page->count : (size_t)index);
+	if (index >= 0) {
+		size_t next = next_to_list(rq->list.dir, (size_t)index);
+
+		if (page->eof || next < page->count) {
+			reply_dirents(rq, next);
+			return true;
+		}
+		leave_page(rq, page);
+	} else if (page->eof) {
+		/* The place has gone, and we cannot tell what came after it. */
+		reply_status(rq, -EIO);
 		return true;
 	}
-	if (index >= 0)
-		rq->list.cookie = page->end.cookie;
 	rq->list.start = page->end;
 	return false;
 }
@@ -230,10 +192,8 @@ static void cache_names(struct request *rq)
 		if (!entry->fh || !entry->attr)
 			continue;
 		node = node_obtain(mount, entry->fh, entry->attr, rq->sent);
-		if (node && node != mount->root && node != rq->node) {
-			node->unused_since = 0;
+		if (node && node != mount->root && node != rq->node)
 			name_set(mount, rq->node, entry->name, node, true);
-		}
 		node_put(mount, node);
 	}
 }
@@ -262,6 +222,28 @@ static struct page *take_listing(struct request *rq)
 	return page;
 }
 
+/*
+ * The server has withdrawn its cookies. Start from the top, and leave out the
+ * names that were listed or, if we do not know them, look for the cookie.
+ */
+static void rescan(struct request *rq)
+{
+	struct listed *listed = &rq->list.dir->listed;
+
+	if (rq->list.rescans++ == MAX_RESCANS) {
+		reply_status(rq, -EIO);
+		return;
+	}
+	rq->list.seeking = listed->incomplete;
+	if (!listed->incomplete) {
+		listed_start_again(listed);
+		rq->list.cookie = 0;
+	}
+	rq->list.start = (struct rdmanfs_cursor){ 0 };
+	node_invalidate(rq->node);
+	read_page(rq);
+}
+
 static void page_read(struct request *rq, int status)
 {
 	struct page *page = status ? NULL : take_listing(rq);
@@ -270,12 +252,8 @@ static void page_read(struct request *rq, int status)
 	if (rq->abandoned) {
 		page_put(page);
 		request_destroy(rq);
-	} else if (status == -ESPIPE && !rq->list.rescanning) {
-		/* The verifier is out of date: find the place from the top. */
-		rq->list.rescanning = true;
-		rq->list.start = (struct rdmanfs_cursor){ 0 };
-		node_invalidate(rq->node);
-		read_page(rq);
+	} else if (status == -ESPIPE) {
+		rescan(rq);
 	} else if (!page) {
 		reply_status(rq, status ? status : -ENOMEM);
 	} else {
@@ -296,8 +274,9 @@ static void read_dir(struct request *rq)
 	}
 }
 
-static void op_readdir(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
-		       struct fuse_file_info *fi)
+static void start_listing(fuse_req_t req, fuse_ino_t id, size_t size,
+			  off_t offset, const struct fuse_file_info *fi,
+			  bool plus)
 {
 	struct request *rq = request_create(req, id, NULL, NULL);
 
@@ -309,12 +288,26 @@ static void op_readdir(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
 	rq->list.size = size;
 	rq->list.offset = offset;
 	rq->list.cookie = cookie_of(offset);
+	rq->list.plus = plus;
 	request_start(rq, read_dir);
+}
+
+static void op_readdir(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
+		       struct fuse_file_info *fi)
+{
+	start_listing(req, id, size, offset, fi, false);
+}
+
+static void op_readdirplus(fuse_req_t req, fuse_ino_t id, size_t size,
+			   off_t offset, struct fuse_file_info *fi)
+{
+	start_listing(req, id, size, offset, fi, true);
 }
 
 void add_dir_ops(struct fuse_lowlevel_ops *ops)
 {
 	ops->opendir = op_opendir;
 	ops->readdir = op_readdir;
+	ops->readdirplus = op_readdirplus;
 	ops->releasedir = op_releasedir;
 }

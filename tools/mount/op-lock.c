@@ -6,64 +6,140 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <urcu/compiler.h>
 
-#include "tools/mount/file.h"
+#include "tools/mount/kernel-attr.h"
+#include "tools/mount/kernel-pages.h"
 #include "tools/mount/need.h"
-#include "tools/mount/notifier.h"
 #include "tools/mount/ops.h"
+#include "tools/mount/sync.h"
+#include "tools/mount/transfers.h"
 
-static void drop_kernel_data(struct request *rq, step_fn next)
-{
-	rq->step = next;
-	request_sent(rq, notifier_drop_data(rq->mount->notifier,
-					    node_id(rq->mount, rq->node),
-					    request_done, rq));
-}
+/*
+ * A flock(2) ends with a RELEASE, which close(2) does not wait for. So one that
+ * is refused is tried again after 1, 4, 16 and 64 ms, in case its holder on
+ * another mount has just closed it.
+ */
+#define FLOCK_RETRIES 4
+#define FLOCK_PAUSE_MS(retries_left)                                           \
+	(1U << 2 * (FLOCK_RETRIES - (retries_left)))
 
 static void unlocked(struct request *rq, int status)
 {
+	node_settle(rq->node);
 	reply_status(rq, rq->lock.error ? rq->lock.error : status);
 }
 
-/* Even for a caller that was killed: nobody else would. */
-static void send_unlock(struct request *rq, int status)
+/* Even for a caller that was killed: nobody else would. The node is unsettled.
+ */
+static void send_unlock(struct request *rq)
 {
-	(void)status;
+	if (rq->mount->info.version == 3) {
+		unlocked(rq, 0);
+		return;
+	}
 	rq->must_complete = true;
 	rq->lock.range.type = F_UNLCK;
 	request_sent(rq, rdmanfs_lock(rq->file->handle, &rq->lock.range, 0,
 				      request_file_call(rq, unlocked)));
 }
 
+static int error_of_writes(struct request *rq, int status)
+{
+	if (status || !file_allows(rq->file, FILE_WRITES))
+		return status;
+	return file_error_for_close(rq->file);
+}
+
+static void report_and_unlock(struct request *rq, int status)
+{
+	if (!rq->lock.error)
+		rq->lock.error = error_of_writes(rq, status);
+	send_unlock(rq);
+}
+
 static void sync_and_unlock(struct request *rq, int status)
 {
-	(void)status;
-	need_synced(rq, rq->node, send_unlock);
+	rq->lock.error = status;
+	need_synced(rq, rq->node, report_and_unlock);
 }
 
 static void lock_is_ready(struct request *rq, int status)
 {
 	if (!status)
-		status = rq->abandoned ?
-				 -EINTR :
-				 file_add_lock_owner(rq->file,
-						     rq->lock.range.owner);
-	rq->lock.error = status;
-	if (status)
-		send_unlock(rq, 0);
-	else
+		status = file_add_lock_owner(rq->file, rq->lock.range.owner);
+	if (!status) {
 		reply_status(rq, 0);
+		return;
+	}
+	rq->lock.error = status;
+	node_unsettle(rq->node);
+	send_unlock(rq);
+}
+
+static void tell_size(struct request *rq, int status)
+{
+	if (status)
+		lock_is_ready(rq, status);
+	else
+		need_size_told(rq, lock_is_ready);
+}
+
+/*
+ * A server's clock can be too coarse to show a change, so the pages go anyway.
+ * But not again while the kernel has yet to learn that the file has shrunk: it
+ * would ignore the answer that is telling it so.
+ */
+static void refresh_pages(struct request *rq, int status)
+{
+	const struct rdmanfs_lock *range = &rq->lock.range;
+	struct node *node = rq->node;
+
+	if (status) {
+		lock_is_ready(rq, status);
+		return;
+	}
+	if (!node->kernel.may_be_long)
+		node_doubt_data(node);
+	need_true_pages(rq, node,
+			range->length ? range->offset + range->length :
+					UINT64_MAX,
+			tell_size);
+}
+
+static void get_attr(struct request *rq, int status)
+{
+	if (status)
+		lock_is_ready(rq, status);
+	else
+		need_new_attr(rq, rq->node, refresh_pages);
+}
+
+static void send_lock(struct request *rq, int status);
+
+static void pause_ended(struct rpcrdma_task *task)
+{
+	request_done(caa_container_of(task, struct request, lock.pause), 0);
+}
+
+static void try_again(struct request *rq, int status)
+{
+	send_lock(rq, rq->abandoned ? -EINTR : status);
 }
 
 static void locked(struct request *rq, int status)
 {
 	rq->interruptible = false;
-	if (status) {
+	if (status == -EAGAIN && rq->lock.retries) {
+		rq->step = try_again;
+		rq->lock.pause.run = pause_ended;
+		rpcrdma_defer(rq->mount->client, &rq->lock.pause,
+			      FLOCK_PAUSE_MS(rq->lock.retries--));
+	} else if (status) {
 		reply_status(rq, status);
-		return;
+	} else {
+		need_synced(rq, rq->node, get_attr);
 	}
-	node_invalidate(rq->node);
-	drop_kernel_data(rq, lock_is_ready);
 }
 
 static void send_lock(struct request *rq, int status)
@@ -86,25 +162,22 @@ static void sync_and_lock(struct request *rq, int status)
 		need_synced(rq, rq->node, send_lock);
 }
 
-/* Only flock(2) gets this far with a lock that the open does not allow. */
-static bool open_allows(const struct open_file *file, int type)
-{
-	return (file->flags & O_ACCMODE) !=
-	       (type == F_WRLCK ? O_RDONLY : O_WRONLY);
-}
-
 static void set_lock(struct request *rq)
 {
 	int type = rq->lock.range.type;
 
-	if (rq->mount->info.version == 3)
-		reply_status(rq, type == F_UNLCK ? 0 : -ENOLCK);
-	else if (type == F_UNLCK) /* which writes back mapped pages too */
-		drop_kernel_data(rq, sync_and_unlock);
-	else if (!open_allows(rq->file, type))
+	if (type == F_UNLCK) {
+		node_unsettle(rq->node);
+		need_mappings_written(rq, sync_and_unlock);
+	} else if (rq->mount->info.version == 3) {
+		reply_status(rq, -ENOLCK);
+	} else if (!file_allows(rq->file,
+				type == F_WRLCK ? FILE_WRITES : FILE_READS)) {
+		/* Only flock(2) gets this far with such a lock. */
 		reply_status(rq, -EBADF);
-	else
+	} else {
 		need_settled(rq, rq->node, sync_and_lock);
+	}
 }
 
 static struct request *lock_request(fuse_req_t req, fuse_ino_t id,
@@ -139,12 +212,17 @@ static void op_flock(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *fi,
 		     int operation)
 {
 	struct flock lock = { .l_type = F_UNLCK };
+	struct request *rq;
 
 	if (operation & LOCK_SH)
 		lock.l_type = F_RDLCK;
 	else if (operation & LOCK_EX)
 		lock.l_type = F_WRLCK;
-	op_setlk(req, id, fi, &lock, !(operation & LOCK_NB));
+	rq = lock_request(req, id, fi, &lock, !(operation & LOCK_NB));
+	if (!rq)
+		return;
+	rq->lock.retries = FLOCK_RETRIES;
+	request_start(rq, set_lock);
 }
 
 static void tested(struct request *rq, int status)
@@ -187,22 +265,28 @@ static void op_getlk(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *fi,
 
 static void flushed(struct request *rq, int status)
 {
-	rq->lock.error = status ? status : file_take_error(rq->file);
-	if (!node_has_lock_owner(rq->node, rq->lock.range.owner)) {
-		reply_status(rq, rq->lock.error);
-		return;
-	}
-	node_remove_lock_owner(rq->node, rq->lock.range.owner);
-	send_unlock(rq, 0);
+	reply_status(rq, error_of_writes(rq, status));
 }
 
+static void sync_for_close(struct request *rq, int status)
+{
+	uint64_t owner = rq->lock.range.owner;
+
+	if (node_has_lock_owner(rq->node, owner)) {
+		node_remove_lock_owner(rq->node, owner);
+		node_unsettle(rq->node);
+		sync_and_unlock(rq, status);
+	} else if (!status && file_allows(rq->file, FILE_WRITES)) {
+		need_synced(rq, rq->node, flushed);
+	} else {
+		reply_status(rq, status);
+	}
+}
+
+/* So that the RELEASE is in the kernel's queue when close(2) returns. */
 static void flush(struct request *rq)
 {
-	if ((rq->file->flags & O_ACCMODE) != O_RDONLY ||
-	    node_has_lock_owner(rq->node, rq->lock.range.owner))
-		need_synced(rq, rq->node, flushed);
-	else
-		flushed(rq, 0);
+	need_read_ahead_done(rq, sync_for_close);
 }
 
 static void op_flush(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *fi)

@@ -4,38 +4,27 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "tools/common/clock.h"
 #include "tools/mount/caller.h"
-#include "tools/mount/names.h"
+#include "tools/mount/grants.h"
+#include "tools/mount/kernel-names.h"
 #include "tools/mount/need.h"
 #include "tools/mount/ops.h"
+#include "tools/mount/reply.h"
 
-/* Longer than a caller usually takes from a look-up to its next request. */
-#define FOLLOW_UP_NS (20 * NS_PER_MS)
-
-/*
- * The kernel itself fails mkdir(2), link(2) and O_EXCL on a name that we say
- * exists, and nothing marks such a look-up but that no request follows. Someone
- * may be waiting for another client's lock file to go, so the next one asks the
- * server. "ls -l" is let off: its look-ups for getxattr(2) come after a
- * stat(2).
- */
-static void note_look_up(const struct request *rq, struct node *node)
+static void lookup_failed(struct request *rq, int status)
 {
-	bool just_used = node->used_by == rq->pid &&
-			 rq->started < node->used_at + NS_PER_SEC;
+	struct node *dir = rq->node;
 
-	if (!node->unused_since && !just_used)
-		node->unused_since = now_ns();
-}
-
-static bool looks_like_a_retry(const struct node *node)
-{
-	return node && node->unused_since &&
-	       now_ns() - node->unused_since > FOLLOW_UP_NS;
+	if (status == -EACCES && !dir->refuses) {
+		dir->refuses = true;
+		kernel_names_recall(dir);
+	}
+	if (status == -ENOENT || status == -ESTALE || status == -ELOOP)
+		reply_status(rq, status);
+	else
+		reply_refusal(rq, status);
 }
 
 static void peek_at_caller(struct request *rq);
@@ -59,16 +48,10 @@ static void peek_at_caller(struct request *rq)
 
 static void found(struct request *rq)
 {
-	struct node *node = rq->child;
-
-	note_look_up(rq, node);
-	/* The kernel opens these by itself: this is our only say in it. */
-	if (S_ISFIFO(node->attr.mode) ||
-	    (rq->mount->settings->devices &&
-	     (S_ISCHR(node->attr.mode) || S_ISBLK(node->attr.mode))))
+	if (node_opens_unasked(rq->child))
 		request_after_unlock(rq, peek_at_caller);
-	else
-		reply_entry(rq, 0);
+	else /* After a chmod(2), whoever walks on must meet the new mode. */
+		need_names_recalled(rq, rq->child, reply_entry);
 }
 
 static void looked_up(struct request *rq, int status)
@@ -94,36 +77,50 @@ static void looked_up(struct request *rq, int status)
 			name_set(mount, dir, rq->name, rq->child, current);
 	}
 	if (status)
-		reply_status(rq, status);
+		lookup_failed(rq, status);
 	else
 		found(rq);
 }
 
-static struct name *trusted_name(struct request *rq)
+static void send_lookup(struct request *rq, int status)
+{
+	if (status)
+		lookup_failed(rq, status);
+	else
+		request_sent(rq, rdmanfs_lookup(rq->mount->fs, &rq->node->fh,
+						rq->name, &rq->result,
+						request_call(rq, looked_up)));
+}
+
+static bool may_make_names(struct request *rq)
+{
+	int rights = grants_find(rq->node, request_cred(rq));
+
+	return rights < 0 ||
+	       (rights & (RDMANFS_ACCESS_MODIFY | RDMANFS_ACCESS_EXTEND));
+}
+
+/* See kernel-names.h. Where names can be lent, the kernel is their cache. */
+static struct name *usable_name(struct request *rq, bool knows_rights)
 {
 	struct name *name = name_find(rq->mount, rq->node, rq->name);
 
-	if (!name || !name_is_trusted(rq->mount, name) ||
-	    looks_like_a_retry(name->node))
+	if (!name || !name_is_trusted(rq->mount, name))
+		return NULL;
+	if (name->node && (kernel_names_can_be_lent(rq->node) ||
+			   (knows_rights && may_make_names(rq))))
 		return NULL;
 	return name;
 }
 
-static void ask_server(struct request *rq)
-{
-	request_sent(rq,
-		     rdmanfs_lookup(rq->mount->fs, &rq->node->fh, rq->name,
-				    &rq->result, request_call(rq, looked_up)));
-}
-
 static void use_cache(struct request *rq, int status)
 {
-	struct name *name = status ? NULL : trusted_name(rq);
+	struct name *name = status ? NULL : usable_name(rq, true);
 
 	if (status) {
-		reply_status(rq, status);
+		lookup_failed(rq, status);
 	} else if (!name) {
-		ask_server(rq);
+		need_searchers(rq, rq->node, send_lookup);
 	} else if (!name->node) {
 		reply_status(rq, -ENOENT);
 	} else {
@@ -136,7 +133,7 @@ static void use_cache(struct request *rq, int status)
 static void may_search(struct request *rq, int status)
 {
 	if (status)
-		reply_status(rq, status);
+		lookup_failed(rq, status);
 	else
 		need_attr(rq, rq->node, use_cache);
 }
@@ -146,10 +143,10 @@ static void lookup(struct request *rq)
 	rq->node->entries_wanted = true;
 	if (strlen(rq->name) > rq->mount->info.name_max)
 		reply_status(rq, -ENAMETOOLONG);
-	else if (trusted_name(rq))
+	else if (usable_name(rq, false))
 		need_access(rq, rq->node, X_OK, may_search);
 	else
-		ask_server(rq);
+		need_searchers(rq, rq->node, send_lookup);
 }
 
 static void op_lookup(fuse_req_t req, fuse_ino_t dir, const char *name)

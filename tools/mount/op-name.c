@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* Making, moving and removing names. The server checks the rights. */
 #include <errno.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 #include "tools/mount/entries.h"
-#include "tools/mount/file.h"
 #include "tools/mount/names.h"
 #include "tools/mount/need.h"
 #include "tools/mount/ops.h"
+#include "tools/mount/reply.h"
 #include "tools/mount/silly.h"
+#include "tools/mount/sync.h"
 
 static void made(struct request *rq, int status)
 {
@@ -118,9 +121,33 @@ static void send_link(struct request *rq, int status)
 }
 
 /* Whoever finds the new name expects the data to be there. */
-static void sync_and_link(struct request *rq)
+static void sync_and_link(struct request *rq, int status)
 {
-	need_synced(rq, rq->other, send_link);
+	if (status)
+		reply_status(rq, status == -EACCES ? -EPERM : status);
+	else
+		need_synced(rq, rq->other, send_link);
+}
+
+/* Only root may be able to read the setting, which is on nearly everywhere. */
+static bool hard_links_are_protected(void)
+{
+	FILE *setting = fopen("/proc/sys/fs/protected_hardlinks", "re");
+	bool off = setting && getc(setting) == '0';
+
+	if (setting)
+		(void)fclose(setting);
+	return !off;
+}
+
+/* The kernel does the rest of that check, but takes FUSE to grant all rights.
+ */
+static void check_link(struct request *rq)
+{
+	bool exempt = !rq->cred.uid || rq->cred.uid == rq->other->attr.uid ||
+		      !hard_links_are_protected();
+
+	need_access(rq, rq->other, exempt ? F_OK : R_OK | W_OK, sync_and_link);
 }
 
 static void op_link(fuse_req_t req, fuse_ino_t id, fuse_ino_t dir,
@@ -131,7 +158,7 @@ static void op_link(fuse_req_t req, fuse_ino_t id, fuse_ino_t dir,
 	if (!rq)
 		return;
 	rq->other = node_of(rq->mount, id);
-	request_start(rq, sync_and_link);
+	request_start(rq, check_link);
 }
 
 static void begin_removal(struct node *victim)

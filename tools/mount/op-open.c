@@ -2,14 +2,18 @@
 /* OPEN, CREATE and RELEASE. */
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "tools/mount/entries.h"
-#include "tools/mount/file.h"
-#include "tools/mount/names.h"
+#include "tools/mount/kernel-attr.h"
+#include "tools/mount/kernel-names.h"
+#include "tools/mount/kernel-pages.h"
 #include "tools/mount/need.h"
 #include "tools/mount/ops.h"
+#include "tools/mount/reply.h"
+#include "tools/mount/sync.h"
 
 static int library_flags(int flags)
 {
@@ -19,11 +23,6 @@ static int library_flags(int flags)
 	return flags & (O_ACCMODE | O_TRUNC);
 }
 
-static bool server_locks(const struct mount *mount)
-{
-	return mount->info.version > 3 && !mount->settings->local_fcntl;
-}
-
 static void finish_open(struct request *rq, int status)
 {
 	if (!rq->name)
@@ -31,26 +30,48 @@ static void finish_open(struct request *rq, int status)
 	reply_status(rq, status);
 }
 
-/* The file is open in the library, and has the kernel's reference. */
+/* The file is open in the library, and has the reference for the kernel. */
 static void reply_opened(struct request *rq, int status)
 {
 	struct open_file *file = rq->make.file;
-	struct fuse_file_info fi = {
-		.fh = (uintptr_t)file,
-		/* FLUSH is also what drops fcntl(2) locks. */
-		.noflush = (file->flags & O_ACCMODE) == O_RDONLY &&
-			   !server_locks(rq->mount),
-	};
+	struct node *node = file->node;
+	/* We drop its pages ourselves, and so know when they have gone. */
+	struct fuse_file_info fi = { .fh = (uintptr_t)file, .keep_cache = 1 };
 	bool taken = false;
 
-	if (!status && rq->req) {
-		fi.keep_cache = node_reopened(rq->mount, file->node);
+	if (!status && rq->req)
 		taken = rq->name ? send_entry(rq, &fi) :
 				   !fuse_reply_open(request_claim(rq), &fi);
-	}
-	if (!taken)
+	file->resizes_seen = node->kernel.resizes - kernel_size_in_doubt(node);
+	if (taken)
+		file_hand_over(file);
+	else
 		file_release(file);
 	finish_open(rq, status);
+}
+
+/* On ESTALE the kernel looks the name up and tries again, but only once. */
+static bool can_be_retried(const struct request *rq)
+{
+	return !rq->name && !rq->make.retried && rq->pid;
+}
+
+/* The answer to that LOOKUP carries the size, which ours cannot. */
+static void check_size(struct request *rq, int status)
+{
+	if (!status && can_be_retried(rq) && kernel_size_in_doubt(rq->node)) {
+		*thread_slot(rq->mount->retrying, rq->pid) = rq->pid;
+		request_fail(rq, -ESTALE);
+	}
+	reply_opened(rq, status);
+}
+
+static void refresh_pages(struct request *rq, int status)
+{
+	if (status)
+		reply_opened(rq, status);
+	else
+		need_true_pages(rq, rq->make.file->node, 0, check_size);
 }
 
 static void check_still_linked(struct request *rq, int status)
@@ -61,7 +82,7 @@ static void check_still_linked(struct request *rq, int status)
 	if (!status && !node->attr.nlink && node->name &&
 	    node->name->generation)
 		status = -ESTALE;
-	reply_opened(rq, status);
+	refresh_pages(rq, status);
 }
 
 static void opened(struct request *rq, int status)
@@ -69,16 +90,17 @@ static void opened(struct request *rq, int status)
 	struct node *node = rq->node;
 	bool truncated = rq->make.flags & O_TRUNC;
 
+	if (truncated)
+		node_truncated(node, 0, !status && rq->req);
 	if (status) {
-		if (truncated)
-			node_expire(node);
 		file_discard(rq->make.file);
 		finish_open(rq, status);
 		return;
 	}
 	file_attach(rq->make.file, node);
-	if (truncated)
-		node->attr.size = 0;
+	/* The kernel drops all pages of a file that it has truncated. */
+	if (truncated && rq->req)
+		node->kernel.has_pages = false;
 	node_update(rq->mount, node, &rq->result.object, rq->sent,
 		    truncated ? NODE_TRUNCATED : NODE_SEEN);
 	if (rq->result.object.attr.mode)
@@ -89,7 +111,7 @@ static void opened(struct request *rq, int status)
 static void send_open(struct request *rq, int status)
 {
 	if (!status) {
-		rq->make.file = file_create(rq->mount, rq->make.flags);
+		rq->make.file = file_create(rq, rq->make.flags);
 		status = rq->make.file ? 0 : -ENOMEM;
 	}
 	if (status) {
@@ -100,14 +122,6 @@ static void send_open(struct request *rq, int status)
 				      library_flags(rq->make.flags),
 				      &rq->make.file->handle, &rq->result,
 				      request_call(rq, opened)));
-}
-
-static void sync_and_open(struct request *rq, int status)
-{
-	if (!status && (rq->make.flags & O_TRUNC))
-		need_synced(rq, rq->node, send_open);
-	else
-		send_open(rq, status);
 }
 
 /*
@@ -134,17 +148,81 @@ static void check_open(struct request *rq, int status)
 	else
 		need_access(rq, rq->node,
 			    open_is_check_enough(rq, mode) ? F_OK : mode,
-			    sync_and_open);
+			    send_open);
+}
+
+static bool is_same_file(const struct rdmanfs_fh *a, const struct rdmanfs_fh *b)
+{
+	return a->len == b->len && !memcmp(a->data, b->data, a->len);
+}
+
+static void name_checked(struct request *rq, int status)
+{
+	struct node *node = rq->node;
+
+	if (status == -ENOENT ||
+	    (!status && !is_same_file(&rq->result.fh, &node->fh)))
+		status = -ESTALE;
+	if (!status) {
+		node_update(rq->mount, node, &rq->result.object, rq->sent,
+			    NODE_SEEN);
+		rq->attr_fetched = node;
+	}
+	/* The caller may have come by another link, and be refused this one. */
+	if (status == -EACCES)
+		status = 0;
+	check_open(rq, rq->abandoned ? -EINTR : status);
+}
+
+/*
+ * An open for writing may be meant to make the name, but FUSE hides O_CREAT. If
+ * another client has moved the file away, it must not be written over.
+ */
+static void check_name(struct request *rq, int status)
+{
+	const struct name *name = rq->node->name;
+
+	if (status || !rq->mount->settings->close_to_open ||
+	    !(open_access_mode(rq->make.flags) & W_OK) || rq->make.retried ||
+	    !name || !kernel_name_is_lent(name)) {
+		check_open(rq, status);
+		return;
+	}
+	rq->other = node_get(name->dir);
+	request_sent(rq, rdmanfs_lookup(rq->mount->fs, &name->dir->fh,
+					name->text, &rq->result,
+					request_call(rq, name_checked)));
+}
+
+/* Until our writes are synced, we cannot believe that the file has shrunk. */
+static void sync_first(struct request *rq, int status)
+{
+	if (!status &&
+	    ((rq->make.flags & O_TRUNC) || rq->mount->settings->close_to_open))
+		need_synced(rq, rq->node, check_name);
+	else
+		check_name(rq, status);
+}
+
+static void take_retry(struct request *rq)
+{
+	pid_t *slot = thread_slot(rq->mount->retrying, rq->pid);
+
+	/* Another thread there may have displaced ours. */
+	rq->make.retried = *slot;
+	if (*slot == rq->pid)
+		*slot = 0;
 }
 
 /* A removal that comes later will spare the file; an earlier one will not. */
 static void open_file(struct request *rq)
 {
+	take_retry(rq);
 	node_count_open(rq->mount, rq->node, 1);
 	if (rq->node->removals)
-		need_settled(rq, rq->node, check_open);
+		need_settled(rq, rq->node, sync_first);
 	else
-		check_open(rq, 0);
+		sync_first(rq, 0);
 }
 
 static void op_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *fi)
@@ -187,16 +265,17 @@ static void created(struct request *rq, int status)
 		reply_opened(rq, -ESTALE); /* has the kernel look again */
 	else if (may_have_existed(rq))
 		need_access(rq, rq->child, open_access_mode(rq->make.flags),
-			    reply_opened);
+			    refresh_pages);
 	else
-		reply_opened(rq, 0);
+		refresh_pages(rq, 0);
 }
 
 static void create_file(struct request *rq)
 {
 	int flags = rq->make.flags;
 
-	rq->make.file = file_create(rq->mount, flags);
+	take_retry(rq);
+	rq->make.file = file_create(rq, flags);
 	if (!rq->make.file) {
 		reply_status(rq, -ENOMEM);
 		return;

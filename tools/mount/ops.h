@@ -10,7 +10,15 @@ void add_attr_ops(struct fuse_lowlevel_ops *ops);
 void add_name_ops(struct fuse_lowlevel_ops *ops);
 void add_dir_ops(struct fuse_lowlevel_ops *ops);
 void add_open_ops(struct fuse_lowlevel_ops *ops);
-void add_io_ops(struct fuse_lowlevel_ops *ops);
+void add_read_ops(struct fuse_lowlevel_ops *ops);
+void add_write_ops(struct fuse_lowlevel_ops *ops);
 void add_lock_ops(struct fuse_lowlevel_ops *ops);
+
+/* Of a READ or WRITE: only one that bypasses the kernel's pages has an owner.
+ */
+static inline bool is_direct(const struct fuse_file_info *fi)
+{
+	return fi->lock_owner;
+}
 
 #endif

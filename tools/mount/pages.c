@@ -136,19 +136,27 @@ struct page *pages_find(struct mount *mount, struct node *dir,
 	return page;
 }
 
-struct open_dir *open_dir_create(struct mount *mount)
+struct open_dir *open_dir_create(struct node *node)
 {
 	struct open_dir *dir = calloc(1, sizeof(*dir));
 
-	if (dir)
-		cds_list_add(&dir->link, &mount->dirs);
+	if (!dir)
+		return NULL;
+	dir->node = node_get(node);
+	node->opens++;
+	cds_list_add(&dir->link, &node->mount->dirs);
 	return dir;
 }
 
 void open_dir_destroy(struct open_dir *dir)
 {
+	struct mount *mount = dir->node->mount;
+
 	cds_list_del(&dir->link);
 	page_put(dir->page);
+	listed_clear(mount, &dir->listed, false);
+	dir->node->opens--;
+	node_put(mount, dir->node);
 	free(dir);
 }
 

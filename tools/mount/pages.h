@@ -3,6 +3,7 @@
 #ifndef TOOLS_MOUNT_PAGES_H
 #define TOOLS_MOUNT_PAGES_H
 
+#include "tools/mount/listed.h"
 #include "tools/mount/node.h"
 
 struct page_entry {
@@ -28,11 +29,13 @@ struct page {
 /* It keeps the page that it is in, even one that is no longer true. */
 struct open_dir {
 	struct cds_list_head link;
+	struct node *node;
 	struct page *page;
+	struct listed listed;
 	struct rpcrdma_cred cred; /* of the open */
 };
 
-struct open_dir *open_dir_create(struct mount *mount);
+struct open_dir *open_dir_create(struct node *node);
 void open_dir_destroy(struct open_dir *dir);
 
 /* Returns a reference, or NULL. The caller sets the two cursors. */

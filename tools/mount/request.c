@@ -10,6 +10,8 @@
 #include "tools/mount/buffers.h"
 #include "tools/mount/file.h"
 #include "tools/mount/names.h"
+#include "tools/mount/rollback.h"
+#include "tools/mount/waiters.h"
 
 void mount_lock(struct mount *mount)
 {
@@ -104,14 +106,6 @@ struct request *request_create_internal(struct mount *mount)
 	return rq;
 }
 
-static void use(const struct request *rq, struct node *node)
-{
-	node_get(node);
-	node->unused_since = 0;
-	node->used_at = rq->started;
-	node->used_by = rq->pid;
-}
-
 void request_start(struct request *rq, void (*first)(struct request *rq))
 {
 	struct mount *mount = rq->mount;
@@ -119,13 +113,24 @@ void request_start(struct request *rq, void (*first)(struct request *rq))
 	mount_lock(mount);
 	mount->nr_requests++;
 	cds_list_add_tail(&rq->waiting, &mount->waiting);
-	use(rq, rq->node);
-	if (rq->other)
-		use(rq, rq->other);
+	node_get(rq->node);
+	node_get(rq->other);
 	if (rq->file)
 		file_get(rq->file);
-	first(rq);
+	waiters_note(rq);
+	if (mount->stopping && !rq->mapped)
+		reply_status(rq, -ENOTCONN);
+	else
+		first(rq);
 	mount_unlock(mount);
+}
+
+void request_drop_buffer(struct request *rq)
+{
+	struct buffer *buffer = rq->buffer;
+
+	rq->buffer = NULL;
+	buffer_put(buffer);
 }
 
 void request_destroy(struct request *rq)
@@ -177,6 +182,12 @@ void request_sent(struct request *rq, int rc)
 		rq->step(rq, rc);
 }
 
+void request_sent_unlocked(struct request *rq, int rc)
+{
+	if (rc < 0)
+		request_done(rq, rc);
+}
+
 void request_done(void *context, int status)
 {
 	struct request *rq = context;
@@ -190,6 +201,51 @@ void request_done(void *context, int status)
 void request_resume(struct request *rq, int status)
 {
 	rq->resume(rq, rq->abandoned ? -EINTR : status);
+}
+
+void request_park(struct request *rq, struct cds_list_head *queue)
+{
+	if (rq->abandoned) {
+		request_resume(rq, 0);
+		return;
+	}
+	rq->parked = true;
+	cds_list_add_tail(&rq->queue, queue);
+}
+
+void request_unpark(struct request *rq)
+{
+	rq->parked = false;
+	rq->parked_until = 0;
+	cds_list_del(&rq->queue);
+}
+
+static void resume_unlocked(struct request *rq)
+{
+	rq->step = request_resume;
+	request_done(rq, 0);
+}
+
+void request_stop_waiting(struct request *rq)
+{
+	request_unpark(rq);
+	request_after_unlock(rq, resume_unlocked);
+}
+
+void requests_release(struct cds_list_head *queue,
+		      void (*next)(struct request *rq))
+{
+	CDS_LIST_HEAD(due);
+
+	cds_list_splice(queue, &due);
+	CDS_INIT_LIST_HEAD(queue);
+	while (!cds_list_empty(&due)) {
+		struct request *rq =
+			cds_list_first_entry(&due, struct request, queue);
+
+		request_unpark(rq);
+		next(rq);
+	}
 }
 
 fuse_req_t request_claim(struct request *rq)
@@ -228,75 +284,38 @@ static void suspect(struct node *node)
 	names_distrust_path(node);
 }
 
-void reply_status(struct request *rq, int status)
+void request_fail(struct request *rq, int status)
 {
-	fuse_req_t req = request_claim(rq);
-
-	if (status == -ESTALE) {
-		suspect(rq->node);
-		suspect(rq->other);
-	}
-	if (req)
-		fuse_reply_err(req, errno_for(status));
-	request_destroy(rq);
-}
-
-static double seconds_valid(const struct node *node)
-{
-	uint64_t now = now_ns();
-
-	/* The times will change when our writes arrive. */
-	if (node->writers || now >= node->valid_until)
-		return 0;
-	return (double)(node->valid_until - now) / NS_PER_SEC;
-}
-
-void reply_attr(struct request *rq, int status)
-{
-	struct stat st;
-
-	if (status < 0 || !rq->req) {
-		reply_status(rq, status);
-		return;
-	}
-	node_stat(rq->mount, rq->node, &st);
-	fuse_reply_attr(request_claim(rq), &st, seconds_valid(rq->node));
-	request_destroy(rq);
-}
-
-/*
- * The kernel may keep neither the name, for which it would check no search
- * right, nor the attributes, which may be old. So every use comes back to us.
- */
-bool send_entry(struct request *rq, const struct fuse_file_info *fi)
-{
-	struct fuse_entry_param entry = { .ino = node_id(rq->mount,
-							 rq->child) };
 	fuse_req_t req = request_claim(rq);
 
 	if (!req)
-		return false;
-	node_stat(rq->mount, rq->child, &entry.attr);
-	if (fi ? fuse_reply_create(req, &entry, fi) :
-		 fuse_reply_entry(req, &entry))
-		return false;
-	rq->child->lookups++;
-	return true;
+		return;
+	if (rq->direct_write)
+		rollback_note_failure(rq);
+	fuse_reply_err(req, errno_for(status));
 }
 
-void reply_entry(struct request *rq, int status)
+void reply_status(struct request *rq, int status)
 {
-	if (status >= 0)
-		send_entry(rq, NULL);
-	reply_status(rq, status);
+	if (status == -ESTALE) {
+		suspect(rq->node);
+		suspect(rq->other);
+		*thread_slot(rq->mount->retrying, rq->pid) = rq->pid;
+	}
+	request_fail(rq, status);
+	request_destroy(rq);
 }
 
 void request_abandon(struct request *rq, int status)
 {
 	/* Steps that are still to come cannot ask any more. */
 	request_cred(rq);
+	request_fail(rq, status);
+	if (rq->mapped)
+		return;
 	rq->abandoned = true;
-	fuse_reply_err(request_claim(rq), errno_for(status));
-	if (!rq->must_complete)
+	if (rq->parked)
+		request_stop_waiting(rq);
+	else if (!rq->must_complete)
 		rdmanfs_cancel(rq->mount->fs, rq);
 }

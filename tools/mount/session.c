@@ -20,9 +20,15 @@
 
 #define FUSE_DEVICE "/dev/fuse"
 #define SUBTYPE "rdmanfs"
-/* Read-ahead, asynchronous direct I/O and write-back in flight. */
-#define MAX_BACKGROUND 128
+/*
+ * Read-ahead, direct I/O and write-back in flight. RELEASE counts too, and must
+ * not wait behind them, so the limit is the highest; buffers.h has our own.
+ */
+#define MAX_BACKGROUND UINT16_MAX
+/* Past this the kernel puts off what can wait. */
+#define CONGESTION_THRESHOLD 1024
 #define READ_AHEAD_REQUESTS 4
+#define MINOR_EXPIRES_NAMES 38 /* of FUSE's protocol: Linux 6.2 */
 
 static const struct {
 	const char *name;
@@ -105,9 +111,9 @@ static int add_kernel_options(const struct settings *settings, char **list)
 		rc |= fuse_opt_add_opt(list, "suid");
 	if (root && settings->devices)
 		rc |= fuse_opt_add_opt(list, "dev");
-	if (root || settings_flag(settings, "allow_other"))
+	if (!settings->one_user)
 		rc |= fuse_opt_add_opt(list, "allow_other");
-	if (settings_flag(settings, "default_permissions"))
+	if (settings->kernel_checks_modes)
 		rc |= fuse_opt_add_opt(list, "default_permissions");
 	for (size_t i = 0; i < ARRAY_SIZE(generic_flags); i++)
 		if (settings_flag(settings, generic_flags[i].name))
@@ -117,10 +123,18 @@ static int add_kernel_options(const struct settings *settings, char **list)
 
 static void op_init(void *context, struct fuse_conn_info *conn)
 {
-	const struct mount *mount = context;
+	struct mount *mount = context;
 	unsigned int want = FUSE_CAP_ASYNC_READ | FUSE_CAP_ASYNC_DIO |
-			    FUSE_CAP_ATOMIC_O_TRUNC | FUSE_CAP_AUTO_INVAL_DATA;
+			    FUSE_CAP_ATOMIC_O_TRUNC;
 
+	/*
+	 * The first has each read(2) check the attributes, but the kernel then
+	 * drops a file's pages at every new mtime, those of our writes too.
+	 */
+	want |= mount->settings->reads_check ? FUSE_CAP_AUTO_INVAL_DATA :
+					       FUSE_CAP_EXPLICIT_INVAL_DATA;
+	if (mount->settings->readdir_plus)
+		want |= FUSE_CAP_READDIRPLUS;
 	/* Without these the kernel locks by itself, for this host only. */
 	if (!mount->settings->local_fcntl)
 		want |= FUSE_CAP_POSIX_LOCKS;
@@ -129,8 +143,9 @@ static void op_init(void *context, struct fuse_conn_info *conn)
 	conn->want = want & conn->capable;
 	conn->max_write = (unsigned int)buffers_io_size(mount->buffers);
 	conn->max_background = MAX_BACKGROUND;
-	conn->congestion_threshold = MAX_BACKGROUND;
+	conn->congestion_threshold = CONGESTION_THRESHOLD;
 	conn->time_gran = 1;
+	mount->can_expire_names = conn->proto_minor >= MINOR_EXPIRES_NAMES;
 }
 
 /*
@@ -167,7 +182,8 @@ static struct fuse_session *create_session(struct mount *mount)
 	add_name_ops(&ops);
 	add_dir_ops(&ops);
 	add_open_ops(&ops);
-	add_io_ops(&ops);
+	add_read_ops(&ops);
+	add_write_ops(&ops);
 	add_lock_ops(&ops);
 	if (add_kernel_options(mount->settings, &argv[2]))
 		message(LOG_ERR, "%s", strerror(ENOMEM));
@@ -204,13 +220,10 @@ static void raise_read_ahead(const struct mount *mount)
 {
 	size_t size = READ_AHEAD_REQUESTS * buffers_io_size(mount->buffers);
 	char path[64];
-	dev_t device;
 	int fd;
 
-	if (status_device(mount->settings->directory, &device))
-		return;
 	(void)snprintf(path, sizeof(path), "/sys/class/bdi/%u:%u/read_ahead_kb",
-		       major(device), minor(device));
+		       major(mount->device), minor(mount->device));
 	fd = open(path, O_WRONLY | O_CLOEXEC);
 	if (fd < 0)
 		return;
@@ -227,9 +240,14 @@ int session_open(struct mount *mount)
 	    fuse_session_mount(mount->session, mount->settings->directory))
 		return -EIO;
 	rc = answer_init(mount);
-	if (!rc)
-		raise_read_ahead(mount);
-	return rc;
+	if (rc)
+		return rc;
+	rc = status_device(mount->settings->directory, &mount->device);
+	if (rc)
+		return fail(rc, "%s: %s", mount->settings->directory,
+			    strerror(-rc));
+	raise_read_ahead(mount);
+	return 0;
 }
 
 void session_close(struct mount *mount)

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tools/common/clock.h"
 #include "tools/common/message.h"
@@ -74,6 +75,11 @@ static void derive(struct settings *settings)
 	settings->dir_time = cache_time(options, "acdirmin", "acdirmax");
 	settings->cache_names = !word_is(settings, "lookupcache", "none");
 	settings->cache_missing_names = word_is(settings, "lookupcache", "all");
+	settings->reads_check = !settings->file_time.min_ns;
+	settings->one_user =
+		geteuid() && !settings_flag(settings, "allow_other");
+	settings->kernel_checks_modes =
+		settings_flag(settings, "default_permissions");
 	settings->close_to_open = settings_flag(settings, "cto");
 	settings->readdir_plus = settings_flag(settings, "rdirplus");
 	settings->sync = settings_flag(settings, "sync");
@@ -85,7 +91,7 @@ static void derive(struct settings *settings)
 	/* FUSE opens a device without asking us, so for anyone who finds it. */
 	settings->devices = settings_flag(settings, "dev") &&
 			    (rdmanfs_options_given(options, "dev") ||
-			     settings_flag(settings, "default_permissions"));
+			     settings->kernel_checks_modes);
 }
 
 static int next_flag(int argc, char **argv)

@@ -27,6 +27,9 @@ struct settings {
 	struct cache_time dir_time;
 	bool cache_names;
 	bool cache_missing_names;
+	bool reads_check; /* files' attributes are not cached at all */
+	bool one_user;
+	bool kernel_checks_modes;
 	bool close_to_open;
 	bool readdir_plus;
 	bool sync;

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "tools/mount/entries.h"
 #include "tools/mount/need.h"
@@ -27,7 +28,7 @@ bool silly_name_is(const struct node *node, const struct node *dir,
 
 bool silly_name_needed(const struct node *node)
 {
-	return node && node->opens && !node->silly;
+	return node && !S_ISDIR(node->attr.mode) && node->opens && !node->silly;
 }
 
 static struct silly_name *silly_create(struct request *rq, struct node *dir)
@@ -41,7 +42,7 @@ static struct silly_name *silly_create(struct request *rq, struct node *dir)
 		free(silly);
 		return NULL;
 	}
-	rq->mount->nr_duties++;
+	rq->mount->nr_silly_names++;
 	silly->dir = dir;
 	silly->remover->node = node_get(dir);
 	silly->remover->victim = node_get(rq->victim);
@@ -69,7 +70,7 @@ static void set_doomed(struct silly_name *silly, bool doomed)
 static void silly_destroy(struct silly_name *silly)
 {
 	set_doomed(silly, false);
-	silly->remover->mount->nr_duties--;
+	silly->remover->mount->nr_silly_names--;
 	request_destroy(silly->remover);
 	free(silly);
 }

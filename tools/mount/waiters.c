@@ -2,10 +2,10 @@
 #include "tools/mount/waiters.h"
 
 #include <errno.h>
+#include <sys/eventfd.h>
 
 #include "tools/common/clock.h"
 #include "tools/mount/caller.h"
-#include "tools/mount/request.h"
 
 #define BUSY_PERIOD_MS 100
 #define IDLE_PERIOD_MS 500
@@ -22,13 +22,40 @@ static bool should_abandon(const struct request *rq, enum caller_state state)
 	return state == CALLER_KILLED;
 }
 
-static void interrupt_lock_waits(struct mount *mount)
+static void end_optional_waits(struct mount *mount)
 {
+	uint64_t now = now_ns();
 	struct request *rq;
 
-	cds_list_for_each_entry(rq, &mount->waiting, waiting)
+	cds_list_for_each_entry(rq, &mount->waiting, waiting) {
 		if (rq->interruptible && fuse_req_interrupted(rq->req))
 			rdmanfs_cancel(mount->fs, rq);
+		if (rq->parked_until && rq->parked_until < now)
+			request_stop_waiting(rq);
+	}
+}
+
+/* A killed process goes on to close its files, one request after another. */
+static bool was_killed(const struct request *rq)
+{
+	return rq->pid && *thread_slot(rq->mount->killed, rq->pid) == rq->pid;
+}
+
+void waiters_note(const struct request *rq)
+{
+	if (was_killed(rq))
+		eventfd_write(rq->mount->event_fd, 1);
+}
+
+static enum caller_state look_at_caller(const struct request *rq)
+{
+	enum caller_state state =
+		rq->pid ? caller_state(rq->pid) : CALLER_UNKNOWN;
+
+	if (state == CALLER_KILLED || was_killed(rq))
+		*thread_slot(rq->mount->killed, rq->pid) =
+			state == CALLER_KILLED ? rq->pid : 0;
+	return state;
 }
 
 static void abandon_killed(struct mount *mount)
@@ -41,13 +68,15 @@ static void abandon_killed(struct mount *mount)
 	pid_t pid = 0;
 
 	cds_list_for_each_entry_safe(rq, next, &mount->waiting, waiting) {
-		if (rq->started > old)
+		bool known = was_killed(rq);
+
+		if (rq->mapped || (rq->started > old && !known))
 			continue;
 		if (rq->pid != pid) {
-			if (!budget--)
-				break;
+			if (!known && budget-- <= 0)
+				continue;
 			pid = rq->pid;
-			state = pid ? caller_state(pid) : CALLER_UNKNOWN;
+			state = look_at_caller(rq);
 		}
 		cds_list_del(&rq->waiting);
 		cds_list_add_tail(&rq->waiting, &checked);
@@ -62,7 +91,7 @@ int waiters_check(struct mount *mount)
 	bool idle;
 
 	mount_lock(mount);
-	interrupt_lock_waits(mount);
+	end_optional_waits(mount);
 	abandon_killed(mount);
 	requests_resume_postponed(mount);
 	idle = cds_list_empty(&mount->waiting);
@@ -70,13 +99,14 @@ int waiters_check(struct mount *mount)
 	return idle ? IDLE_PERIOD_MS : BUSY_PERIOD_MS;
 }
 
-void waiters_fail_all(struct mount *mount)
+void waiters_fail_all(struct mount *mount, bool mapped_too)
 {
 	struct request *rq, *next;
 
 	mount_lock(mount);
 	cds_list_for_each_entry_safe(rq, next, &mount->waiting, waiting)
-		request_abandon(rq, -ENOTCONN);
+		if (mapped_too || !rq->mapped)
+			request_abandon(rq, -ENOTCONN);
 	requests_resume_postponed(mount);
 	mount_unlock(mount);
 }

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <linux/fuse.h>
+#include <poll.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
@@ -12,12 +13,16 @@
 
 #include "tools/common/clock.h"
 #include "tools/mount/buffers.h"
+#include "tools/mount/guard.h"
+#include "tools/mount/notifier.h"
 
 /* Requests to one doorbell. A large one has kept the others long enough. */
 #define BATCH_REQUESTS 16
 #define BATCH_BYTES (128U << 10)
 /* With wait=spin: how long after the last work. */
 #define SPIN_NS (100 * NS_PER_MS)
+/* While it reads no requests: how often a worker sees whether it may again. */
+#define PAUSE_MS 10
 
 enum source {
 	SOURCE_FUSE,
@@ -31,26 +36,37 @@ struct worker {
 	pthread_t thread;
 	unsigned int connection;
 	int epoll_fd;
+	bool paused;
 };
 
 struct workers {
 	struct mount *mount;
-	int event_fd;
 	int stop_fd;
 	atomic_bool session_ended;
 	/*
 	 * Held for reading from before a request is read until it is known not
-	 * to be a RELEASE, or has been handled. Taking it for writing therefore
-	 * waits for every close(2) that returned before our request was made.
+	 * to be a background one, or has been taken up. Taking it for writing
+	 * therefore waits for each close(2), read-ahead and write-back that the
+	 * kernel queued before our request.
 	 */
-	pthread_rwlock_t releases;
+	pthread_rwlock_t background;
 	unsigned int count;
 	struct worker each[];
 };
 
-static bool depends_on_closes(uint32_t opcode)
+/* Nobody need be waiting for these, so a caller's next request can pass them.
+ */
+static bool may_be_background(uint32_t opcode)
+{
+	return opcode == FUSE_RELEASE || opcode == FUSE_READ ||
+	       opcode == FUSE_WRITE;
+}
+
+static bool follows_background(uint32_t opcode)
 {
 	switch (opcode) {
+	case FUSE_FLUSH:
+	case FUSE_NOTIFY_REPLY:
 	case FUSE_UNLINK:
 	case FUSE_RMDIR:
 	case FUSE_RENAME:
@@ -67,38 +83,62 @@ static bool depends_on_closes(uint32_t opcode)
 /* Handles one request and returns its size, or -errno. */
 static ssize_t serve_request(struct workers *workers)
 {
-	struct fuse_session *session = workers->mount->session;
+	struct mount *mount = workers->mount;
+	const struct fuse_in_header *header;
 	struct fuse_buf buf = { 0 };
 	uint32_t opcode = 0;
 	ssize_t size;
 
-	buf.mem = receive_area(workers->mount, &buf.size);
+	header = buf.mem = receive_area(mount, &buf.size);
 	if (!buf.mem)
 		return -ENOMEM;
-	pthread_rwlock_rdlock(&workers->releases);
-	size = read(fuse_session_fd(session), buf.mem, buf.size);
-	if (size < (ssize_t)sizeof(struct fuse_in_header))
+	pthread_rwlock_rdlock(&workers->background);
+	size = read(fuse_session_fd(mount->session), buf.mem, buf.size);
+	if (size < (ssize_t)sizeof(*header)) {
 		size = size < 0 ? -errno : -EIO;
-	else
-		opcode = ((const struct fuse_in_header *)buf.mem)->opcode;
+	} else {
+		opcode = header->opcode;
+		if (opcode != FUSE_NOTIFY_REPLY && opcode != FUSE_INTERRUPT)
+			guard_note(mount->guard, header->unique);
+	}
 	buf.size = (size_t)size;
-	if (opcode == FUSE_RELEASE)
-		fuse_session_process_buf(session, &buf);
-	pthread_rwlock_unlock(&workers->releases);
-	if (size < 0 || opcode == FUSE_RELEASE)
+	if (may_be_background(opcode))
+		fuse_session_process_buf(mount->session, &buf);
+	pthread_rwlock_unlock(&workers->background);
+	if (size < 0 || may_be_background(opcode))
 		return size;
 
-	if (depends_on_closes(opcode)) {
-		pthread_rwlock_wrlock(&workers->releases);
-		pthread_rwlock_unlock(&workers->releases);
+	if (follows_background(opcode)) {
+		pthread_rwlock_wrlock(&workers->background);
+		pthread_rwlock_unlock(&workers->background);
 	}
-	fuse_session_process_buf(session, &buf);
+	if (opcode == FUSE_NOTIFY_REPLY)
+		notifier_mark_seen(mount->notifier);
+	else
+		fuse_session_process_buf(mount->session, &buf);
 	if (opcode == FUSE_INTERRUPT)
-		eventfd_write(workers->event_fd, 1);
+		eventfd_write(mount->event_fd, 1);
 	return size;
 }
 
-static void serve_requests(const struct worker *worker)
+static int watch(const struct worker *worker, int fd, enum source source)
+{
+	struct epoll_event event = {
+		.events =
+			EPOLLIN | (source == SOURCE_FUSE ? EPOLLEXCLUSIVE : 0),
+		.data.u32 = source,
+	};
+
+	return epoll_ctl(worker->epoll_fd, EPOLL_CTL_ADD, fd, &event);
+}
+
+static void ignore_requests(const struct worker *worker)
+{
+	epoll_ctl(worker->epoll_fd, EPOLL_CTL_DEL,
+		  fuse_session_fd(worker->all->mount->session), NULL);
+}
+
+static void serve_requests(struct worker *worker)
 {
 	struct workers *workers = worker->all;
 	struct mount *mount = workers->mount;
@@ -115,20 +155,37 @@ static void serve_requests(const struct worker *worker)
 	rpcrdma_batch_end(mount->client);
 
 	if (size == -ENODEV || size == -ECONNABORTED) {
-		epoll_ctl(worker->epoll_fd, EPOLL_CTL_DEL,
-			  fuse_session_fd(mount->session), NULL);
+		ignore_requests(worker);
 		atomic_store(&workers->session_ended, true);
-		eventfd_write(workers->event_fd, 1);
+		eventfd_write(mount->event_fd, 1);
+	} else if (buffers_overflow() && !mount->stopping) {
+		/* A WRITE cannot be read without its data, nor passed over. */
+		ignore_requests(worker);
+		worker->paused = true;
 	}
 }
 
+static void end_pause_if_due(struct worker *worker)
+{
+	struct mount *mount = worker->all->mount;
+	struct pollfd session = { .fd = fuse_session_fd(mount->session) };
+	bool ended = poll(&session, 1, 0) > 0;
+
+	if (ended || mount->stopping || !buffers_overflow())
+		worker->paused = watch(worker, session.fd, SOURCE_FUSE) != 0;
+}
+
 /* Returns how many sources had something, or -1 when it is time to stop. */
-static int serve_once(const struct worker *worker, int timeout_ms)
+static int serve_once(struct worker *worker, int timeout_ms)
 {
 	struct epoll_event events[NR_SOURCES];
-	int count =
-		epoll_wait(worker->epoll_fd, events, NR_SOURCES, timeout_ms);
+	int count;
 
+	if (worker->paused)
+		end_pause_if_due(worker);
+	if (worker->paused && timeout_ms < 0)
+		timeout_ms = PAUSE_MS;
+	count = epoll_wait(worker->epoll_fd, events, NR_SOURCES, timeout_ms);
 	for (int i = 0; i < count; i++) {
 		if (events[i].data.u32 == SOURCE_STOP)
 			return -1;
@@ -142,7 +199,7 @@ static int serve_once(const struct worker *worker, int timeout_ms)
 }
 
 /* The connection's descriptor stays silent, so even idle we must look. */
-static void spin(const struct worker *worker)
+static void spin(struct worker *worker)
 {
 	uint64_t busy_at = 0;
 	int count;
@@ -157,7 +214,7 @@ static void spin(const struct worker *worker)
 
 static void *work(void *context)
 {
-	const struct worker *worker = context;
+	struct worker *worker = context;
 	struct mount *mount = worker->all->mount;
 
 	if (mount->settings->spin)
@@ -167,17 +224,6 @@ static void *work(void *context)
 			;
 	receive_area_release(mount);
 	return NULL;
-}
-
-static int watch(const struct worker *worker, int fd, enum source source)
-{
-	struct epoll_event event = {
-		.events =
-			EPOLLIN | (source == SOURCE_FUSE ? EPOLLEXCLUSIVE : 0),
-		.data.u32 = source,
-	};
-
-	return epoll_ctl(worker->epoll_fd, EPOLL_CTL_ADD, fd, &event);
 }
 
 static int worker_start(struct workers *workers, unsigned int connection)
@@ -205,7 +251,7 @@ static int worker_start(struct workers *workers, unsigned int connection)
 	return rc;
 }
 
-int workers_start(struct mount *mount, int event_fd, struct workers **workers)
+int workers_start(struct mount *mount, struct workers **workers)
 {
 	unsigned int count = rpcrdma_connection_count(mount->client);
 	struct workers *new =
@@ -215,8 +261,7 @@ int workers_start(struct mount *mount, int event_fd, struct workers **workers)
 	if (!new)
 		return -ENOMEM;
 	new->mount = mount;
-	new->event_fd = event_fd;
-	new->releases = (pthread_rwlock_t)
+	new->background = (pthread_rwlock_t)
 		PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 	new->stop_fd = eventfd(0, EFD_CLOEXEC);
 	rc = new->stop_fd < 0 ? -errno : 0;

@@ -7,8 +7,8 @@
 
 struct workers;
 
-/* They write to the eventfd on an interrupt, and when the session has ended. */
-int workers_start(struct mount *mount, int event_fd, struct workers **workers);
+/* They wake the main thread on an interrupt, and when the session has ended. */
+int workers_start(struct mount *mount, struct workers **workers);
 bool workers_session_ended(const struct workers *workers);
 void workers_stop(struct workers *workers);
 

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "tools/mount/rollback.h"
+
+#include <sys/param.h>
+
+/* A write(2) comes in pieces, which overlap in time or follow on in place. */
+void rollback_note_write(const struct request *rq)
+{
+	struct node *node = rq->node;
+	struct direct_write *call = &node->kernel.direct_write;
+	uint64_t end = rq->io.offset + rq->io.size;
+
+	if (rq->mapped)
+		return;
+	if (!rq->io.direct || call->thread != rq->pid ||
+	    (cds_list_empty(&node->writes) &&
+	     !(call->failed && call->end == rq->io.offset)))
+		*call = (struct direct_write){ .thread = rq->pid };
+	call->end = MAX(call->end, end);
+	call->extends |= end > node->attr.size || node->kernel.may_be_short;
+}
+
+void rollback_note_failure(const struct request *rq)
+{
+	struct direct_write *call = &rq->node->kernel.direct_write;
+
+	call->failed |= call->thread == rq->pid;
+}
+
+bool is_rollback(const struct request *rq, uint64_t size)
+{
+	struct direct_write *call = &rq->node->kernel.direct_write;
+	bool expected = call->failed && call->extends &&
+			call->thread == rq->pid && size < call->end;
+
+	call->failed = false;
+	return expected;
+}

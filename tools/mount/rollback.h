@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * When a direct write that passes the end of the file fails, also by its
+ * caller's death, the kernel truncates the file to the size that it knows. That
+ * would destroy whatever other clients have written beyond. The request looks
+ * like ftruncate(2)'s, so we know it by what came before.
+ */
+#ifndef TOOLS_MOUNT_ROLLBACK_H
+#define TOOLS_MOUNT_ROLLBACK_H
+
+#include "tools/mount/request.h"
+
+/* As any WRITE comes, before it is among the node's transfers. */
+void rollback_note_write(const struct request *rq);
+/* As a direct one is failed. */
+void rollback_note_failure(const struct request *rq);
+/* For a truncation through an open file, once. */
+bool is_rollback(const struct request *rq, uint64_t size);
+
+#endif
