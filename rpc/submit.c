@@ -108,11 +108,21 @@ int client_submit(struct rpcrdma_client *client,
 	return rc;
 }
 
-int rpcrdma_submit(struct rpcrdma_client *client,
-		   const struct rpcrdma_request *request)
+/* Apart, so that the usual call needs no room on the stack. */
+static __attribute__((noinline)) int
+submit_resized(struct rpcrdma_client *client,
+	       const struct rpcrdma_request *request)
 {
 	struct rpcrdma_request room;
 
 	request = sized_input(request, FIRST_REQUEST_SIZE, &room, sizeof(room));
 	return request ? client_submit(client, request, NULL) : -EINVAL;
+}
+
+int rpcrdma_submit(struct rpcrdma_client *client,
+		   const struct rpcrdma_request *request)
+{
+	if (request->size != sizeof(*request))
+		return submit_resized(client, request);
+	return client_submit(client, request, NULL);
 }

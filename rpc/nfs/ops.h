@@ -269,11 +269,14 @@ struct nfs_version {
 extern const struct nfs_version nfs3_version;
 extern const struct nfs_version nfs4_version;
 
-/* Keeps the size: the result may be a caller's own, if it is of our size. */
+/*
+ * Keeps the size, which is 0 in all but a caller's own. With a constant length
+ * the compiler would put a slower loop in the place of memset().
+ */
 static inline void nfs_result_clear(struct rdmanfs_result *result)
 {
 	memset((char *)result + sizeof(result->size), 0,
-	       sizeof(*result) - sizeof(result->size));
+	       (result->size ?: sizeof(*result)) - sizeof(result->size));
 }
 
 static inline void nfs_op_aim(struct nfs_op *op, struct rdmanfs_file *file)
