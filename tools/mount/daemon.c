@@ -22,6 +22,7 @@
 #include "tools/mount/names.h"
 #include "tools/mount/notifier.h"
 #include "tools/mount/pages.h"
+#include "tools/mount/retries.h"
 #include "tools/mount/session.h"
 #include "tools/mount/waiters.h"
 #include "tools/mount/watch.h"
@@ -60,10 +61,13 @@ static void mount_init(struct mount *mount, const struct settings *settings,
 	mount->info.size = sizeof(mount->info);
 	rdmanfs_info(fs, &mount->info);
 	mount->silly_serial = (uint32_t)now_ns();
+	mount->intake = (pthread_rwlock_t)
+		PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 	pthread_mutex_init(&mount->lock, NULL);
 	CDS_INIT_LIST_HEAD(&mount->waiting);
 	CDS_INIT_LIST_HEAD(&mount->unlocked);
 	CDS_INIT_LIST_HEAD(&mount->postponed);
+	CDS_INIT_LIST_HEAD(&mount->retries);
 	CDS_INIT_LIST_HEAD(&mount->files);
 	CDS_INIT_LIST_HEAD(&mount->dirs);
 	CDS_INIT_LIST_HEAD(&mount->names);
@@ -163,6 +167,7 @@ static int finish(struct daemon *daemon)
 
 	notifier_destroy(mount->notifier);
 	buffers_destroy(mount->buffers);
+	retries_destroy(mount);
 	pages_destroy(mount);
 	names_destroy(mount);
 	nodes_destroy(mount);

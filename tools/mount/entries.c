@@ -46,8 +46,10 @@ void entry_renamed(struct request *rq, struct node *node, struct node *dir,
 {
 	const struct rdmanfs_result *result = &rq->result;
 	const struct name *from = name_find(rq->mount, dir, name);
-	bool lent = from && kernel_name_is_lent(from);
-	uint32_t generation = dir->generation;
+	/* A recall that is under way will miss the name once it has moved. */
+	bool lent = from && (kernel_name_is_lent(from) || dir->kernel.recalls);
+	bool only_loan = node && from && node->kernel.lent_as == from;
+	uint32_t generation = from ? from->generation : 0;
 
 	entries_changed(rq, dir, &result->dir, name, status);
 	if (to_dir != dir)
@@ -64,7 +66,8 @@ void entry_renamed(struct request *rq, struct node *node, struct node *dir,
 		name_set(rq->mount, to_dir, to_name, node,
 			 dir->generation == generation);
 	if (lent)
-		kernel_name_moved(name_find(rq->mount, to_dir, to_name));
+		kernel_name_moved(name_find(rq->mount, to_dir, to_name),
+				  only_loan);
 }
 
 void entry_removed(struct request *rq, struct node *node, struct node *dir,

@@ -68,7 +68,7 @@ void file_hand_over(struct open_file *file)
 void file_release(struct open_file *file)
 {
 	cds_list_del_init(&file->in_mount);
-	node_unsettle(file->node);
+	file->closer->ticket = node_unsettle(file->node);
 	node_count_open(file->closer->mount, file->node, -1);
 	file_put(file);
 }
@@ -82,7 +82,7 @@ static void closed(struct request *rq, int status)
 	file_log_error(file);
 	cds_list_del(&file->in_node);
 	silly_review(rq->mount, node);
-	node_settle(node);
+	node_settle(node, rq->ticket);
 	file_discard(file);
 }
 

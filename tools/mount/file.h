@@ -5,6 +5,8 @@
 
 #include "tools/mount/request.h"
 
+#define SIZE_NEVER_IN_DOUBT UINT64_MAX
+
 struct lock_owner;
 
 enum {
@@ -23,7 +25,8 @@ struct open_file {
 	uint32_t refs; /* the kernel's and requests'; 0 while it closes */
 	int flags;
 	bool closing;
-	uint32_t resizes_seen; /* the kernel inode's, when appends were right */
+	/* The least that the kernel may have had since appends were right. */
+	uint64_t least_size;
 
 	/* See sync.h */
 	struct cds_list_head sync_queue; /* behind the sync under way */

@@ -68,6 +68,28 @@ void kernel_attr_recall(struct node *node)
 	kernel_attr_disturbed(node);
 }
 
+static void doubt_appends(struct node *node, uint64_t size)
+{
+	struct open_file *file;
+
+	cds_list_for_each_entry(file, &node->files, in_node)
+		file->least_size = MIN(file->least_size, size);
+}
+
+/* The kernel has yet to count the writes that we have not answered. */
+static uint64_t size_told(struct node *node)
+{
+	uint64_t size = MIN(node->attr.size, node->kernel.safe_size);
+	struct request *write;
+
+	cds_list_for_each_entry(write, &node->writes, io.link)
+		if (!write->mapped)
+			size = write->io.direct ?
+				       0 :
+				       MIN(size, write->io.kernel_offset);
+	return size;
+}
+
 void kernel_size_overtaken(struct node *node, uint64_t size)
 {
 	struct kernel_inode *kernel = &node->kernel;
@@ -76,20 +98,24 @@ void kernel_size_overtaken(struct node *node, uint64_t size)
 		return;
 	kernel->may_be_short |= size > node->attr.size;
 	kernel->may_be_long |= size < node->attr.size;
-	kernel->resizes++;
+	doubt_appends(node, MIN(size, size_told(node)));
 }
 
 void kernel_size_lost(struct node *node)
 {
 	node->kernel.may_be_short = true;
 	node->kernel.may_be_long = true;
-	node->kernel.resizes++;
+	doubt_appends(node, 0);
 }
 
 void kernel_size_set(struct node *node, uint64_t size)
 {
 	struct kernel_inode *kernel = &node->kernel;
+	struct open_file *file;
 
+	cds_list_for_each_entry(file, &node->files, in_node)
+		if (file->least_size != SIZE_NEVER_IN_DOUBT)
+			file->least_size = MIN(file->least_size, size);
 	kernel->safe_size = size;
 	kernel->may_be_short = size < node->attr.size;
 	kernel->may_be_long = size > node->attr.size;
@@ -101,7 +127,7 @@ void kernel_size_cut(const struct request *rq, uint64_t size)
 
 	if (size < node->attr.size) {
 		node->kernel.may_be_short = true;
-		node->kernel.resizes++;
+		doubt_appends(node, MIN(size, size_told(node)));
 		/* Unless a write of ours is the cause, the file has shrunk. */
 		if (!node->writers && rq->sent > node->updated_at)
 			node_expire(node);

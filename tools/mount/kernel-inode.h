@@ -17,6 +17,8 @@
 #include <sys/types.h>
 #include <urcu/list.h>
 
+struct name;
+
 /* The latest write(2), as far as rollback.h needs it. */
 struct direct_write {
 	uint64_t end;
@@ -32,12 +34,15 @@ struct kernel_inode {
 	bool outdated; /* they are known to be false, not only in doubt */
 	struct cds_list_head queue; /* requests behind a refresh or a recall */
 
+	/* Its own names; kernel-names.h */
+	uint64_t lent_until; /* the latest of their time-outs */
+	const struct name *lent_as; /* NULL unless it was only this one */
+
 	/* Regular files; kernel-attr.h and kernel-pages.h */
 	bool has_pages;
 	bool refreshing;
 	bool may_be_short; /* its size, against the node's */
 	bool may_be_long;
-	uint32_t resizes; /* counts the events that set either */
 	uint64_t safe_size; /* up to where its pages are not padding */
 	struct direct_write direct_write;
 	uint32_t drops; /* under way */

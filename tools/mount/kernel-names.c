@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "tools/common/clock.h"
@@ -13,6 +14,8 @@
 #include "tools/mount/notifier.h"
 
 #define RECALL_PATIENCE_NS (5 * NS_PER_SEC)
+/* From the kernel's use of a name until we read the request that follows. */
+#define LONGEST_WALK_NS (5 * NS_PER_SEC)
 
 struct notice {
 	struct cds_list_head link;
@@ -98,6 +101,26 @@ static void mark_lent(struct name *name)
 		cds_list_add_tail(&name->lent, &kernel->lent);
 }
 
+static bool is_on_loan(const struct node *node, uint64_t time)
+{
+	return node->kernel.lent_until &&
+	       time < node->kernel.lent_until + LONGEST_WALK_NS;
+}
+
+bool kernel_may_have_walked_unasked(const struct request *rq)
+{
+	return is_on_loan(rq->node, rq->started);
+}
+
+static void note_loan(const struct name *name, uint64_t now)
+{
+	struct kernel_inode *kernel = &name->node->kernel;
+	bool only = !is_on_loan(name->node, now) || kernel->lent_as == name;
+
+	kernel->lent_as = only ? name : NULL;
+	kernel->lent_until = MAX(kernel->lent_until, name->dir->valid_until);
+}
+
 double kernel_name_lend(struct name *name)
 {
 	const struct node *dir = name->dir;
@@ -107,13 +130,17 @@ double kernel_name_lend(struct name *name)
 	    !kernel_names_can_be_lent(dir) || node_opens_unasked(name->node))
 		return 0;
 	mark_lent(name);
+	if (name->node)
+		note_loan(name, now);
 	return (double)(dir->valid_until - now) / NS_PER_SEC;
 }
 
-void kernel_name_moved(struct name *to)
+void kernel_name_moved(struct name *to, bool was_only_loan)
 {
 	if (!to)
 		return;
+	if (was_only_loan && to->node)
+		to->node->kernel.lent_as = to;
 	mark_lent(to);
 	if (!name_is_trusted(to->dir->mount, to) ||
 	    !kernel_names_can_be_lent(to->dir))
@@ -261,16 +288,15 @@ void reply_refusal(struct request *rq, int status)
 {
 	const struct name *name = name_find(rq->mount, rq->node, rq->name);
 
-	if (!rq->req || rq->mount->refusals_are_harmless ||
-	    !(name ? name->node && name->node->lookups :
-		     rq->mount->has_evicted)) {
+	if (!rq->req || !(name ? name->node && name->node->lookups :
+				 rq->mount->has_evicted)) {
 		reply_status(rq, status);
 		return;
 	}
 	rq->refusal.status = status;
 	rq->refusal.path = names_path(rq->node, rq->name);
 	if (rq->refusal.path)
-		notifier_run(rq, NOTIFY_IN_TURN, look_for_mounts, refused);
+		notifier_run(rq, NOTIFY_AT_ONCE, look_for_mounts, refused);
 	else
 		reply_status(rq, -ENOMEM);
 }

@@ -22,7 +22,9 @@ bool kernel_names_can_be_lent(const struct node *dir);
 double kernel_name_lend(struct name *name);
 bool kernel_name_is_lent(const struct name *name);
 /* After a RENAME of a lent name: the kernel moves the time-out too. */
-void kernel_name_moved(struct name *to);
+void kernel_name_moved(struct name *to, bool was_only_loan);
+/* Whether the caller may have reached rq->node by a name that was lent. */
+bool kernel_may_have_walked_unasked(const struct request *rq);
 
 /* Has the kernel look up all of the directory's names again. */
 void kernel_names_recall(struct node *dir);

@@ -110,12 +110,13 @@ static size_t write_backs_left(struct mount *mount)
  * more, a later store faults. If the server is silent for too long the writes
  * fail, which ends the wait and is logged.
  */
-static void write_back_mappings(struct mount *mount)
+static void write_back_mappings(struct mount *mount,
+				const struct workers *workers)
 {
 	struct silence silence = { .since = now_ns() };
 
 	start_write_backs(mount);
-	while (write_backs_left(mount)) {
+	while (write_backs_left(mount) && !workers_session_ended(workers)) {
 		if (has_lasted(mount, &silence, GRACE_WITH_DATA_NS))
 			rpcrdma_shutdown(mount->client);
 		waiters_fail_all(mount, false);
@@ -128,7 +129,7 @@ static void stop_threads(struct mount *mount, struct workers *workers)
 	mount->stopping = true;
 	waiters_fail_all(mount, false);
 	if (workers && !workers_session_ended(workers))
-		write_back_mappings(mount);
+		write_back_mappings(mount, workers);
 	/* It may be waiting for a lock whose holder is waiting for us. */
 	while (mount->notifier && !notifier_stop(mount->notifier)) {
 		waiters_fail_all(mount, true);

@@ -60,6 +60,8 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/reply.h \
 	tools/mount/request.c \
 	tools/mount/request.h \
+	tools/mount/retries.c \
+	tools/mount/retries.h \
 	tools/mount/rollback.c \
 	tools/mount/rollback.h \
 	tools/mount/session.c \

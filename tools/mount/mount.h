@@ -44,10 +44,14 @@ struct mount {
 	struct guard *guard;
 	int event_fd; /* wakes the main thread */
 	bool can_expire_names; /* the kernel can, without dropping them */
-	bool refusals_are_harmless; /* it keeps a name whose LOOKUP is refused
-				     */
 	bool initialised; /* INIT has been answered */
 	uint64_t watched_at; /* the main thread's own */
+
+	/*
+	 * Held for reading from before a request is read until it is known not
+	 * to be a background one, or has been taken up.
+	 */
+	pthread_rwlock_t intake;
 
 	/*
 	 * Guards the rest, and every node, name, page, open file, buffer pool
@@ -56,8 +60,8 @@ struct mount {
 	pthread_mutex_t lock;
 	struct cds_list_head waiting; /* requests that owe an answer */
 	struct cds_list_head unlocked; /* requests to go on after the unlock */
-	struct cds_list_head
-		postponed; /* to go on at the next waiters_check() */
+	struct cds_list_head postponed; /* until the next waiters_check() */
+	struct cds_list_head retries; /* see retries.h */
 	struct cds_list_head files; /* that the kernel has open */
 	struct cds_list_head dirs; /* likewise */
 	struct cds_list_head names; /* least recently used first */
@@ -78,22 +82,14 @@ struct mount {
 	uint32_t silly_serial;
 	bool has_evicted; /* the kernel may have names that we have not */
 	atomic_bool stopping; /* only mapped writes are served */
-	/* By thread_slot(): those who were told ESTALE, and found killed */
-	pid_t retrying[THREAD_SLOTS];
-	pid_t killed[THREAD_SLOTS];
+	pid_t killed[THREAD_SLOTS]; /* a hint, by thread id; see waiters.c */
 };
-
-/* For hints about threads, which may displace each other. */
-static inline pid_t *thread_slot(pid_t *slots, pid_t thread)
-{
-	return &slots[(unsigned int)thread % THREAD_SLOTS];
-}
 
 /* FUSE keeps our pointers as 64-bit node ids and file handles. */
 static inline void *handle_pointer(uint64_t handle)
 {
-	return (void *)(uintptr_t)
-		handle; /* NOLINT(performance-no-int-to-ptr) */
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	return (void *)(uintptr_t)handle;
 }
 
 #endif

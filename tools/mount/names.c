@@ -24,6 +24,8 @@ static void point_at(struct mount *mount, struct name *name, struct node *node)
 
 	if (old && old->name == name)
 		old->name = NULL;
+	if (old && old != node && old->kernel.lent_as == name)
+		old->kernel.lent_as = NULL;
 	name->node = node_get(node);
 	if (node)
 		node->name = name;

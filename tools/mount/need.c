@@ -174,30 +174,34 @@ void need_attr_for_open(struct request *rq, struct node *node, step_fn next)
 void need_settled(struct request *rq, struct node *node, step_fn next)
 {
 	rq->resume = next;
-	rq->subject = node;
 	rq->awaited = node ? node->unsettled : 0;
+	rq->last_awaited = node ? node->tickets : 0;
 	if (rq->awaited)
 		request_park(rq, &node->settle_queue);
 	else
 		request_resume(rq, 0);
 }
 
-void node_unsettle(struct node *node)
+uint64_t node_unsettle(struct node *node)
 {
 	node->unsettled++;
+	return ++node->tickets;
 }
 
-/* Each waits for as many as it found, so that a busy file starves nobody. */
-static void count_settled(struct request *rq)
+static void go_on(struct request *rq)
 {
-	if (--rq->awaited)
-		request_park(rq, &rq->subject->settle_queue);
-	else
-		request_resume(rq, 0);
+	request_resume(rq, 0);
 }
 
-void node_settle(struct node *node)
+/* Each waits only for those that it found, so a busy file starves nobody. */
+void node_settle(struct node *node, uint64_t ticket)
 {
+	struct request *rq, *next;
+	CDS_LIST_HEAD(due);
+
 	node->unsettled--;
-	requests_release(&node->settle_queue, count_settled);
+	cds_list_for_each_entry_safe(rq, next, &node->settle_queue, queue)
+		if (ticket <= rq->last_awaited && !--rq->awaited)
+			cds_list_move(&rq->queue, due.prev);
+	requests_release(&due, go_on);
 }

@@ -33,7 +33,8 @@ void need_attr_for_open(struct request *rq, struct node *node, step_fn next);
  * dropped its locks and its silly name. This waits until we have.
  */
 void need_settled(struct request *rq, struct node *node, step_fn next);
-void node_unsettle(struct node *node);
-void node_settle(struct node *node);
+/* Returns the ticket that settles it again. */
+uint64_t node_unsettle(struct node *node);
+void node_settle(struct node *node, uint64_t ticket);
 
 #endif

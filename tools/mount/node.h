@@ -50,6 +50,7 @@ struct node {
 
 	/* Closes and removals under way, also those of silly names in it. */
 	uint32_t unsettled;
+	uint64_t tickets;
 	struct cds_list_head settle_queue;
 
 	int opens; /* by the kernel, those under way included */

@@ -80,7 +80,7 @@ static void send_attr(struct request *rq, int status)
 
 	if (status)
 		reply_status(rq, status);
-	else if (rq->file)
+	else if (rq->file && (rq->set.which & RDMANFS_SET_SIZE))
 		request_sent(rq,
 			     rdmanfs_truncate(rq->file->handle, attr->size,
 					      &rq->result,
@@ -101,6 +101,14 @@ static void sync_and_send_attr(struct request *rq, int status)
 		need_synced(rq, rq->node, send_attr);
 }
 
+static void touch_if_same_size(struct request *rq, int status)
+{
+	if (!status && rq->node->attr.size != rq->set.attr.size)
+		status = -EIO;
+	rq->set.which = RDMANFS_SET_MTIME_NOW;
+	sync_and_send_attr(rq, status);
+}
+
 static void set_attr(struct request *rq)
 {
 	bool resize = rq->set.which & RDMANFS_SET_SIZE;
@@ -108,8 +116,9 @@ static void set_attr(struct request *rq)
 	if (!rq->set.which)
 		need_attr(rq, rq->node, reply_attr);
 	else if (rq->file && is_rollback(rq, rq->set.attr.size))
-		reply_status(rq,
-			     -EIO); /* which nobody hears, if we are right */
+		reply_status(rq, -EIO);
+	else if (rq->file && may_be_rollback(rq, rq->set.attr.size))
+		need_new_attr(rq, rq->node, touch_if_same_size);
 	else if (resize && rq->set.attr.size > rq->mount->info.max_file_size)
 		reply_status(rq, -EFBIG);
 	else /* A server lets an owner truncate, whatever the mode. */

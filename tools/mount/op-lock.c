@@ -26,7 +26,7 @@
 
 static void unlocked(struct request *rq, int status)
 {
-	node_settle(rq->node);
+	node_settle(rq->node, rq->ticket);
 	reply_status(rq, rq->lock.error ? rq->lock.error : status);
 }
 
@@ -73,7 +73,7 @@ static void lock_is_ready(struct request *rq, int status)
 		return;
 	}
 	rq->lock.error = status;
-	node_unsettle(rq->node);
+	rq->ticket = node_unsettle(rq->node);
 	send_unlock(rq);
 }
 
@@ -167,7 +167,7 @@ static void set_lock(struct request *rq)
 	int type = rq->lock.range.type;
 
 	if (type == F_UNLCK) {
-		node_unsettle(rq->node);
+		rq->ticket = node_unsettle(rq->node);
 		need_mappings_written(rq, sync_and_unlock);
 	} else if (rq->mount->info.version == 3) {
 		reply_status(rq, -ENOLCK);
@@ -274,7 +274,7 @@ static void sync_for_close(struct request *rq, int status)
 
 	if (node_has_lock_owner(rq->node, owner)) {
 		node_remove_lock_owner(rq->node, owner);
-		node_unsettle(rq->node);
+		rq->ticket = node_unsettle(rq->node);
 		sync_and_unlock(rq, status);
 	} else if (!status && file_allows(rq->file, FILE_WRITES)) {
 		need_synced(rq, rq->node, flushed);

@@ -12,6 +12,7 @@
 #include "tools/mount/need.h"
 #include "tools/mount/ops.h"
 #include "tools/mount/reply.h"
+#include "tools/mount/retries.h"
 
 static void lookup_failed(struct request *rq, int status)
 {
@@ -48,9 +49,12 @@ static void peek_at_caller(struct request *rq)
 
 static void found(struct request *rq)
 {
+	if (rq->retried)
+		retry_expect(rq, rq->child);
 	if (node_opens_unasked(rq->child))
 		request_after_unlock(rq, peek_at_caller);
-	else /* After a chmod(2), whoever walks on must meet the new mode. */
+	else /* After a chmod(2) the kernel asks; the new mode must then hold.
+	      */
 		need_names_recalled(rq, rq->child, reply_entry);
 }
 
@@ -141,6 +145,7 @@ static void may_search(struct request *rq, int status)
 static void lookup(struct request *rq)
 {
 	rq->node->entries_wanted = true;
+	rq->retried = retry_take(rq, NULL);
 	if (strlen(rq->name) > rq->mount->info.name_max)
 		reply_status(rq, -ENAMETOOLONG);
 	else if (usable_name(rq, false))

@@ -161,27 +161,27 @@ static void op_link(fuse_req_t req, fuse_ino_t id, fuse_ino_t dir,
 	request_start(rq, check_link);
 }
 
-static void begin_removal(struct node *victim)
+static void begin_removal(struct request *rq)
 {
-	if (!victim)
+	if (!rq->victim)
 		return;
-	victim->removals++;
-	node_unsettle(victim);
+	rq->victim->removals++;
+	rq->ticket = node_unsettle(rq->victim);
 }
 
-static void end_removal(struct node *victim)
+static void end_removal(struct request *rq)
 {
-	if (!victim)
+	if (!rq->victim)
 		return;
-	node_expire(victim);
-	victim->removals--;
-	node_settle(victim);
+	node_expire(rq->victim);
+	rq->victim->removals--;
+	node_settle(rq->victim, rq->ticket);
 }
 
 static void removed(struct request *rq, int status)
 {
 	entry_removed(rq, rq->victim, rq->node, rq->name, status);
-	end_removal(rq->victim);
+	end_removal(rq);
 	reply_status(rq, status);
 }
 
@@ -194,7 +194,7 @@ static void hidden(struct request *rq, int status)
 
 static void send_remove(struct request *rq)
 {
-	begin_removal(rq->victim);
+	begin_removal(rq);
 	request_sent(rq,
 		     rdmanfs_remove(rq->mount->fs, &rq->node->fh, rq->name,
 				    &rq->result, request_call(rq, removed)));
@@ -237,7 +237,7 @@ static void send_rmdir(struct request *rq, int status)
 		reply_status(rq, status);
 		return;
 	}
-	begin_removal(rq->victim);
+	begin_removal(rq);
 	request_sent(rq, rdmanfs_rmdir(rq->mount->fs, &rq->node->fh, rq->name,
 				       &rq->result, request_call(rq, removed)));
 }
@@ -257,7 +257,7 @@ static void renamed(struct request *rq, int status)
 {
 	entry_renamed(rq, rq->child, rq->node, rq->name, rq->other, rq->to_name,
 		      status);
-	end_removal(rq->victim);
+	end_removal(rq);
 	if (rq->hide.silly) {
 		rq->hide.error = status;
 		if (status) {
@@ -275,7 +275,7 @@ static void send_rename(struct request *rq, int status)
 		reply_status(rq, status);
 		return;
 	}
-	begin_removal(rq->victim);
+	begin_removal(rq);
 	request_sent(rq,
 		     rdmanfs_rename(rq->mount->fs, &rq->node->fh, rq->name,
 				    &rq->other->fh, rq->to_name, &rq->result,

@@ -13,6 +13,7 @@
 #include "tools/mount/need.h"
 #include "tools/mount/ops.h"
 #include "tools/mount/reply.h"
+#include "tools/mount/retries.h"
 #include "tools/mount/sync.h"
 
 static int library_flags(int flags)
@@ -27,7 +28,20 @@ static void finish_open(struct request *rq, int status)
 {
 	if (!rq->name)
 		node_count_open(rq->mount, rq->node, -1);
+	if (status == -ESTALE && !rq->retried)
+		retry_expect(rq, rq->node);
 	reply_status(rq, status);
+}
+
+static bool can_be_retried(const struct request *rq)
+{
+	return !rq->name && !rq->retried && rq->pid;
+}
+
+static void ask_for_retry(struct request *rq)
+{
+	retry_expect(rq, rq->node);
+	request_fail(rq, -ESTALE);
 }
 
 /* The file is open in the library, and has the reference for the kernel. */
@@ -42,7 +56,10 @@ static void reply_opened(struct request *rq, int status)
 	if (!status && rq->req)
 		taken = rq->name ? send_entry(rq, &fi) :
 				   !fuse_reply_open(request_claim(rq), &fi);
-	file->resizes_seen = node->kernel.resizes - kernel_size_in_doubt(node);
+	file->least_size = kernel_size_in_doubt(node) ? 0 : SIZE_NEVER_IN_DOUBT;
+	/* The kernel drops all pages of a file that it has truncated. */
+	if (taken && !rq->name && (rq->make.flags & O_TRUNC))
+		node->kernel.has_pages = false;
 	if (taken)
 		file_hand_over(file);
 	else
@@ -50,19 +67,11 @@ static void reply_opened(struct request *rq, int status)
 	finish_open(rq, status);
 }
 
-/* On ESTALE the kernel looks the name up and tries again, but only once. */
-static bool can_be_retried(const struct request *rq)
-{
-	return !rq->name && !rq->make.retried && rq->pid;
-}
-
-/* The answer to that LOOKUP carries the size, which ours cannot. */
+/* The answer to the retry's LOOKUP carries the size, which ours cannot. */
 static void check_size(struct request *rq, int status)
 {
-	if (!status && can_be_retried(rq) && kernel_size_in_doubt(rq->node)) {
-		*thread_slot(rq->mount->retrying, rq->pid) = rq->pid;
-		request_fail(rq, -ESTALE);
-	}
+	if (!status && can_be_retried(rq) && kernel_size_in_doubt(rq->node))
+		ask_for_retry(rq);
 	reply_opened(rq, status);
 }
 
@@ -98,9 +107,6 @@ static void opened(struct request *rq, int status)
 		return;
 	}
 	file_attach(rq->make.file, node);
-	/* The kernel drops all pages of a file that it has truncated. */
-	if (truncated && rq->req)
-		node->kernel.has_pages = false;
 	node_update(rq->mount, node, &rq->result.object, rq->sent,
 		    truncated ? NODE_TRUNCATED : NODE_SEEN);
 	if (rq->result.object.attr.mode)
@@ -168,7 +174,8 @@ static void name_checked(struct request *rq, int status)
 			    NODE_SEEN);
 		rq->attr_fetched = node;
 	}
-	/* The caller may have come by another link, and be refused this one. */
+	/* The caller may have come by /proc/self/fd, and be refused the name.
+	 */
 	if (status == -EACCES)
 		status = 0;
 	check_open(rq, rq->abandoned ? -EINTR : status);
@@ -180,18 +187,22 @@ static void name_checked(struct request *rq, int status)
  */
 static void check_name(struct request *rq, int status)
 {
-	const struct name *name = rq->node->name;
+	const struct name *name = rq->node->kernel.lent_as;
 
 	if (status || !rq->mount->settings->close_to_open ||
-	    !(open_access_mode(rq->make.flags) & W_OK) || rq->make.retried ||
-	    !name || !kernel_name_is_lent(name)) {
+	    !(open_access_mode(rq->make.flags) & W_OK) || rq->retried ||
+	    !kernel_may_have_walked_unasked(rq)) {
 		check_open(rq, status);
-		return;
+	} else if (name) {
+		rq->other = node_get(name->dir);
+		request_sent(rq,
+			     rdmanfs_lookup(rq->mount->fs, &name->dir->fh,
+					    name->text, &rq->result,
+					    request_call(rq, name_checked)));
+	} else {
+		ask_for_retry(rq);
+		finish_open(rq, 0);
 	}
-	rq->other = node_get(name->dir);
-	request_sent(rq, rdmanfs_lookup(rq->mount->fs, &name->dir->fh,
-					name->text, &rq->result,
-					request_call(rq, name_checked)));
 }
 
 /* Until our writes are synced, we cannot believe that the file has shrunk. */
@@ -204,20 +215,10 @@ static void sync_first(struct request *rq, int status)
 		check_name(rq, status);
 }
 
-static void take_retry(struct request *rq)
-{
-	pid_t *slot = thread_slot(rq->mount->retrying, rq->pid);
-
-	/* Another thread there may have displaced ours. */
-	rq->make.retried = *slot;
-	if (*slot == rq->pid)
-		*slot = 0;
-}
-
 /* A removal that comes later will spare the file; an earlier one will not. */
 static void open_file(struct request *rq)
 {
-	take_retry(rq);
+	rq->retried = retry_take(rq, rq->node);
 	node_count_open(rq->mount, rq->node, 1);
 	if (rq->node->removals)
 		need_settled(rq, rq->node, sync_first);
@@ -243,8 +244,40 @@ static bool may_have_existed(const struct request *rq)
 
 	if (rq->make.flags & O_EXCL)
 		return false;
-	return attr->size || (attr->uid != rq->cred.uid && dir->atomic &&
-			      dir->change_before == dir->attr.change);
+	return attr->size || rq->child->writers ||
+	       (attr->uid != rq->cred.uid && dir->atomic &&
+		dir->change_before == dir->attr.change);
+}
+
+static void truncated_late(struct request *rq, int status)
+{
+	node_truncated(rq->child, 0, !status && rq->req);
+	if (!status)
+		node_update(rq->mount, rq->child, &rq->result.object, rq->sent,
+			    NODE_TRUNCATED);
+	refresh_pages(rq, status);
+}
+
+static void truncate_late(struct request *rq, int status)
+{
+	static const struct rdmanfs_attr empty;
+
+	if (status)
+		reply_opened(rq, status);
+	else
+		request_sent(rq, rdmanfs_setattr(
+					 rq->mount->fs, &rq->child->fh, &empty,
+					 RDMANFS_SET_SIZE, &rq->result,
+					 request_call(rq, truncated_late)));
+}
+
+/* We may have been writing to it under another name. */
+static void open_existing(struct request *rq, int status)
+{
+	if (!status && (rq->make.flags & O_TRUNC))
+		need_synced(rq, rq->child, truncate_late);
+	else
+		refresh_pages(rq, status);
 }
 
 static void created(struct request *rq, int status)
@@ -265,7 +298,7 @@ static void created(struct request *rq, int status)
 		reply_opened(rq, -ESTALE); /* has the kernel look again */
 	else if (may_have_existed(rq))
 		need_access(rq, rq->child, open_access_mode(rq->make.flags),
-			    refresh_pages);
+			    open_existing);
 	else
 		refresh_pages(rq, 0);
 }
@@ -274,7 +307,7 @@ static void create_file(struct request *rq)
 {
 	int flags = rq->make.flags;
 
-	take_retry(rq);
+	rq->retried = retry_take(rq, NULL);
 	rq->make.file = file_create(rq, flags);
 	if (!rq->make.file) {
 		reply_status(rq, -ENOMEM);
@@ -282,7 +315,8 @@ static void create_file(struct request *rq)
 	}
 	request_sent(rq,
 		     rdmanfs_create(rq->mount->fs, &rq->node->fh, rq->name,
-				    library_flags(flags) | (flags & O_EXCL),
+				    library_flags(flags & ~O_TRUNC) |
+					    (flags & O_EXCL),
 				    rq->make.mode, &rq->make.file->handle,
 				    &rq->result, request_call(rq, created)));
 }

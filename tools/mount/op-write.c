@@ -109,11 +109,14 @@ static void submit_write(struct request *rq)
 			      request_file_call(rq, was_written)));
 }
 
-/* The kernel appends at the size that it last saw, without asking again. */
+/*
+ * The kernel appends at the size that it last saw, without asking again. A
+ * write below any such size is no append: RWF_NOAPPEND leaves the flag on.
+ */
 static bool append_may_be_misplaced(const struct request *rq)
 {
 	return (rq->io.flags & O_APPEND) &&
-	       rq->file->resizes_seen != rq->node->kernel.resizes;
+	       rq->io.kernel_offset >= rq->file->least_size;
 }
 
 static void place_append(struct request *rq)
@@ -124,7 +127,7 @@ static void place_append(struct request *rq)
 	if (rq->io.moved) {
 		rq->io.offset = node->attr.size;
 	} else {
-		rq->file->resizes_seen = node->kernel.resizes;
+		rq->file->least_size = SIZE_NEVER_IN_DOUBT;
 		kernel_size_set(node, node->attr.size);
 	}
 }
@@ -194,6 +197,14 @@ static void order_append(struct request *rq, int status)
 		pin_data(rq, status);
 }
 
+static void find_end(struct request *rq, int status)
+{
+	if (status)
+		pin_data(rq, status);
+	else
+		need_attr(rq, rq->node, order_append);
+}
+
 /*
  * Mapped writes are buffered, because a process waits for them even when it is
  * killed. An FSYNC, a FLUSH or a RELEASE always follows.
@@ -219,7 +230,7 @@ static void start_write(struct request *rq)
 	if (error)
 		reply_written(rq, error);
 	else if (rq->io.flags & O_APPEND)
-		need_attr(rq, node, order_append);
+		need_abandoned_writes_done(rq, find_end);
 	else
 		pin_data(rq, 0);
 }

@@ -30,6 +30,12 @@ void mount_unlock(struct mount *mount)
 		rq->unlocked(rq);
 }
 
+void mount_await_intake(struct mount *mount)
+{
+	pthread_rwlock_wrlock(&mount->intake);
+	pthread_rwlock_unlock(&mount->intake);
+}
+
 void request_after_unlock(struct request *rq, void (*next)(struct request *rq))
 {
 	rq->unlocked = next;
@@ -300,7 +306,6 @@ void reply_status(struct request *rq, int status)
 	if (status == -ESTALE) {
 		suspect(rq->node);
 		suspect(rq->other);
-		*thread_slot(rq->mount->retrying, rq->pid) = rq->pid;
 	}
 	request_fail(rq, status);
 	request_destroy(rq);

@@ -40,6 +40,7 @@ struct request {
 	bool abandoned;
 	bool mapped; /* a WRITE of stores that succeeded long ago; it goes on */
 	bool direct_write;
+	bool retried; /* see retries.h */
 	bool must_complete; /* do not cancel the call in flight */
 	bool interruptible; /* any signal cancels the call in flight */
 	bool has_groups;
@@ -58,7 +59,9 @@ struct request {
 	struct node *subject; /* of the helper at work */
 	struct open_file *syncing; /* the file that it is at */
 	uint32_t rights; /* that it is checking */
-	uint32_t awaited; /* closes that it is waiting for */
+	uint32_t awaited; /* these two: for need_settled() */
+	uint64_t last_awaited;
+	uint64_t ticket; /* from node_unsettle() */
 	step_fn after_acl; /* these two: for need_searchers() */
 	uint32_t acl_generation;
 	uint64_t inode; /* these two: for need_size_told() */
@@ -88,7 +91,6 @@ struct request {
 			int error;
 			struct rdmanfs_file *handle;
 			struct open_file *file;
-			bool retried; /* after an ESTALE */
 		} make;
 		struct {
 			struct cds_list_head link; /* see transfers.h */
@@ -154,6 +156,11 @@ struct request {
 void mount_lock(struct mount *mount);
 /* Also runs what was left for request_after_unlock(). */
 void mount_unlock(struct mount *mount);
+/*
+ * Without the lock: waits until the workers have taken up each close(2),
+ * read-ahead and write that they have read from the kernel.
+ */
+void mount_await_intake(struct mount *mount);
 
 /* Without the lock. If it returns NULL it has answered. Names may be NULL. */
 struct request *request_create(fuse_req_t req, fuse_ino_t id, const char *name,

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "tools/mount/rollback.h"
 
+#include <fcntl.h>
 #include <sys/param.h>
+
+#include "tools/mount/file.h"
 
 /* A write(2) comes in pieces, which overlap in time or follow on in place. */
 void rollback_note_write(const struct request *rq)
@@ -12,6 +15,9 @@ void rollback_note_write(const struct request *rq)
 
 	if (rq->mapped)
 		return;
+	/* fcntl(2) can change this, and does not tell us. */
+	rq->file->flags &= ~O_DIRECT;
+	rq->file->flags |= rq->io.flags & O_DIRECT;
 	if (!rq->io.direct || call->thread != rq->pid ||
 	    (cds_list_empty(&node->writes) &&
 	     !(call->failed && call->end == rq->io.offset)))
@@ -35,4 +41,13 @@ bool is_rollback(const struct request *rq, uint64_t size)
 
 	call->failed = false;
 	return expected;
+}
+
+bool may_be_rollback(const struct request *rq, uint64_t size)
+{
+	const struct node *node = rq->node;
+
+	return (rq->file->flags & O_DIRECT) &&
+	       (size == node->attr.size ||
+		(node->kernel.may_be_short && size == node->kernel.safe_size));
 }

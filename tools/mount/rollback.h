@@ -3,7 +3,8 @@
  * When a direct write that passes the end of the file fails, also by its
  * caller's death, the kernel truncates the file to the size that it knows. That
  * would destroy whatever other clients have written beyond. The request looks
- * like ftruncate(2)'s, so we know it by what came before.
+ * like ftruncate(2)'s, so we know it by what came before. Nobody hears its
+ * error.
  */
 #ifndef TOOLS_MOUNT_ROLLBACK_H
 #define TOOLS_MOUNT_ROLLBACK_H
@@ -16,5 +17,7 @@ void rollback_note_write(const struct request *rq);
 void rollback_note_failure(const struct request *rq);
 /* For a truncation through an open file, once. */
 bool is_rollback(const struct request *rq, uint64_t size);
+/* A write can also fail before it reaches us. Then only the size tells. */
+bool may_be_rollback(const struct request *rq, uint64_t size);
 
 #endif

@@ -62,9 +62,9 @@ static void set_doomed(struct silly_name *silly, bool doomed)
 		return;
 	silly->doomed = doomed;
 	if (doomed)
-		node_unsettle(silly->dir);
+		silly->remover->ticket = node_unsettle(silly->dir);
 	else
-		node_settle(silly->dir);
+		node_settle(silly->dir, silly->remover->ticket);
 }
 
 static void silly_destroy(struct silly_name *silly)

@@ -94,8 +94,7 @@ static void await_pieces(struct request *rq, int status)
 /* They were queued first, but another worker may still have one in hand. */
 static void await_workers(struct request *rq)
 {
-	notifier_await_workers(rq->mount->notifier,
-			       node_id(rq->mount, rq->node));
+	mount_await_intake(rq->mount);
 	request_done(rq, 0);
 }
 
@@ -103,6 +102,16 @@ void need_earlier_pieces_done(struct request *rq, step_fn next)
 {
 	rq->resume = next;
 	notifier_run(rq, NOTIFY_AT_ONCE, await_workers, await_pieces);
+}
+
+static bool is_abandoned(const struct request *write, const struct request *rq)
+{
+	return write->abandoned && write != rq;
+}
+
+void need_abandoned_writes_done(struct request *rq, step_fn next)
+{
+	wait_among(rq, &rq->node->writes, is_abandoned, next);
 }
 
 static bool mapped_write_holds_up(const struct request *write,

@@ -21,6 +21,8 @@ void transfers_overtake(const struct request *write);
 void need_writes_done(struct request *rq, step_fn next);
 /* For a direct WRITE: those below it in the file have ended. */
 void need_earlier_pieces_done(struct request *rq, step_fn next);
+/* For an append: the kernel takes those for failed, but they may yet land. */
+void need_abandoned_writes_done(struct request *rq, step_fn next);
 /* The library has what has so far come from mappings of rq->node. */
 void need_mapped_writes_done(struct request *rq, step_fn next);
 /* Read-ahead through rq->file has ended, which holds back its RELEASE. */

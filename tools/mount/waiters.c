@@ -35,10 +35,16 @@ static void end_optional_waits(struct mount *mount)
 	}
 }
 
+/* Threads may displace each other. */
+static pid_t *killed_slot(const struct request *rq)
+{
+	return &rq->mount->killed[(unsigned int)rq->pid % THREAD_SLOTS];
+}
+
 /* A killed process goes on to close its files, one request after another. */
 static bool was_killed(const struct request *rq)
 {
-	return rq->pid && *thread_slot(rq->mount->killed, rq->pid) == rq->pid;
+	return rq->pid && *killed_slot(rq) == rq->pid;
 }
 
 void waiters_note(const struct request *rq)
@@ -53,8 +59,7 @@ static enum caller_state look_at_caller(const struct request *rq)
 		rq->pid ? caller_state(rq->pid) : CALLER_UNKNOWN;
 
 	if (state == CALLER_KILLED || was_killed(rq))
-		*thread_slot(rq->mount->killed, rq->pid) =
-			state == CALLER_KILLED ? rq->pid : 0;
+		*killed_slot(rq) = state == CALLER_KILLED ? rq->pid : 0;
 	return state;
 }
 

@@ -43,13 +43,6 @@ struct workers {
 	struct mount *mount;
 	int stop_fd;
 	atomic_bool session_ended;
-	/*
-	 * Held for reading from before a request is read until it is known not
-	 * to be a background one, or has been taken up. Taking it for writing
-	 * therefore waits for each close(2), read-ahead and write-back that the
-	 * kernel queued before our request.
-	 */
-	pthread_rwlock_t background;
 	unsigned int count;
 	struct worker each[];
 };
@@ -92,7 +85,7 @@ static ssize_t serve_request(struct workers *workers)
 	header = buf.mem = receive_area(mount, &buf.size);
 	if (!buf.mem)
 		return -ENOMEM;
-	pthread_rwlock_rdlock(&workers->background);
+	pthread_rwlock_rdlock(&mount->intake);
 	size = read(fuse_session_fd(mount->session), buf.mem, buf.size);
 	if (size < (ssize_t)sizeof(*header)) {
 		size = size < 0 ? -errno : -EIO;
@@ -104,14 +97,12 @@ static ssize_t serve_request(struct workers *workers)
 	buf.size = (size_t)size;
 	if (may_be_background(opcode))
 		fuse_session_process_buf(mount->session, &buf);
-	pthread_rwlock_unlock(&workers->background);
+	pthread_rwlock_unlock(&mount->intake);
 	if (size < 0 || may_be_background(opcode))
 		return size;
 
-	if (follows_background(opcode)) {
-		pthread_rwlock_wrlock(&workers->background);
-		pthread_rwlock_unlock(&workers->background);
-	}
+	if (follows_background(opcode))
+		mount_await_intake(mount);
 	if (opcode == FUSE_NOTIFY_REPLY)
 		notifier_mark_seen(mount->notifier);
 	else
@@ -261,8 +252,6 @@ int workers_start(struct mount *mount, struct workers **workers)
 	if (!new)
 		return -ENOMEM;
 	new->mount = mount;
-	new->background = (pthread_rwlock_t)
-		PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 	new->stop_fd = eventfd(0, EFD_CLOEXEC);
 	rc = new->stop_fd < 0 ? -errno : 0;
 	for (unsigned int i = 0; !rc && i < count; i++)

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "tools/mount/retries.h"
+
+#include <stdlib.h>
+
+#include "tools/common/clock.h"
+
+/* The kernel can end the walk by itself, and then nothing more comes. */
+#define RETRY_PATIENCE_NS (5 * NS_PER_SEC)
+
+struct retry {
+	struct cds_list_head link;
+	pid_t thread;
+	fuse_ino_t node;
+	uint64_t until;
+};
+
+static void retry_destroy(struct retry *retry)
+{
+	cds_list_del(&retry->link);
+	free(retry);
+}
+
+void retry_expect(const struct request *rq, const struct node *node)
+{
+	struct retry *retry = rq->req ? malloc(sizeof(*retry)) : NULL;
+
+	if (!retry)
+		return;
+	retry->thread = rq->pid;
+	retry->node = node_id(rq->mount, node);
+	retry->until = now_ns() + RETRY_PATIENCE_NS;
+	cds_list_add_tail(&retry->link, &rq->mount->retries);
+}
+
+bool retry_take(const struct request *rq, const struct node *node)
+{
+	struct retry *retry, *next;
+
+	cds_list_for_each_entry_safe(retry, next, &rq->mount->retries, link) {
+		if (retry->until < rq->started) {
+			retry_destroy(retry);
+		} else if (retry->thread == rq->pid) {
+			bool here = !node ||
+				    retry->node == node_id(rq->mount, node);
+
+			retry_destroy(retry);
+			return here;
+		}
+	}
+	return false;
+}
+
+void retries_destroy(struct mount *mount)
+{
+	struct retry *retry, *next;
+
+	cds_list_for_each_entry_safe(retry, next, &mount->retries, link)
+		retry_destroy(retry);
+}

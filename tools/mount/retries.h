@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * When an OPEN fails with ESTALE, the kernel looks up the whole path again and
+ * sends another, but only once. Nothing marks the second, so we follow the
+ * thread's look-ups.
+ */
+#ifndef TOOLS_MOUNT_RETRIES_H
+#define TOOLS_MOUNT_RETRIES_H
+
+#include "tools/mount/request.h"
+
+/* As an OPEN fails so, or a retry's LOOKUP finds this node. */
+void retry_expect(const struct request *rq, const struct node *node);
+/* Whether the caller's was expected at this node, or any if NULL. Once only. */
+bool retry_take(const struct request *rq, const struct node *node);
+void retries_destroy(struct mount *mount);
+
+#endif
