@@ -42,16 +42,20 @@ check_PROGRAMS += tests/data/posix/posix-cases tests/data/waiter
 tests_data_waiter_CFLAGS = $(AM_CFLAGS) -fno-sanitize=thread
 tests_data_posix_posix_cases_SOURCES = \
 	tests/data/posix/data.c \
+	tests/data/posix/errors.c \
 	tests/data/posix/locks.c \
 	tests/data/posix/main.c \
 	tests/data/posix/names.c \
 	tests/data/posix/posix.h \
-	tests/data/posix/rights.c
+	tests/data/posix/rights.c \
+	tests/data/posix/routes.c \
+	tests/data/posix/sharing.c
 tests_data_posix_posix_cases_LDADD = $(CMOCKA_LIBS)
 EXTRA_DIST += tests/data/mount-posix.sh tests/interop/mount-helper.sh \
 	tests/interop/mount-options.sh tests/interop/mount-outage.sh \
 	tests/interop/mount-secure.sh tests/lab/mount.sh \
-	tests/lib/helper.sh tests/lib/waiter.sh
+	tests/data/promises.sh tests/interop/promises.sh \
+	tests/interop/mount-memory.sh tests/lib/helper.sh tests/lib/waiter.sh
 # NFSv4 locks, sessions and paths
 check_PROGRAMS += tests/data/lock-steps tests/data/nfs4-replay
 tests_data_nfs4_replay_LDADD = rpc/nfs/librdmanfs.la rpc/librpcrdma.la

@@ -10,12 +10,17 @@
  *   fsync         a write, "written", and an fsync
  *   pause         a write, "written", and no more
  *   map           the same through a mapping
+ *   msync         the same, and an msync and an fsync
+ *   open, list    an open of the file, or a listing of its folder
  *   stat          a look-up of a name beside the file
  *   lock          a write lock by fcntl(2)
  */
+#include <dirent.h>
 #include <err.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -30,10 +35,10 @@ static void count_alarm(int number)
 	alarms = 1;
 }
 
+static char *map; /* it lasts until the exit */
+
 static int store(int fd, const char *text)
 {
-	static char *map; /* it lasts until the exit */
-
 	map = mmap(NULL, 1, PROT_WRITE, MAP_SHARED, fd, 0);
 	if (map == MAP_FAILED)
 		return -1;
@@ -41,22 +46,29 @@ static int store(int fd, const char *text)
 	return 0;
 }
 
-static long use(const char *how, const char *path, int fd)
+static long use(const char *how, char *path, int fd)
 {
+	static struct dirent **names;
+	bool mapped = !strcmp(how, "map") || !strcmp(how, "msync");
 	static char block[4096] __attribute__((aligned(4096))) = "written";
 
 	if (!strcmp(how, "stat")) {
 		(void)snprintf(block, sizeof(block), "%s.other", path);
 		return access(block, F_OK);
 	}
+	if (!strcmp(how, "open"))
+		return open(path, O_RDONLY);
+	if (!strcmp(how, "list"))
+		return scandir(dirname(path), &names, NULL, NULL);
 	if (!strcmp(how, "lock"))
 		return lockf(fd, F_TLOCK, 0);
 	if (!strcmp(how, "read") || !strcmp(how, "direct"))
 		return read(fd, block, sizeof(block));
-	if (!strcmp(how, "map") ? store(fd, block) :
-				  write(fd, block, strlen(block)) < 0)
+	if (mapped ? store(fd, block) : write(fd, block, strlen(block)) < 0)
 		return -1;
 	puts("written");
+	if (!strcmp(how, "msync"))
+		return msync(map, 1, MS_SYNC) ?: fsync(fd);
 	if (!strcmp(how, "fsync"))
 		return fsync(fd);
 	for (;;)

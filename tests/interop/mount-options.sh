@@ -5,9 +5,6 @@
 # shellcheck source=tests/lib/workload.sh
 . "${BASH_SOURCE[0]%/*}/../lib/workload.sh"
 
-# calls [OPERATION]: how many the mount has made, probes aside.
-calls() { mount_stat "[.operations | del(.NULL) | ${1:+.}${1:-.[]} | .ops // 0] | add"; }
-
 size_is() { [ "$(stat -c %s "$OURS/file")" = "$1" ]; }
 
 test_attributes_are_cached_for_their_time() {

@@ -8,16 +8,6 @@
 versions test_waiters_can_be_killed_and_their_data_is_kept 3 4.2
 versions test_forced_unmount_finishes 3 4.2
 
-is_frozen() { ! grep -qv ') T ' "/proc/$1/task"/*/stat; }
-
-freeze_server() {
-	kill -STOP "$(ganesha_pid)"
-	wait_for is_frozen "$(ganesha_pid)"
-}
-
-thaw_server() { kill -CONT "$(ganesha_pid)"; }
-server_has() { grep -q "^$2" "$TEST_SCRATCH/$1"; }
-
 test_waiters_can_be_killed_and_their_data_is_kept() {
 	mount_ours
 	prepare_waiters read direct fsync pause stat

@@ -34,16 +34,6 @@ test_this_project_builds_on_the_mount() {
 		cat -o "$TEST_OPTIONS" "$TEST_TARGET/note")" 'built on the mount'
 }
 
-# The sanitizer's store of freed memory is not the daemon's.
-mount_for_measuring() { ASAN_OPTIONS+=:quarantine_size_mb=1 mount_ours; }
-
-assert_daemon_stayed_small() {
-	local peak
-	peak=$(awk '/^VmHWM:/ { print int($2 / 1024) }' "/proc/$OURS_PID/status")
-	echo "the daemon's peak: $peak MiB"
-	assert_le "$peak" 255 "the daemon's peak in MiB"
-}
-
 # make_names DIR COUNT: on the server.
 make_names() {
 	mkdir "$TEST_SCRATCH/$1"

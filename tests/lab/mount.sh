@@ -16,6 +16,49 @@ test_a_closed_port_and_a_missing_device_are_named() {
 	assert_fails 'RDMA device' "$TEST_TARGET" dir
 }
 
+test_a_foreground_mount_waits_for_its_device() {
+	local helper
+	mkdir dir
+	mount -t tmpfs hidden /dev/infiniband
+	defer umount -q /dev/infiniband
+	mount.rdmanfs "$TEST_TARGET" dir -o "$TEST_OPTIONS,retry=1" 2>error &
+	helper=$!
+	wait_for test -s error
+	assert_match "$(<error)" 'RDMA device.*retrying for 1 min'
+	umount /dev/infiniband
+	assert wait $helper
+	stop_daemon dir
+}
+
+test_hard_links_are_protected_as_the_kernel_says() {
+	local setting=/proc/sys/fs/protected_hardlinks
+	defer sysctl -q "fs.protected_hardlinks=$(<$setting)"
+	install -m 644 /dev/null "$TEST_SCRATCH/theirs"
+	install -m 666 /dev/null "$TEST_SCRATCH/shared"
+	install -m 400 -o 1001 /dev/null "$TEST_SCRATCH/mine"
+	mount_ours
+	echo 1 >$setting
+	assert_status 1 as_user 1001 ln "$OURS/theirs" "$OURS/link"
+	assert_match "$OUTPUT" 'Operation not permitted'
+	refute test -e "$TEST_SCRATCH/link"
+	assert as_user 1001 ln "$OURS/shared" "$OURS/shared2"
+	assert as_user 1001 ln "$OURS/mine" "$OURS/mine2"
+	echo 0 >$setting
+	assert as_user 1001 ln "$OURS/theirs" "$OURS/link"
+}
+
+versions test_cached_names_do_not_get_round_an_acl 3 4.2
+test_cached_names_do_not_get_round_an_acl() {
+	mkdir "$TEST_SCRATCH/dir"
+	echo secret >"$TEST_SCRATCH/dir/file"
+	setfacl -m u:1002:--- "$TEST_SCRATCH/dir"
+	mount_ours actimeo=600
+	assert as_user 1001 ls -l "$OURS/dir"
+	assert as_user 1001 cat "$OURS/dir/file"
+	assert_status 1 as_user 1002 cat "$OURS/dir/file"
+	assert_match "$OUTPUT" 'Permission denied'
+}
+
 # as_limited_user KIB COMMAND...
 as_limited_user() { (ulimit -l "$1" && as_user 65534 "${@:2}"); }
 

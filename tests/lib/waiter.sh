@@ -4,6 +4,19 @@
 
 declare -A WAITERS=() WAITER_INPUT=() # by HOW
 
+is_frozen() { ! grep -qv ') T ' "/proc/$1/task"/*/stat; }
+
+# These two are for Ganesha.
+freeze_server() {
+	kill -STOP "$(ganesha_pid)"
+	wait_for is_frozen "$(ganesha_pid)"
+}
+
+thaw_server() { kill -CONT "$(ganesha_pid)"; }
+
+# server_has FILE TEXT
+server_has() { grep -q "^$2" "$TEST_SCRATCH/$1"; }
+
 # prepare_waiters HOW...: each opens a file of that name, and writes to HOW.out.
 prepare_waiters() {
 	local how input
@@ -31,7 +44,7 @@ release_waiters() {
 	local how
 	for how in "${!WAITERS[@]}"; do echo >&"${WAITER_INPUT[$how]}"; done
 	for how in "${!WAITERS[@]}"; do
-		[[ $how != @(pause|map|fsync) ]] || wait_for grep -q written "$how.out"
+		[[ $how != @(pause|map|msync|fsync) ]] || wait_for grep -q written "$how.out"
 		[[ $how == @(pause|map) ]] || wait_for is_waiting "${WAITERS[$how]}"
 	done
 }

@@ -16,7 +16,20 @@ seed() { echo "${TEST_SEED:-${TEST_VERS/./}}"; }
 # mount_stat JQ_FILTER
 mount_stat() { rdmanfs stat --json "$OURS_ROOT" | jq -e "$1"; }
 
+# calls [OPERATION]: how many the mount has made, probes aside.
+calls() { mount_stat "[.operations | del(.NULL) | ${1:+.}${1:-.[]} | .ops // 0] | add"; }
+
 mount_is_idle() { mount_stat 'all(.connections[]; .up and .in_flight + .queued == 0)' >/dev/null; }
+
+# The sanitizer's store of freed memory is not the daemon's.
+mount_for_measuring() { ASAN_OPTIONS+=:quarantine_size_mb=1 mount_ours; }
+
+assert_daemon_stayed_small() {
+	local peak
+	peak=$(awk '/^VmHWM:/ { print int($2 / 1024) }' "/proc/$OURS_PID/status")
+	echo "the daemon's peak: $peak MiB"
+	assert_le "$peak" 255 "the daemon's peak in MiB"
+}
 
 # Names, types, modes, owners, sizes, link counts and targets, and contents.
 manifest() (

@@ -84,6 +84,24 @@ TEST(locks_are_points_of_coherence)
 	close(fd);
 }
 
+/* The lock may be on one byte that stands for the whole. */
+TEST(a_lock_sees_the_size_by_every_route)
+{
+	static const off_t sizes[] = { 20000, 300, 4097, 70000, 8192 };
+	int fd = open_ok("file", O_RDWR | O_CREAT | O_APPEND);
+
+	for (int turn = 0; turn < 2 * NR_ROUTES; turn++) {
+		for (size_t i = 0; i < sizeof(sizes) / sizeof(*sizes); i++) {
+			contents_of(fd);
+			resize_elsewhere(sizes[i]);
+			assert_ok(lock(fd, F_SETLK, F_WRLCK, 0, turn % 2));
+			assert_ends_at(fd, turn / 2, sizes[i], 'z');
+			assert_ok(lock(fd, F_SETLK, F_UNLCK, 0, 0));
+		}
+	}
+	assert_ok(close(fd));
+}
+
 static void ignore(int number)
 {
 	(void)number;
@@ -125,6 +143,7 @@ int run_lock_cases(void)
 		CASE(closing_any_descriptor_ends_a_processs_locks),
 		CASE(a_flock_ends_with_its_last_descriptor),
 		CASE(locks_are_points_of_coherence),
+		CASE(a_lock_sees_the_size_by_every_route),
 		CASE(a_wait_ends_by_a_signal_or_when_the_holder_dies),
 	};
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /*
- * posix-cases names|data|rights|locks MOUNTED BACKING
+ * posix-cases names|data|rights|locks|sharing|errors MOUNTED BACKING
  *
  * What system calls do on a mount. The two folders are one, as the client and
  * the server see it.
@@ -145,5 +145,9 @@ int main(int argc, char **argv)
 		return run_right_cases();
 	if (!strcmp(argv[1], "locks"))
 		return run_lock_cases();
+	if (!strcmp(argv[1], "sharing"))
+		return run_sharing_cases();
+	if (!strcmp(argv[1], "errors"))
+		return run_error_cases();
 	errx(2, "there is no group %s", argv[1]);
 }

@@ -83,13 +83,113 @@ TEST(exclusive_create_sees_a_file_made_since_the_look_up)
 	assert_string_equal(contents(AT_FDCWD, "lock"), "theirs");
 }
 
-TEST(waiting_for_a_lock_folder_ends_when_it_goes)
+enum maker {
+	BY_MKDIR,
+	BY_MKNOD,
+	BY_SYMLINK,
+	BY_LINK,
+	BY_EXCLUSIVE_OPEN,
+	NR_MAKERS
+};
+
+static int make_name(enum maker maker)
 {
-	assert_ok(mkdirat(server, "lock", 0755));
-	assert_errno(mkdir("lock", 0755), EEXIST);
-	assert_ok(unlinkat(server, "lock", AT_REMOVEDIR));
-	usleep(30000); /* between two tries */
-	assert_ok(mkdir("lock", 0755));
+	int fd;
+
+	switch (maker) {
+	case BY_MKDIR:
+		return mkdir("dir/name", 0755);
+	case BY_MKNOD:
+		return mkfifo("dir/name", 0644);
+	case BY_SYMLINK:
+		return symlink("text", "dir/name");
+	case BY_LINK:
+		return link("file", "dir/name");
+	default:
+		fd = open("dir/name", O_WRONLY | O_CREAT | O_EXCL, 0644);
+		return fd < 0 ? fd : close(fd);
+	}
+}
+
+/* The kernel caches the names in one kind of folder, and we in the other. */
+TEST(making_a_name_asks_the_server)
+{
+	make_file("file", "");
+	assert_ok(mkdir("dir", 0755));
+	for (int turn = 0; turn < 4 * NR_MAKERS; turn++) {
+		enum maker maker = turn / 4;
+
+		assert_ok(chmod("dir", turn & 1 ? 0700 : 0755));
+		assert_ok(make_name(maker));
+		assert_errno(make_name(maker), EEXIST);
+		if (turn & 2) {
+			int dir = open_ok("dir", O_PATH);
+
+			assert_int_equal(count_names(dir, "name"), 1);
+			close(dir);
+		}
+		stat_at(AT_FDCWD, "dir/name");
+		assert_ok(renameat(server, "dir/name", server, "moved"));
+		assert_ok(make_name(maker));
+		stat_at(server, "dir/name");
+		assert_ok(remove("dir/name"));
+		assert_ok(unlinkat(server, "moved",
+				   maker == BY_MKDIR ? AT_REMOVEDIR : 0));
+	}
+}
+
+static void assert_moved_file_is_kept(void)
+{
+	assert_ok(renameat(server, "file", server, "moved"));
+	put(AT_FDCWD, "file", O_TRUNC, "new");
+	assert_string_equal(contents(server, "moved"), "kept");
+	assert_string_equal(contents(server, "file"), "new");
+}
+
+TEST(a_file_that_was_moved_elsewhere_is_not_written_over)
+{
+	make_file("file", "kept");
+	assert_string_equal(contents(AT_FDCWD, "file"), "kept");
+	assert_moved_file_is_kept();
+}
+
+TEST(nor_is_one_that_has_another_link)
+{
+	make_file("file", "kept");
+	assert_ok(link("file", "link"));
+	assert_moved_file_is_kept();
+}
+
+TEST(nor_is_one_after_an_open_that_found_a_stale_file)
+{
+	assert_ok(mkdir("dir", 0755));
+	make_file("dir/gone", "");
+	make_file("file", "kept");
+	assert_ok(unlinkat(server, "dir/gone", 0));
+	assert_errno(open("dir/gone", O_WRONLY), ENOENT);
+	assert_moved_file_is_kept();
+}
+
+TEST(creating_truncates_a_file_that_was_moved_there_while_we_wrote)
+{
+	int fd = open_ok("file", O_WRONLY | O_CREAT);
+
+	assert_errno(access("moved", F_OK), ENOENT);
+	assert_int_equal(write(fd, "never synced", 12), 12);
+	assert_ok(renameat(server, "file", server, "moved"));
+	put(AT_FDCWD, "moved", O_TRUNC | O_APPEND, "new");
+	assert_ok(close(fd));
+	assert_string_equal(contents(server, "moved"), "new");
+}
+
+TEST(what_follows_a_listing_agrees_with_it)
+{
+	make_file("file", "old");
+	assert_int_equal(stat_at(AT_FDCWD, "file").st_size, 3);
+	let_time_pass();
+	assert_ok(renameat(server, "file", server, "moved"));
+	assert_int_equal(count_names(AT_FDCWD, "moved"), 1);
+	assert_errno(access("file", F_OK), ENOENT);
 }
 
 TEST(times_are_exact_and_changes_move_them)
@@ -120,11 +220,29 @@ TEST(times_are_exact_and_changes_move_them)
 	assert_int_not_equal(after.st_mtime, times[1].tv_sec);
 }
 
-/* Read-ahead would hold the file open a little longer than its descriptor. */
-static const char *contents_without_read_ahead(int fd)
+static const char *contents_from_the_server(int fd)
 {
 	assert_ok(fcntl(fd, F_SETFL, O_DIRECT));
 	return contents_of(fd);
+}
+
+/* Until it ends, read-ahead holds a file open in the kernel. */
+TEST(a_file_that_was_being_read_ahead_is_gone_after_its_close)
+{
+	static char block[1 << 16];
+
+	for (int round = 0; round < 10; round++) {
+		int fd;
+
+		assert_ok(mkdir("dir", 0755));
+		fd = open_ok("dir/file", O_RDONLY | O_CREAT);
+		assert_ok(truncate("dir/file", 1 << 22));
+		assert_ok(unlink("dir/file"));
+		assert_int_equal(read(fd, block, sizeof(block)), sizeof(block));
+		assert_ok(posix_fadvise(fd, 0, 0, POSIX_FADV_WILLNEED));
+		assert_ok(close(fd));
+		assert_ok(rmdir("dir"));
+	}
 }
 
 TEST(an_unlinked_file_lives_until_it_is_closed)
@@ -140,7 +258,7 @@ TEST(an_unlinked_file_lives_until_it_is_closed)
 	assert_ok(fsync(fd));
 	assert_ok(fstat(fd, &st));
 	assert_int_equal(st.st_size, 5);
-	assert_string_equal(contents_without_read_ahead(fd), "alive");
+	assert_string_equal(contents_from_the_server(fd), "alive");
 	assert_errno(rmdir("dir"), ENOTEMPTY);
 	assert_ok(close(fd));
 	assert_ok(rmdir("dir"));
@@ -155,7 +273,7 @@ TEST(a_replaced_file_lives_until_it_is_closed)
 	fd = open_ok("file", O_RDONLY);
 	assert_ok(rename("next", "file"));
 	assert_int_equal(count_names(server, ".nfs"), 1);
-	assert_string_equal(contents_without_read_ahead(fd), "old");
+	assert_string_equal(contents_from_the_server(fd), "old");
 	assert_string_equal(contents(AT_FDCWD, "file"), "new");
 	assert_ok(close(fd));
 	assert_int_equal(count_names(AT_FDCWD, ""), 1);
@@ -285,8 +403,14 @@ int run_name_cases(void)
 		CASE(special_files_keep_their_type_and_numbers),
 		CASE(failures_have_their_errno),
 		CASE(exclusive_create_sees_a_file_made_since_the_look_up),
-		CASE(waiting_for_a_lock_folder_ends_when_it_goes),
+		CASE(making_a_name_asks_the_server),
+		CASE(a_file_that_was_moved_elsewhere_is_not_written_over),
+		CASE(nor_is_one_that_has_another_link),
+		CASE(nor_is_one_after_an_open_that_found_a_stale_file),
+		CASE(creating_truncates_a_file_that_was_moved_there_while_we_wrote),
+		CASE(what_follows_a_listing_agrees_with_it),
 		CASE(times_are_exact_and_changes_move_them),
+		CASE(a_file_that_was_being_read_ahead_is_gone_after_its_close),
 		CASE(an_unlinked_file_lives_until_it_is_closed),
 		CASE(a_replaced_file_lives_until_it_is_closed),
 		CASE(a_failed_rename_leaves_its_open_target),

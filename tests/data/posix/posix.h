@@ -47,9 +47,26 @@ int count_names(int dir, const char *prefix);
 /* Until the server's clock has moved, so that a change shows in the times. */
 void let_time_pass(void);
 
+enum route {
+	BY_READ,
+	BY_DIRECT_READ,
+	BY_MAPPING,
+	BY_SENDFILE,
+	BY_COPY,
+	BY_APPEND,
+	NR_ROUTES
+};
+
+/* The file is open with O_RDWR and O_APPEND; "last" is its last byte. */
+void assert_ends_at(int fd, enum route route, off_t size, char last);
+/* On the server: gives "file" that size, and a last byte of 'z'. */
+void resize_elsewhere(off_t size);
+
 int run_name_cases(void);
 int run_data_cases(void);
 int run_right_cases(void);
 int run_lock_cases(void);
+int run_sharing_cases(void);
+int run_error_cases(void);
 
 #endif

@@ -98,6 +98,23 @@ TEST(an_open_sees_another_clients_chmod)
 	}
 }
 
+TEST(a_folder_is_closed_when_chmod_returns)
+{
+	char path[16];
+
+	make_owned("dir", S_IFDIR | 0755, 0, 0);
+	for (int i = 0; i < 200; i++) {
+		(void)snprintf(path, sizeof(path), "dir/%d", i);
+		assert_ok(mkdir(path, 0755));
+	}
+	become(BOB, 0);
+	stat_at(AT_FDCWD, path);
+	become(0, 0);
+	assert_ok(chmod("dir", 0700));
+	become(BOB, 0);
+	assert_errno(open(path, O_PATH), EACCES);
+}
+
 TEST(only_an_owner_changes_attributes)
 {
 	const struct timespec times[2] = { 0 };
@@ -175,6 +192,7 @@ int run_right_cases(void)
 		CASE(an_open_file_keeps_the_rights_of_its_open),
 		CASE(creating_a_name_that_has_appeared_needs_the_right_to_it),
 		CASE(an_open_sees_another_clients_chmod),
+		CASE(a_folder_is_closed_when_chmod_returns),
 		CASE(only_an_owner_changes_attributes),
 		CASE(a_sticky_folder_protects_its_files),
 		CASE(writing_and_chown_clear_set_id_bits),

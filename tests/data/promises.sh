@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# shellcheck shell=bash
+# The mount with several processes, users and clients. One fault of each kind;
+# concurrent.sh looks for the rest.
+
+# shellcheck source=tests/lib/workload.sh
+. "${BASH_SOURCE[0]%/*}/../lib/workload.sh"
+
+versions test_a_shared_file_is_seen_whole 3 4.2
+time_limit test_a_shared_file_is_seen_whole 180
+test_a_shared_file_is_seen_whole() {
+	mount_ours actimeo=600,nconnect=3
+	posix-cases sharing "$OURS" "$TEST_SCRATCH"
+}
+
+versions test_errors_are_not_used_up 3 4.2
+test_errors_are_not_used_up() {
+	[ "$TEST_FIXTURE" != hardware ] || return 0 # its disk is not ours to fill
+	mount_ours
+	defer resize_export "$EXPORT_SIZE"
+	resize_export $(($(df --output=used -k "$TEST_BACKING" | tail -n 1) + 64))k
+	refute dd if=/dev/zero of="$TEST_SCRATCH/filler" bs=4k status=none
+	posix-cases errors "$OURS" "$TEST_SCRATCH"
+}
+
+# Reads standard input from its start, without opening it again.
+read_again() { perl -e 'sysseek STDIN, 0, 0; sysread STDIN, $_, 100; tr/\0/0/; print'; }
+
+has_grown() {
+	local text
+	text=$(read_again)
+	assert_match "$text" '^old(new)?$'
+	[ "$text" = oldnew ]
+}
+
+test_a_file_that_grows_while_open_shows_no_padding() {
+	printf old >"$TEST_SCRATCH/file"
+	mount_ours actimeo=1
+	exec <"$OURS/file"
+	assert_eq "$(read_again)" old
+	printf new >>"$TEST_SCRATCH/file"
+	wait_for has_grown
+	exec </dev/null
+}
+
+test_a_refusal_unmounts_nothing() {
+	local command point
+	mkdir -p "$TEST_SCRATCH/private/inner/point"
+	chmod 700 "$TEST_SCRATCH/private"
+	mount_ours
+	point=$OURS/private/inner/point
+	mount -t tmpfs below "$point"
+	echo secret >"$point/file"
+	for command in ls df cat; do
+		refute as_user 1002 $command "$point/file"
+		assert is_mounted "$point"
+	done
+	umount "$point"
+
+	# In a mount namespace of its own, too.
+	mkfifo go
+	unshare -m sh -ec "mount -t tmpfs below '$point'; echo secret >'$point/file'
+		: >mounted; read -r _ <'$TEST_TMP/go'; cat '$point/file'" >seen &
+	wait_for test -e mounted
+	refute as_user 1002 ls "$point"
+	echo >go
+	assert wait $!
+	assert_eq "$(<seen)" secret
+	assert_status 2 as_user 1002 ls "$point"
+	assert_match "$OUTPUT" 'Permission denied'
+}
+
+is_refused() { ! as_user 1002 stat "$1" &>/dev/null; }
+
+test_a_name_that_moves_into_a_private_folder_becomes_private() {
+	mount_ours actimeo=600
+	mkdir -m 700 "$OURS/private"
+	echo data >"$OURS/file"
+	assert as_user 1002 stat "$OURS/file"
+	mv "$OURS/file" "$OURS/private"
+	wait_for is_refused "$OURS/private/file"
+}
+
+# Only someone who could make the name needs the server's word that it exists.
+test_names_in_a_private_folder_are_cached_for_its_readers() {
+	local before
+	install -d -m 750 -g 1002 "$TEST_SCRATCH/private"
+	: >"$TEST_SCRATCH/private/file"
+	mount_ours actimeo=600
+	assert as_user 1002 stat "$OURS/private/file"{,,}
+	before=$(calls)
+	assert as_user 1002 stat "$OURS/private/file"
+	assert_eq "$(calls)" "$before"
+}
+
+versions test_a_refused_flock_is_tried_again 4.2
+test_a_refused_flock_is_tried_again() {
+	: >"$TEST_SCRATCH/file"
+	mount_rival
+	mount_ours
+	refute flock "$RIVAL/file" flock -n "$OURS/file" true
+	assert_eq "$(mount_stat .operations.LOCK.ops)" 5 'the number of tries'
+}
