@@ -93,6 +93,35 @@ test_names_in_a_private_folder_are_cached_for_its_readers() {
 	assert_eq "$(calls)" "$before"
 }
 
+test_a_walk_through_private_folders_asks_nothing() {
+	local before
+	install -d -m 700 "$TEST_SCRATCH"/{outer,outer/inner,outer/inner/open}
+	chmod 755 "$TEST_SCRATCH/outer/inner/open"
+	: >"$TEST_SCRATCH/outer/inner/open/file"
+	mount_ours actimeo=600
+	assert stat -c %n "$OURS/outer/inner/open/file"{,,}
+	before=$(calls)
+	assert stat -c %n "$OURS/outer/inner/open/file"{,,}
+	assert_eq "$(calls)" "$before"
+}
+
+versions test_making_a_name_in_a_private_folder_asks_the_server 3 4.2
+test_making_a_name_in_a_private_folder_asks_the_server() {
+	local make round=0
+	mkdir -m 700 "$TEST_SCRATCH/private"
+	mount_ours actimeo=600
+	cd "$OURS/private" || return
+	: >file
+	for make in 'mkdir @' 'mkfifo @' 'ln -sT file @' 'link file @' 'mv -T file @' \
+		'dd if=/dev/null of=@ conv=excl status=none'; do
+		mkdir name$((++round))
+		assert stat -c %n name$round{,}/.
+		mv "$TEST_SCRATCH/private"/{name,moved}$round
+		assert sh -c "${make/@/name$round}"
+		assert stat -c %n "$TEST_SCRATCH/private/name$round"
+	done
+}
+
 versions test_a_refused_flock_is_tried_again 4.2
 test_a_refused_flock_is_tried_again() {
 	: >"$TEST_SCRATCH/file"

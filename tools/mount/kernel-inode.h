@@ -54,6 +54,7 @@ struct kernel_inode {
 
 	/* Directories; kernel-names.h */
 	uint32_t recalls; /* under way */
+	bool probing; /* walks.h */
 	struct cds_list_head lent; /* names that it holds with a time-out */
 };
 

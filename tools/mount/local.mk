@@ -76,6 +76,8 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/transfers.h \
 	tools/mount/waiters.c \
 	tools/mount/waiters.h \
+	tools/mount/walks.c \
+	tools/mount/walks.h \
 	tools/mount/watch.c \
 	tools/mount/watch.h \
 	tools/mount/workers.c \

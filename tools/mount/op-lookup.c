@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tools/mount/caller.h"
@@ -13,6 +14,7 @@
 #include "tools/mount/ops.h"
 #include "tools/mount/reply.h"
 #include "tools/mount/retries.h"
+#include "tools/mount/walks.h"
 
 static void lookup_failed(struct request *rq, int status)
 {
@@ -105,21 +107,38 @@ static bool may_make_names(struct request *rq)
 }
 
 /* See kernel-names.h. Where names can be lent, the kernel is their cache. */
-static struct name *usable_name(struct request *rq, bool knows_rights)
+static struct name *usable_name(struct request *rq)
 {
 	struct name *name = name_find(rq->mount, rq->node, rq->name);
 
-	if (!name || !name_is_trusted(rq->mount, name))
-		return NULL;
-	if (name->node && (kernel_names_can_be_lent(rq->node) ||
-			   (knows_rights && may_make_names(rq))))
+	if (!name || !name_is_trusted(rq->mount, name) ||
+	    (name->node && kernel_names_can_be_lent(rq->node)))
 		return NULL;
 	return name;
 }
 
+static void use_cache(struct request *rq, int status);
+
+static void use_cache_if_walking(struct request *rq, int status)
+{
+	if (status || rq->only_walks)
+		use_cache(rq, status);
+	else
+		need_searchers(rq, rq->node, send_lookup);
+}
+
+/* A file may be opened with O_CREAT, for which the kernel takes no lock. */
+static void find_purpose(struct request *rq, const struct node *child)
+{
+	if (S_ISDIR(child->attr.mode) && child->lookups && !rq->retried)
+		need_purpose(rq, use_cache_if_walking);
+	else
+		use_cache_if_walking(rq, 0);
+}
+
 static void use_cache(struct request *rq, int status)
 {
-	struct name *name = status ? NULL : usable_name(rq, true);
+	struct name *name = status ? NULL : usable_name(rq);
 
 	if (status) {
 		lookup_failed(rq, status);
@@ -127,6 +146,8 @@ static void use_cache(struct request *rq, int status)
 		need_searchers(rq, rq->node, send_lookup);
 	} else if (!name->node) {
 		reply_status(rq, -ENOENT);
+	} else if (!rq->only_walks && may_make_names(rq)) {
+		find_purpose(rq, name->node);
 	} else {
 		rq->child = node_get(name->node);
 		rq->child->name = name;
@@ -148,7 +169,7 @@ static void lookup(struct request *rq)
 	rq->retried = retry_take(rq, NULL);
 	if (strlen(rq->name) > rq->mount->info.name_max)
 		reply_status(rq, -ENAMETOOLONG);
-	else if (usable_name(rq, false))
+	else if (usable_name(rq))
 		need_access(rq, rq->node, X_OK, may_search);
 	else
 		need_searchers(rq, rq->node, send_lookup);

@@ -41,6 +41,7 @@ struct request {
 	bool mapped; /* a WRITE of stores that succeeded long ago; it goes on */
 	bool direct_write;
 	bool retried; /* see retries.h */
+	bool only_walks; /* see walks.h */
 	bool must_complete; /* do not cancel the call in flight */
 	bool interruptible; /* any signal cancels the call in flight */
 	bool has_groups;
@@ -119,6 +120,13 @@ struct request {
 			struct cds_list_head names;
 			bool evicting;
 		} recall;
+		struct {
+			struct cds_list_head waiter;
+			char *name;
+			_Atomic pid_t thread; /* that is giving the notice */
+			struct rpcrdma_task look;
+			unsigned int users;
+		} probe;
 		struct {
 			char *path;
 			int status;
