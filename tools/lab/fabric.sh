@@ -44,6 +44,16 @@ add_queues() {
 	done | tc -batch -
 }
 
+# A veth delivers on whichever CPU sent, so packets can overtake each other. If an
+# acknowledgement then lands inside an RDMA Read's response, Soft-RoCE fails the
+# queue pair. This gives each flow one of the CPUs that are online.
+keep_packets_in_order() {
+	local queue
+	for queue in /sys/class/net/{port?,switch?,client2,cable2}/queues/rx-*; do
+		[ ! -e "$queue" ] || echo 3 >"$queue/rps_cpus" || return
+	done
+}
+
 # fabric_up [BOND_OPTION]...
 # With "fail_over_mac active" a cable pull raises ADDR_CHANGE.
 fabric_up() {

@@ -20,7 +20,7 @@ lab_boot() {
 	fi
 	# Last, because loading modules patches kernel code, which QEMU can show
 	# half done to a second CPU.
-	echo 1 >/sys/devices/system/cpu/cpu1/online
+	echo 1 >/sys/devices/system/cpu/cpu1/online && keep_packets_in_order
 }
 
 # lab_up EXPORT_OPTIONS [FEATURE]...
@@ -31,7 +31,7 @@ lab_up() {
 	for feature in "${@:2}"; do
 		[ "$feature" = fail_over_mac ] || "${feature}_up" || return
 	done
-	server_up "$1"
+	keep_packets_in_order && server_up "$1"
 }
 
 lab_down() {
