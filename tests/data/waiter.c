@@ -59,7 +59,7 @@ static long use(const char *how, char *path, int fd)
 	if (!strcmp(how, "open"))
 		return open(path, O_RDONLY);
 	if (!strcmp(how, "list"))
-		return scandir(dirname(path), &names, NULL, NULL);
+		return scandir(dirname(path), &names, NULL, alphasort);
 	if (!strcmp(how, "lock"))
 		return lockf(fd, F_TLOCK, 0);
 	if (!strcmp(how, "read") || !strcmp(how, "direct"))

@@ -105,7 +105,7 @@ has_few_inodes() { mount_stat '.cache.inodes < 135000' >/dev/null; }
 test_directories_are_evicted_unless_they_are_in_use() {
 	local i
 	mkdir -p "$TEST_SCRATCH"/{many,above/current,below/point}
-	for i in {1..160}; do echo "$i" $i/{1..1000}; done | env -C "$TEST_SCRATCH/many" xargs mkdir
+	for i in {1..160}; do echo "$i" "$i"/{1..1000}; done | env -C "$TEST_SCRATCH/many" xargs mkdir
 	mount_for_measuring
 	mount -t tmpfs point "$OURS/below/point"
 	cd "$OURS/above/current" || return

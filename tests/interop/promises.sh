@@ -188,17 +188,17 @@ test_a_killed_daemon_dies_and_frees_its_callers() {
 	local reader locker
 	truncate -s 20M "$TEST_SCRATCH/file"
 	mount_ours actimeo=600
-	mkfifo unlock read
+	mkfifo unlock fetch
 	perl -e 'open FILE, "+<", shift; flock FILE, 2 or die; $| = 1; print "locked";
 		<STDIN>; flock FILE, 8' "$OURS/file" <>unlock >locked &
 	locker=$!
 	wait_for test -s locked
 	perl -e 'open FILE, "<", shift; sysseek FILE, 1e7, 0; $| = 1; print "open";
-		<STDIN>; sysread FILE, $_, 1' "$OURS/file" <>read >opened &
+		<STDIN>; sysread FILE, $_, 1' "$OURS/file" <>fetch >opened &
 	reader=$!
 	wait_for test -s opened
 	freeze_server
-	echo >read
+	echo >fetch
 	wait_for has_calls_waiting
 	echo >unlock
 	wait_for has_a_stuck_thread "$OURS_PID"

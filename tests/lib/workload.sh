@@ -17,6 +17,7 @@ seed() { echo "${TEST_SEED:-${TEST_VERS/./}}"; }
 mount_stat() { rdmanfs stat --json "$OURS_ROOT" | jq -e "$1"; }
 
 # calls [OPERATION]: how many the mount has made, probes aside.
+# shellcheck disable=SC2120 # the argument is optional
 calls() { mount_stat "[.operations | del(.NULL) | ${1:+.}${1:-.[]} | .ops // 0] | add"; }
 
 mount_is_idle() { mount_stat 'all(.connections[]; .up and .in_flight + .queued == 0)' >/dev/null; }

@@ -123,6 +123,7 @@ char *busy_paths(dev_t device, unsigned int kinds)
 	/* First, since a process in a chroot shows only part of its namespace.
 	 */
 	add_process(&survey, "self", kinds);
+	// cppcheck-suppress nullPointer ; no order is needed
 	count = scandir("/proc", &processes, is_process, NULL);
 	for (int i = 0; i < count; i++) {
 		add_process(&survey, processes[i]->d_name, kinds);

@@ -127,6 +127,7 @@ bool caller_refresh_file(pid_t thread, dev_t device, uint64_t inode)
 	bool found = false;
 	int length = snprintf(path, sizeof(path), "/proc/%d/task/%d/fd/",
 			      thread, thread);
+	// cppcheck-suppress nullPointer ; no order is needed
 	int count = scandir(path, &fds, NULL, NULL);
 
 	for (int i = 0; i < count; i++) {

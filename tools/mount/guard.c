@@ -114,8 +114,10 @@ static void stand_guard(const struct guard *guard, int socket, pid_t daemon)
 
 int guard_start(struct guard **guard)
 {
-	struct guard *new = mmap(NULL, sizeof(*new), PROT_READ | PROT_WRITE,
-				 MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	const int rights = PROT_READ | PROT_WRITE;
+	const int flags = MAP_SHARED | MAP_ANONYMOUS;
+	// cppcheck-suppress invalidFunctionArg ; anonymous memory has no file
+	struct guard *new = mmap(NULL, sizeof(*new), rights, flags, -1, 0);
 	pid_t daemon = getpid(), child;
 	int ends[2];
 

@@ -58,14 +58,16 @@ static pid_t start_opener(int gate[2], off_t offset, char expected)
 {
 	pid_t child = fork();
 	char byte;
+	int fd;
 
 	assert_ok(child);
 	if (child)
 		return child;
 	close(gate[1]);
-	_exit(read(gate[0], &byte, 1) != 0 ||
-	      pread(open("file", O_RDONLY), &byte, 1, offset) != 1 ||
-	      byte != expected);
+	fd = read(gate[0], &byte, 1) == 0 ? open("file", O_RDONLY) : -1;
+	if (fd < 0 || pread(fd, &byte, 1, offset) != 1 || byte != expected)
+		_exit(EXIT_FAILURE);
+	_exit(EXIT_SUCCESS);
 }
 
 /* The file is large so that dropping its pages takes a while. */
@@ -182,8 +184,8 @@ TEST(the_pieces_of_a_direct_append_stay_in_order)
 /* The kernel follows it with a truncation to the size that it knows. */
 TEST(a_direct_write_from_a_bad_address_truncates_nothing)
 {
-	void *bad =
-		mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	// cppcheck-suppress invalidFunctionArg ; anonymous memory has no file
+	void *bad = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANON, -1, 0);
 	int fd = open_ok("file", O_WRONLY | O_CREAT | O_DIRECT);
 
 	put(server, "file", 0, "theirs");
