@@ -9,8 +9,8 @@ time_limit 300
 
 versions test_random_operations_agree_with_a_local_folder 3 4.1 4.2
 test_random_operations_agree_with_a_local_folder() {
-	local count=100000
-	[ "$TEST_VERS" = 3 ] || count=$(volume 10000 100000)
+	local count
+	count=$(volume "$([ "$TEST_VERS" = 3 ] && echo 30000 || echo 10000)" 100000)
 	mkdir -m 777 reference
 	mount_ours
 	DIFFER_NO_LINK_TIMES=1 differ "$(seed)" "$count" "$OURS" reference >/dev/null
