@@ -29,21 +29,31 @@
 #define FIELDS_TO_FLAGS 7
 #define PF_SIGNALED 0x400
 
-#define FALL_ASLEEP_TRIES 100
 #define FALL_ASLEEP_NS (100 * NS_PER_US)
+#define OPENER_TRIES 100
+/* A writer sleeps at last unless its write is asynchronous. */
+#define WRITER_TRIES 30000
 
-static FILE *open_proc(pid_t thread, const char *name)
+#define NR_SYSCALL_ARGS 6
+
+static void proc_path(char path[PATH_MAX], pid_t thread, const char *folder,
+		      const char *name)
 {
-	char path[64];
+	(void)snprintf(path, PATH_MAX, "/proc/%d/task/%d/%s%s", thread, thread,
+		       folder, name);
+}
 
-	(void)snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", thread,
-		       thread, name);
+static FILE *open_proc(pid_t thread, const char *folder, const char *name)
+{
+	char path[PATH_MAX];
+
+	proc_path(path, thread, folder, name);
 	return fopen(path, "re");
 }
 
 static bool read_proc_line(pid_t thread, const char *name, char *line, int size)
 {
-	FILE *file = open_proc(thread, name);
+	FILE *file = open_proc(thread, "", name);
 	bool found = file && fgets(line, size, file);
 
 	if (file)
@@ -88,7 +98,7 @@ static uint64_t signals_in(const char *line, const char *key)
 
 enum caller_state caller_state(pid_t thread)
 {
-	FILE *status = open_proc(thread, "status");
+	FILE *status = open_proc(thread, "", "status");
 	uint64_t pending = 0, survived = HARMLESS_SIGNALS;
 	bool has_memory = false;
 	char line[256];
@@ -119,53 +129,103 @@ static bool leads_to(const char *path, dev_t device, uint64_t inode)
 	       info.stx_ino == inode;
 }
 
-bool caller_refresh_file(pid_t thread, dev_t device, uint64_t inode)
+/* Whether "test" is true of any that it has of the file; -ENOENT if none. */
+static int any_descriptor(pid_t thread, dev_t device, uint64_t inode,
+			  bool (*test)(pid_t thread, const char *fd))
 {
 	struct dirent **fds = NULL;
 	char path[PATH_MAX];
-	struct statx info;
-	bool found = false;
-	int length = snprintf(path, sizeof(path), "/proc/%d/task/%d/fd/",
-			      thread, thread);
-	// cppcheck-suppress nullPointer ; no order is needed
-	int count = scandir(path, &fds, NULL, NULL);
+	int found = -ENOENT;
+	int count;
 
+	proc_path(path, thread, "fd/", "");
+	// cppcheck-suppress nullPointer ; no order is needed
+	count = scandir(path, &fds, NULL, NULL);
 	for (int i = 0; i < count; i++) {
-		(void)snprintf(path + length, sizeof(path) - length, "%s",
-			       fds[i]->d_name);
-		found = found || (leads_to(path, device, inode) &&
-				  !statx(AT_FDCWD, path, AT_STATX_FORCE_SYNC,
-					 STATX_SIZE, &info));
+		proc_path(path, thread, "fd/", fds[i]->d_name);
+		if (found <= 0 && leads_to(path, device, inode))
+			found = test(thread, fds[i]->d_name);
 		free(fds[i]);
 	}
 	free(fds);
 	return found;
 }
 
-static int open_flags_in(char *line)
+static bool fetch_size(pid_t thread, const char *fd)
 {
-	long number = strtol(line, &line, 10);
-	unsigned long args[3];
+	char path[PATH_MAX];
+	struct statx info;
 
-	for (size_t i = 0; i < ARRAY_SIZE(args); i++)
-		args[i] = strtoul(line, &line, 16);
-#ifdef SYS_open
-	if (number == SYS_open)
-		return (int)args[1];
-#endif
-	return number == SYS_openat ? (int)args[2] : -ENOENT;
+	proc_path(path, thread, "fd/", fd);
+	return !statx(AT_FDCWD, path, AT_STATX_FORCE_SYNC, STATX_SIZE, &info);
+}
+
+bool caller_refresh_file(pid_t thread, dev_t device, uint64_t inode)
+{
+	return any_descriptor(thread, device, inode, fetch_size) > 0;
+}
+
+static bool may_be_direct(pid_t thread, const char *fd)
+{
+	FILE *info = open_proc(thread, "fdinfo/", fd);
+	bool direct = true;
+	char line[256];
+
+	if (!info)
+		return true;
+	while (fgets(line, sizeof(line), info))
+		if (!strncmp(line, "flags:", strlen("flags:")))
+			direct = strtoul(line + strlen("flags:"), NULL, 8) &
+				 O_DIRECT;
+	(void)fclose(info);
+	return direct;
+}
+
+bool caller_may_write_direct(pid_t thread, dev_t device, uint64_t inode)
+{
+	return any_descriptor(thread, device, inode, may_be_direct) != 0;
+}
+
+/* Its number; -EAGAIN if the thread has not gone to sleep, else -ENOENT. */
+static long system_call_of(pid_t thread, int tries,
+			   unsigned long args[NR_SYSCALL_ARGS])
+{
+	char line[256], *field;
+	long number;
+
+	for (;;) {
+		if (!tries--)
+			return -EAGAIN;
+		if (!read_proc_line(thread, "syscall", line, sizeof(line)))
+			return -ENOENT;
+		if (strcmp(line, "running\n") != 0)
+			break;
+		sleep_until(now_ns() + FALL_ASLEEP_NS);
+	}
+	number = strtol(line, &field, 10);
+	for (int i = 0; i < NR_SYSCALL_ARGS; i++)
+		args[i] = strtoul(field, &field, 16);
+	return number;
 }
 
 int caller_open_flags(pid_t thread)
 {
-	char line[256];
+	unsigned long args[NR_SYSCALL_ARGS] = { 0 };
+	long number = system_call_of(thread, OPENER_TRIES, args);
 
-	for (int i = 0; i < FALL_ASLEEP_TRIES; i++) {
-		if (!read_proc_line(thread, "syscall", line, sizeof(line)))
-			return -ENOENT;
-		if (strcmp(line, "running\n") != 0)
-			return open_flags_in(line);
-		sleep_until(now_ns() + FALL_ASLEEP_NS);
-	}
-	return -EAGAIN;
+#ifdef SYS_open
+	if (number == SYS_open)
+		return (int)args[1];
+#endif
+	if (number == SYS_openat)
+		return (int)args[2];
+	return number == -EAGAIN ? -EAGAIN : -ENOENT;
+}
+
+int caller_write_flags(pid_t thread)
+{
+	unsigned long args[NR_SYSCALL_ARGS] = { 0 };
+	long number = system_call_of(thread, WRITER_TRIES, args);
+
+	return number == SYS_pwritev2 ? (int)args[5] : 0;
 }

@@ -20,12 +20,16 @@ enum caller_state caller_state(pid_t thread);
  * sleep, else -ENOENT. It can take a clock tick.
  */
 int caller_open_flags(pid_t thread);
+/* Those of the pwritev2(2) that we see it in, else 0. It can take seconds. */
+int caller_write_flags(pid_t thread);
 
 /*
  * Has the kernel fetch the attributes of a file that the thread has open, with
  * a request that it waits for. False if we cannot see that descriptor.
  */
 bool caller_refresh_file(pid_t thread, dev_t device, uint64_t inode);
+/* False only if we see descriptors of the file, and none with O_DIRECT. */
+bool caller_may_write_direct(pid_t thread, dev_t device, uint64_t inode);
 
 /* Whether a thread of ours is in an uninterruptible wait. */
 bool own_thread_is_stuck(pid_t thread);

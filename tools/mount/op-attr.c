@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "tools/common/util.h"
+#include "tools/mount/kernel-attr.h"
 #include "tools/mount/kernel-pages.h"
 #include "tools/mount/names.h"
 #include "tools/mount/need.h"
@@ -101,12 +102,43 @@ static void sync_and_send_attr(struct request *rq, int status)
 		need_synced(rq, rq->node, send_attr);
 }
 
-static void touch_if_same_size(struct request *rq, int status)
+static void touch_if_same_size(struct request *rq)
 {
-	if (!status && rq->node->attr.size != rq->set.attr.size)
-		status = -EIO;
+	bool same = rq->node->attr.size == rq->set.attr.size;
+
 	rq->set.which = RDMANFS_SET_MTIME_NOW;
-	sync_and_send_attr(rq, status);
+	sync_and_send_attr(rq, same ? 0 : -EIO);
+}
+
+static void truncate_unless_direct(struct request *rq, int direct)
+{
+	if (rq->abandoned)
+		reply_status(rq, -EINTR);
+	else if (direct > 0)
+		touch_if_same_size(rq);
+	else
+		sync_and_send_attr(rq, direct);
+}
+
+/* Where nothing would change, it does not matter who asks; see rollback.h. */
+static void judge_truncation(struct request *rq, int status)
+{
+	if (status)
+		reply_status(rq, status);
+	else if (rq->node->attr.size == rq->set.attr.size &&
+		 rq->set.which == RDMANFS_SET_SIZE &&
+		 !kernel_size_in_doubt(rq->node))
+		touch_if_same_size(rq);
+	else
+		need_direct_mode(rq, truncate_unless_direct);
+}
+
+static void fetch_size(struct request *rq, int status)
+{
+	if (status)
+		reply_status(rq, status);
+	else
+		need_new_attr(rq, rq->node, judge_truncation);
 }
 
 static void set_attr(struct request *rq)
@@ -118,7 +150,7 @@ static void set_attr(struct request *rq)
 	else if (rq->file && is_rollback(rq, rq->set.attr.size))
 		reply_status(rq, -EIO);
 	else if (rq->file && may_be_rollback(rq, rq->set.attr.size))
-		need_new_attr(rq, rq->node, touch_if_same_size);
+		need_synced(rq, rq->node, fetch_size);
 	else if (resize && rq->set.attr.size > rq->mount->info.max_file_size)
 		reply_status(rq, -EFBIG);
 	else /* A server lets an owner truncate, whatever the mode. */

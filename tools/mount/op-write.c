@@ -7,15 +7,21 @@
 
 #include "tools/common/clock.h"
 #include "tools/mount/buffers.h"
+#include "tools/mount/caller.h"
 #include "tools/mount/file.h"
 #include "tools/mount/kernel-attr.h"
 #include "tools/mount/kernel-pages.h"
 #include "tools/mount/need.h"
+#include "tools/mount/notifier.h"
 #include "tools/mount/ops.h"
 #include "tools/mount/refill.h"
 #include "tools/mount/rollback.h"
 #include "tools/mount/sync.h"
 #include "tools/mount/transfers.h"
+
+#ifndef RWF_NOAPPEND
+#define RWF_NOAPPEND 0x20 /* since Linux 6.9 */
+#endif
 
 /* The library may keep a write waiting, and so the memory that it is in. */
 #define MAX_UNPINNED_WRITES 16
@@ -197,12 +203,33 @@ static void order_append(struct request *rq, int status)
 		pin_data(rq, status);
 }
 
+static void heed_write_flags(struct request *rq, int flags)
+{
+	if (flags >= 0 && (flags & RWF_NOAPPEND))
+		rq->io.flags &= ~O_APPEND;
+	order_append(rq, rq->abandoned ? -EINTR : 0);
+}
+
+static void peek_at_writer(struct request *rq)
+{
+	request_done(rq, caller_write_flags(rq->pid));
+}
+
+static void check_append(struct request *rq, int status)
+{
+	if (!status && append_may_be_misplaced(rq))
+		notifier_run(rq, NOTIFY_AT_ONCE, peek_at_writer,
+			     heed_write_flags);
+	else
+		order_append(rq, status);
+}
+
 static void find_end(struct request *rq, int status)
 {
 	if (status)
 		pin_data(rq, status);
 	else
-		need_attr(rq, rq->node, order_append);
+		need_attr(rq, rq->node, check_append);
 }
 
 /*

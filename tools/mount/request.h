@@ -65,8 +65,8 @@ struct request {
 	uint64_t ticket; /* from node_unsettle() */
 	step_fn after_acl; /* these two: for need_searchers() */
 	uint32_t acl_generation;
-	uint64_t inode; /* these two: for need_size_told() */
-	unsigned int size_tries;
+	uint64_t inode; /* for looking at the caller's descriptors */
+	unsigned int size_tries; /* for need_size_told() */
 	uint64_t locked_end; /* these three: for need_true_pages() */
 	bool refreshed;
 	int refresh_error;

@@ -4,7 +4,9 @@
 #include <fcntl.h>
 #include <sys/param.h>
 
+#include "tools/mount/caller.h"
 #include "tools/mount/file.h"
+#include "tools/mount/notifier.h"
 
 /* A write(2) comes in pieces, which overlap in time or follow on in place. */
 void rollback_note_write(const struct request *rq)
@@ -47,7 +49,22 @@ bool may_be_rollback(const struct request *rq, uint64_t size)
 {
 	const struct node *node = rq->node;
 
-	return (rq->file->flags & O_DIRECT) &&
-	       (size == node->attr.size ||
-		(node->kernel.may_be_short && size == node->kernel.safe_size));
+	return size == node->attr.size ||
+	       (node->kernel.may_be_short && size == node->kernel.safe_size);
+}
+
+static void look_at_descriptors(struct request *rq)
+{
+	request_done(rq, caller_may_write_direct(rq->pid, rq->mount->device,
+						 rq->inode));
+}
+
+void need_direct_mode(struct request *rq, step_fn next)
+{
+	if (rq->file->flags & O_DIRECT) {
+		next(rq, true);
+		return;
+	}
+	rq->inode = inode_number(rq->mount, &rq->node->attr);
+	notifier_run(rq, NOTIFY_AT_ONCE, look_at_descriptors, next);
 }

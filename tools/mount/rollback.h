@@ -19,5 +19,7 @@ void rollback_note_failure(const struct request *rq);
 bool is_rollback(const struct request *rq, uint64_t size);
 /* A write can also fail before it reaches us. Then only the size tells. */
 bool may_be_rollback(const struct request *rq, uint64_t size);
+/* The next step gets 1 if the file may have O_DIRECT, which fcntl(2) sets. */
+void need_direct_mode(struct request *rq, step_fn next);
 
 #endif

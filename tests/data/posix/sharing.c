@@ -182,39 +182,74 @@ TEST(the_pieces_of_a_direct_append_stay_in_order)
 }
 
 /* The kernel follows it with a truncation to the size that it knows. */
-TEST(a_direct_write_from_a_bad_address_truncates_nothing)
+static void write_from_a_bad_address(int fd)
 {
 	// cppcheck-suppress invalidFunctionArg ; anonymous memory has no file
 	void *bad = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANON, -1, 0);
-	int fd = open_ok("file", O_WRONLY | O_CREAT | O_DIRECT);
 
 	put(server, "file", 0, "theirs");
 	for (int round = 0; round < 2; round++) {
 		assert_errno(pwrite(fd, bad, 4096, 4096), EFAULT);
 		assert_string_equal(contents(server, "file"), "theirs");
 	}
+	assert_ok(munmap(bad, 4096));
+}
+
+TEST(a_direct_write_from_a_bad_address_truncates_nothing)
+{
+	int fd = open_ok("file", O_WRONLY | O_CREAT | O_DIRECT);
+
+	write_from_a_bad_address(fd);
 	assert_ok(ftruncate(fd, 3));
 	assert_ok(ftruncate(fd, 3));
 	assert_string_equal(contents(server, "file"), "the");
 	assert_ok(close(fd));
-	assert_ok(munmap(bad, 4096));
+}
+
+TEST(nor_does_it_when_fcntl_made_the_descriptor_direct)
+{
+	int fd = open_ok("file", O_WRONLY | O_CREAT);
+
+	assert_ok(fcntl(fd, F_SETFL, O_DIRECT));
+	write_from_a_bad_address(fd);
+	assert_ok(close(fd));
+}
+
+TEST(a_truncation_to_the_size_last_seen_cuts_what_came_since)
+{
+	int fd = open_ok("file", O_WRONLY | O_CREAT);
+
+	put(server, "file", 0, "theirs");
+	assert_ok(ftruncate(fd, 0));
+	assert_string_equal(contents(server, "file"), "");
+	assert_ok(close(fd));
+}
+
+static void write_in_place(int flags, off_t offset, const char *expected)
+{
+	struct iovec text = { "MARK", 4 };
+	int fd = open_ok("file",
+			 O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | flags);
+
+	assert_int_equal(write(fd, "head,", 5), 5);
+	assert_ok(fsync(fd));
+	let_time_pass();
+	put(server, "file", O_APPEND, "theirs,");
+	assert_ok(close(open_ok("file", O_RDONLY)));
+	if (outcome(pwritev2(fd, &text, 1, offset, NO_APPEND)) == EOPNOTSUPP)
+		expected = "head,theirs,ours";
+	assert_int_equal(write(fd, "ours", 4), 4);
+	assert_ok(close(fd));
+	assert_string_equal(contents(server, "file"), expected);
 }
 
 TEST(a_write_that_is_told_not_to_append_stays_in_place)
 {
-	struct iovec text = { "HEAD", 4 };
-	int fd = open_ok("file", O_WRONLY | O_CREAT | O_APPEND);
-	bool possible;
-
-	assert_int_equal(write(fd, "head,", 5), 5);
-	assert_ok(fsync(fd));
-	put(server, "file", O_APPEND, "theirs,");
-	assert_ok(close(open_ok("file", O_RDONLY)));
-	possible = outcome(pwritev2(fd, &text, 1, 0, NO_APPEND)) != EOPNOTSUPP;
-	assert_int_equal(write(fd, "ours", 4), 4);
-	assert_ok(close(fd));
-	assert_string_equal(contents(server, "file"),
-			    possible ? "HEAD,theirs,ours" : "head,theirs,ours");
+	for (int flags = 0; flags <= O_DIRECT; flags += O_DIRECT) {
+		write_in_place(flags, 0, "MARK,theirs,ours");
+		write_in_place(flags, 5, "head,MARKrs,ours");
+		write_in_place(flags, 7, "head,thMARK,ours");
+	}
 }
 
 int run_sharing_cases(void)
@@ -227,6 +262,8 @@ int run_sharing_cases(void)
 		CASE(a_log_that_was_truncated_elsewhere_starts_anew),
 		CASE(the_pieces_of_a_direct_append_stay_in_order),
 		CASE(a_direct_write_from_a_bad_address_truncates_nothing),
+		CASE(nor_does_it_when_fcntl_made_the_descriptor_direct),
+		CASE(a_truncation_to_the_size_last_seen_cuts_what_came_since),
 		CASE(a_write_that_is_told_not_to_append_stays_in_place),
 	};
 
