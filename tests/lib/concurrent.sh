@@ -85,5 +85,7 @@ check_kernels_promises() {
 	# Mounts of one minor version would be one client to the server, with
 	# one session and one lease.
 	TEST_VERS=${TEST_VERS/4.2/4.1} mount_kernel "$1"
-	check_promises "$first" "$KERNEL" "${2-}"
+	# It writes mapped stores out only when a file turns from read(2) or
+	# write(2) to direct I/O.
+	TEST_CONCURRENT="-m ${TEST_CONCURRENT-}" check_promises "$first" "$KERNEL" "${2-}"
 }

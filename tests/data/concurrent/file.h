@@ -30,6 +30,7 @@ struct file {
 	int fd;
 	int mode; /* O_APPEND, O_DIRECT or 0 */
 	char *map; /* of the whole file, if it is mapped for good */
+	bool has_stores; /* mapped ones, since its last direct I/O */
 };
 
 void file_open(struct file *file, const char *name, int flags);

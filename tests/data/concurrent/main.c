@@ -11,6 +11,7 @@
  *   -t SECONDS  run this long, and on until everything has happened once
  *   -f LIST     the faults, of none,kill,pause,restart,crash,full
  *   -l          the mounts have locks that reach the server
+ *   -m          their direct I/O can pass mapped stores, so sync those first
  *   -o REGEX    only the operations whose names match
  *   -k          go on with the next round after a violation
  *
@@ -73,7 +74,7 @@ static void parse_arguments(int argc, char **argv)
 	int option;
 
 	faults[fault_count++] = find_fault("none");
-	while ((option = getopt(argc, argv, "s:t:f:lo:k")) != -1) {
+	while ((option = getopt(argc, argv, "s:t:f:lmo:k")) != -1) {
 		switch (option) {
 		case 's':
 			run.seed = number(optarg);
@@ -86,6 +87,9 @@ static void parse_arguments(int argc, char **argv)
 			break;
 		case 'l':
 			mount_conditions |= HAS_LOCKS;
+			break;
+		case 'm':
+			mount_conditions |= DIRECT_PASSES_STORES;
 			break;
 		case 'o':
 			only = optarg;

@@ -192,6 +192,18 @@ const struct route *draw_write_route(unsigned int without)
 	return draw_route(write_routes, ARRAY_SIZE(write_routes), without);
 }
 
+static void order_after_stores(const struct route *route, struct file *file,
+			       bool writes)
+{
+	if (writes && route->traits & MAPPED) {
+		file->has_stores = true;
+	} else if (route->traits & DIRECT) {
+		if (file->has_stores && run.conditions & DIRECT_PASSES_STORES)
+			file_sync(file);
+		file->has_stores = false;
+	}
+}
+
 /* Returns the count that was moved, or -errno. */
 static long move_all(const struct route *route, struct file *file,
 		     struct transfer rest)
@@ -201,6 +213,7 @@ static long move_all(const struct route *route, struct file *file,
 
 	if (rest.write)
 		sprintf(number, " #%u", rest.write);
+	order_after_stores(route, file, rest.write);
 	file_set_mode(file, route->traits & DIRECT ? O_DIRECT : 0);
 	while (rest.length && count) {
 		count = CALL(file->name, route->move(file, &rest),

@@ -21,6 +21,7 @@ enum condition {
 	/* No call is sent again after it ran, which could make it fail. */
 	CALLS_RUN_ONCE = 8,
 	SERVER_CRASHES = 16,
+	DIRECT_PASSES_STORES = 32,
 };
 
 /* Each process has its own copy, from the fork that made it. */
