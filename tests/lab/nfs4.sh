@@ -52,6 +52,7 @@ restart_with_long_grace() {
 	assert_eq "$(</proc/sys/fs/leases-enable)" 1 'fs.leases-enable'
 	nfsd_stop
 	rpc.nfsd --rdma=20049 --grace-time $((6 * LEASE)) --lease-time "$LEASE" 8
+	defer end_grace
 }
 
 await_rivals_reclaim() { stat -f "$RIVAL" >/dev/null; }
@@ -88,6 +89,7 @@ test_locks_outlast_a_failover_and_a_restart() {
 # The server gives a delegation to whoever reclaims first. The kernel's client
 # cannot return it in the grace period, and till then our reclaim is delayed.
 test_locks_outlast_a_delegation_to_an_earlier_reclaim() {
+	kernel_is_at_least 6.6 || return 0 # the server has no write delegations
 	mount_rival
 	mount_ours
 	lock_against_each_other

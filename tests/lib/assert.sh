@@ -69,3 +69,6 @@ random_file() { head -c "$2" /dev/urandom >"$1"; }
 
 # as_user UID[:GID] COMMAND...: with no supplementary groups.
 as_user() { setpriv --reuid "${1%:*}" --regid "${1#*:}" --clear-groups "${@:2}"; }
+
+# kernel_is_at_least RELEASE
+kernel_is_at_least() { printf '%s\n' "$1" "$(uname -r)" | sort -CV; }

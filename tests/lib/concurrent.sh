@@ -49,12 +49,18 @@ serve_requests() {
 	done
 }
 
+# Before Linux 6.6 a place in a tmpfs is the number of entries ahead of it.
+server_keeps_places() {
+	[ "$(stat -fc %T "$TEST_SCRATCH")" != tmpfs ] || kernel_is_at_least 6.6
+}
+
 # check_promises FOLDER FOLDER [FAULTS]: the test's folder, through two mounts.
 check_promises() {
 	local faults=${3:-kill,full,pause,restart,none} flags=() checker
 	[ "$TEST_FIXTURE" != hardware ] || faults=kill,none
 	read -ra flags <<<"${TEST_CONCURRENT-}"
 	[ "$TEST_VERS" = 3 ] || flags+=(-l)
+	server_keeps_places || flags+=(-p)
 	mkfifo requests answers
 	concurrent -s "$(seed)" -t "$LOAD_SECONDS" -f "$faults" "${flags[@]}" \
 		"$1" "$2" "$TEST_SCRATCH" >requests <answers &

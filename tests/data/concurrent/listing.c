@@ -119,8 +119,8 @@ static bool list_and_remove(void)
 
 static const struct operation operations[] = {
 	{ "list a quiet folder", list_quiet, 1, 0 },
-	{ "list a changing folder", list_changing, 2, 0 },
-	{ "list and remove", list_and_remove, 2, CALLS_RUN_ONCE },
+	{ "list a changing folder", list_changing, 2, PLACES_HOLD },
+	{ "list and remove", list_and_remove, 2, CALLS_RUN_ONCE | PLACES_HOLD },
 	{ NULL },
 };
 

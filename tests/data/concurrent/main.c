@@ -12,6 +12,7 @@
  *   -f LIST     the faults, of none,kill,pause,restart,crash,full
  *   -l          the mounts have locks that reach the server
  *   -m          their direct I/O can pass mapped stores, so sync those first
+ *   -p          the server's places in a listing shift as the folder changes
  *   -o REGEX    only the operations whose names match
  *   -k          go on with the next round after a violation
  *
@@ -41,7 +42,7 @@
 #define EXTRA_TURNS 10
 
 static const struct fault *faults[MAX_FAULTS];
-static unsigned int fault_count, mount_conditions;
+static unsigned int fault_count, mount_conditions = PLACES_HOLD;
 static unsigned long seconds;
 static const char *only;
 static bool keep_going;
@@ -74,7 +75,7 @@ static void parse_arguments(int argc, char **argv)
 	int option;
 
 	faults[fault_count++] = find_fault("none");
-	while ((option = getopt(argc, argv, "s:t:f:lmo:k")) != -1) {
+	while ((option = getopt(argc, argv, "s:t:f:lmpo:k")) != -1) {
 		switch (option) {
 		case 's':
 			run.seed = number(optarg);
@@ -90,6 +91,9 @@ static void parse_arguments(int argc, char **argv)
 			break;
 		case 'm':
 			mount_conditions |= DIRECT_PASSES_STORES;
+			break;
+		case 'p':
+			mount_conditions &= ~PLACES_HOLD;
 			break;
 		case 'o':
 			only = optarg;

@@ -22,6 +22,7 @@ enum condition {
 	CALLS_RUN_ONCE = 8,
 	SERVER_CRASHES = 16,
 	DIRECT_PASSES_STORES = 32,
+	PLACES_HOLD = 64,
 };
 
 /* Each process has its own copy, from the fork that made it. */
