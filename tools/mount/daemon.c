@@ -121,7 +121,7 @@ static int start_threads(struct daemon *daemon)
 		rc = status_serve(mount->settings->directory, report, mount,
 				  &daemon->status);
 	if (!rc)
-		rc = workers_start(mount, &daemon->workers);
+		rc = mount_workers_start(mount, &daemon->workers);
 	return rc ? fail(rc, "cannot start: %s", strerror(-rc)) : 0;
 }
 
@@ -144,7 +144,8 @@ static void supervise(struct daemon *daemon)
 	};
 	eventfd_t events;
 
-	while (!fds[0].revents && !workers_session_ended(daemon->workers)) {
+	while (!fds[0].revents &&
+	       !mount_workers_session_ended(daemon->workers)) {
 		poll(fds, ARRAY_SIZE(fds), waiters_check(&daemon->mount));
 		if (fds[1].revents)
 			eventfd_read(daemon->mount.event_fd, &events);

@@ -116,7 +116,8 @@ static void write_back_mappings(struct mount *mount,
 	struct silence silence = { .since = now_ns() };
 
 	start_write_backs(mount);
-	while (write_backs_left(mount) && !workers_session_ended(workers)) {
+	while (write_backs_left(mount) &&
+	       !mount_workers_session_ended(workers)) {
 		if (has_lasted(mount, &silence, GRACE_WITH_DATA_NS))
 			rpcrdma_shutdown(mount->client);
 		waiters_fail_all(mount, false);
@@ -128,14 +129,14 @@ static void stop_threads(struct mount *mount, struct workers *workers)
 {
 	mount->stopping = true;
 	waiters_fail_all(mount, false);
-	if (workers && !workers_session_ended(workers))
+	if (workers && !mount_workers_session_ended(workers))
 		write_back_mappings(mount, workers);
 	/* It may be waiting for a lock whose holder is waiting for us. */
 	while (mount->notifier && !notifier_stop(mount->notifier)) {
 		waiters_fail_all(mount, true);
 		sleep_until(now_ns() + NS_PER_MS);
 	}
-	workers_stop(workers);
+	mount_workers_stop(workers);
 	waiters_fail_all(mount, true);
 }
 

@@ -242,7 +242,7 @@ static int worker_start(struct workers *workers, unsigned int connection)
 	return rc;
 }
 
-int workers_start(struct mount *mount, struct workers **workers)
+int mount_workers_start(struct mount *mount, struct workers **workers)
 {
 	unsigned int count = rpcrdma_connection_count(mount->client);
 	struct workers *new =
@@ -257,18 +257,18 @@ int workers_start(struct mount *mount, struct workers **workers)
 	for (unsigned int i = 0; !rc && i < count; i++)
 		rc = worker_start(new, i);
 	if (rc)
-		workers_stop(new);
+		mount_workers_stop(new);
 	else
 		*workers = new;
 	return rc;
 }
 
-bool workers_session_ended(const struct workers *workers)
+bool mount_workers_session_ended(const struct workers *workers)
 {
 	return atomic_load(&workers->session_ended);
 }
 
-void workers_stop(struct workers *workers)
+void mount_workers_stop(struct workers *workers)
 {
 	if (!workers)
 		return;

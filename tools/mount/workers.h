@@ -8,8 +8,8 @@
 struct workers;
 
 /* They wake the main thread on an interrupt, and when the session has ended. */
-int workers_start(struct mount *mount, struct workers **workers);
-bool workers_session_ended(const struct workers *workers);
-void workers_stop(struct workers *workers);
+int mount_workers_start(struct mount *mount, struct workers **workers);
+bool mount_workers_session_ended(const struct workers *workers);
+void mount_workers_stop(struct workers *workers);
 
 #endif
