@@ -6,6 +6,8 @@
 #include <sys/eventfd.h>
 
 #define MAX_SPARE_CALLS (2 * RPCRDMA_MAX_CREDITS)
+/* It takes two checks to be sure that the application has stayed away. */
+#define IDLE_CHECK (TICK / 2)
 
 struct call *channel_get_call(struct channel *channel)
 {
@@ -49,7 +51,8 @@ void channel_signal(struct channel *channel)
 
 static void request_upkeep(struct channel *channel)
 {
-	loop_timer_set(&channel->upkeep, 0);
+	if (!channel->closing)
+		loop_timer_set(&channel->upkeep, 0);
 }
 
 void channel_ask_rebalance(struct channel *channel)
@@ -68,6 +71,53 @@ void channel_update_attendance(struct channel *channel)
 
 	if (wanted != channel->conn.attended_in_background)
 		conn_attend_in_background(&channel->conn, wanted);
+}
+
+void channel_start_idle_checks(struct channel *channel)
+{
+	if (channel->checking_idle || channel->unattended || channel->closing)
+		return;
+	channel->checking_idle = true;
+	loop_timer_set(&channel->idle_check, clock_now() + IDLE_CHECK);
+}
+
+static bool has_internal_work(struct channel *channel)
+{
+	return channel->nr_internal ||
+	       !cds_list_empty(&channel->done_internal) ||
+	       !cds_list_empty(&channel->internal_tasks);
+}
+
+void channel_check_idle(struct loop_timer *timer)
+{
+	struct channel *channel =
+		caa_container_of(timer, struct channel, idle_check);
+
+	channel_lock(channel);
+	channel->checking_idle = false;
+	if (has_internal_work(channel)) {
+		if (channel->attended_lately ||
+		    hint_get(channel->client->asleep)) {
+			channel_start_idle_checks(channel);
+		} else {
+			channel->unattended = true;
+			channel_update_attendance(channel);
+		}
+		if (channel->unattended)
+			request_upkeep(channel);
+	}
+	channel->attended_lately = false;
+	channel_unlock(channel);
+}
+
+void channel_signal_internal(struct channel *channel)
+{
+	if (channel->unattended) {
+		request_upkeep(channel);
+	} else {
+		channel_signal(channel);
+		channel_start_idle_checks(channel);
+	}
 }
 
 void channel_start_ticking(struct channel *channel, uint64_t now)
@@ -93,6 +143,10 @@ void channel_enqueue(struct channel *channel, struct call *call, uint64_t now)
 	} else {
 		cds_list_add_tail(&call->link, list);
 	}
+	if (call->flags & RPCRDMA_CALL_INTERNAL) {
+		channel->nr_internal++;
+		channel_start_idle_checks(channel);
+	}
 	if (!channel->ticking)
 		channel_start_ticking(channel, now);
 	/* It may have gone down since it was chosen. */
@@ -105,6 +159,8 @@ void channel_dequeue(struct channel *channel, struct call *call)
 	cds_list_del(&call->link);
 	hint_set(channel->load, channel->load - 1);
 	channel->nr_timed -= call->deadline != NEVER;
+	if (call->flags & RPCRDMA_CALL_INTERNAL)
+		channel->nr_internal--;
 	if (call->flags & RPCRDMA_CALL_BACKGROUND) {
 		channel->nr_background--;
 		channel_update_attendance(channel);
@@ -133,6 +189,10 @@ void channel_finish(struct channel *channel, struct call *call, int status,
 	if (call->flags & RPCRDMA_CALL_BACKGROUND) {
 		cds_list_add_tail(&call->link, &channel->done_in_background);
 		request_upkeep(channel);
+	} else if (call->flags & RPCRDMA_CALL_INTERNAL) {
+		cds_list_add_tail(&call->link, &channel->done_internal);
+		if (!channel->reaping)
+			channel_signal_internal(channel);
 	} else {
 		cds_list_add_tail(&call->link, &channel->done);
 		if (!channel->reaping)

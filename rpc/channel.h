@@ -32,6 +32,12 @@ void channel_start_ticking(struct channel *channel, uint64_t now);
 void channel_update_attendance(struct channel *channel);
 /* Makes the descriptors readable. */
 void channel_signal(struct channel *channel);
+/* Internal work is ready: tells the application, or else the event thread. */
+void channel_signal_internal(struct channel *channel);
+/* There is internal work, which must not wait for an idle application. */
+void channel_start_idle_checks(struct channel *channel);
+/* The handler of channel->idle_check; it takes the lock itself. */
+void channel_check_idle(struct loop_timer *timer);
 void channel_ask_rebalance(struct channel *channel);
 
 static inline uint64_t channel_poll_time(struct channel *channel)

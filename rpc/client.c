@@ -52,14 +52,17 @@ static int add_channel(struct rpcrdma_client *client, struct cause *cause)
 	channel->client = client;
 	channel->admitted = !(client->flags & RPCRDMA_ADMIT_MANUALLY);
 	channel->tick.expired = health_tick;
+	channel->idle_check.expired = channel_check_idle;
 	channel->upkeep.expired = channel_upkeep_expired;
 	CDS_INIT_LIST_HEAD(&channel->queued);
 	CDS_INIT_LIST_HEAD(&channel->pinned);
 	CDS_INIT_LIST_HEAD(&channel->sent);
 	CDS_INIT_LIST_HEAD(&channel->done);
+	CDS_INIT_LIST_HEAD(&channel->done_internal);
 	CDS_INIT_LIST_HEAD(&channel->done_in_background);
 	CDS_INIT_LIST_HEAD(&channel->spare);
 	CDS_INIT_LIST_HEAD(&channel->tasks);
+	CDS_INIT_LIST_HEAD(&channel->internal_tasks);
 	channel->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	channel->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 
@@ -107,7 +110,9 @@ static struct rpcrdma_client *client_create(void)
 	pthread_condattr_setclock(&client->monotonic, CLOCK_MONOTONIC);
 	CDS_INIT_LIST_HEAD(&client->sleepers);
 	CDS_INIT_LIST_HEAD(&client->delayed);
-	CDS_INIT_LIST_HEAD(&client->events);
+	CDS_INIT_LIST_HEAD(&client->for_callback.events);
+	CDS_INIT_LIST_HEAD(&client->for_listeners.events);
+	CDS_INIT_LIST_HEAD(&client->listeners);
 	client->delay_timer.expired = tasks_delay_expired;
 	return client;
 }
@@ -201,10 +206,15 @@ void rpcrdma_shutdown(struct rpcrdma_client *client)
 /* Leaves the event thread with nothing of the client's, running or to run. */
 static void leave_event_thread(struct rpcrdma_client *client)
 {
-	/* A move between connections that was under way may ask for upkeep. */
-	loop_barrier();
-	for (unsigned int i = 0; i < client->nr_channels; i++)
-		loop_timer_set(&client->channels[i]->upkeep, NEVER);
+	for (unsigned int i = 0; i < client->nr_channels; i++) {
+		struct channel *channel = client->channels[i];
+
+		channel_lock(channel);
+		channel->closing = true;
+		loop_timer_set(&channel->idle_check, NEVER);
+		loop_timer_set(&channel->upkeep, NEVER);
+		channel_unlock(channel);
+	}
 	loop_barrier();
 }
 

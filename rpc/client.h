@@ -28,13 +28,16 @@ struct channel {
 	struct cds_list_head pinned; /* queued too, and ahead of those */
 	struct cds_list_head sent;
 	struct cds_list_head done;
+	struct cds_list_head done_internal;
 	struct cds_list_head done_in_background;
 	struct cds_list_head spare;
 	struct cds_list_head tasks;
+	struct cds_list_head internal_tasks;
 	uint32_t load; /* hint: calls queued or sent */
 	uint32_t load_before_reap; /* hint, also set without the lock; or 0 */
 	uint32_t nr_sent;
 	uint32_t nr_background; /* queued or sent */
+	uint32_t nr_internal; /* queued or sent */
 	uint32_t nr_timed; /* queued or sent, with a deadline */
 	uint32_t nr_spare;
 	uint32_t next_xid;
@@ -45,7 +48,10 @@ struct channel {
 	bool reaping; /* what completes now will be run at once */
 	bool isolating; /* a suspect is in flight, and must stay alone */
 	bool attended; /* the application has polled since the last tick */
-	bool unattended; /* the tick found replies that it had left */
+	bool attended_lately; /* the same, since the last idle check */
+	bool unattended; /* it has left replies or internal work waiting */
+	bool checking_idle;
+	bool closing; /* the event thread gets no more work */
 	bool ticking;
 	bool null_in_flight;
 	bool wants_rebalance;
@@ -54,6 +60,7 @@ struct channel {
 	uint64_t down_since;
 	struct cause down_cause;
 	struct loop_timer tick;
+	struct loop_timer idle_check;
 	struct loop_timer upkeep;
 	struct call null_call;
 
@@ -62,6 +69,16 @@ struct channel {
 	uint64_t timeouts;
 	uint64_t probes;
 	struct rpcrdma_op_stats totals[RPCRDMA_MAX_STATS];
+};
+
+/* Events on their way to the event callback, or to the listeners. */
+struct event_queue {
+	struct cds_list_head events;
+	unsigned int count;
+	struct rpcrdma_task task;
+	bool task_posted;
+	uint64_t deliveries; /* begun and ended: odd while a callback runs */
+	pthread_t deliverer;
 };
 
 struct rpcrdma_client {
@@ -94,6 +111,7 @@ struct rpcrdma_client {
 	struct waiter *poller;
 	struct cds_list_head sleepers;
 	bool kicked;
+	bool asleep; /* hint: the poller is in epoll_wait() */
 	bool replies_are_quick; /* the poller's */
 	uint64_t
 		unarmed; /* the poller's: a bit for each channel that woke it */
@@ -106,13 +124,12 @@ struct rpcrdma_client {
 	pthread_mutex_t event_lock;
 	rpcrdma_event_fn event_callback;
 	void *event_context;
-	struct cds_list_head events;
-	unsigned int nr_events;
+	struct event_queue for_callback;
+	struct cds_list_head listeners;
+	struct cds_list_head *next_listener; /* to hear the current event */
+	const struct rpcrdma_listener *running_listener;
+	struct event_queue for_listeners;
 	unsigned int connections_up;
-	struct rpcrdma_task event_task;
-	bool event_task_posted;
-	uint64_t deliveries; /* begun and ended: odd while the callback runs */
-	pthread_t deliverer;
 	pthread_cond_t delivered;
 };
 

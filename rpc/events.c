@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "rpc/events.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "rpc/task.h"
@@ -14,48 +15,115 @@ struct waiting_event {
 	struct cause cause;
 };
 
-static struct waiting_event *take_oldest_locked(struct rpcrdma_client *client)
+/* Ours of a listener: its "opaque". */
+struct __attribute__((may_alias)) listener_state {
+	struct cds_list_head link;
+	struct rpcrdma_listener *listener;
+};
+
+static_assert(sizeof(struct listener_state) <=
+		      sizeof(((struct rpcrdma_listener *)0)->opaque),
+	      "a listener has room for its state");
+
+static struct waiting_event *take_oldest_locked(struct event_queue *queue)
 {
 	struct waiting_event *waiting = cds_list_first_entry(
-		&client->events, struct waiting_event, link);
+		&queue->events, struct waiting_event, link);
 
 	cds_list_del(&waiting->link);
-	client->nr_events--;
+	queue->count--;
 	return waiting;
 }
 
-/* One task delivers them all, so that they come in order, one at a time. */
-static void deliver_events(struct rpcrdma_task *task)
+static void unlock_to_deliver(struct rpcrdma_client *client,
+			      struct event_queue *queue)
 {
-	struct rpcrdma_client *client =
-		caa_container_of(task, struct rpcrdma_client, event_task);
-
-	pthread_mutex_lock(&client->event_lock);
-	while (client->nr_events) {
-		struct waiting_event *waiting = take_oldest_locked(client);
-		rpcrdma_event_fn callback = client->event_callback;
-		void *context = client->event_context;
-
-		client->deliverer = pthread_self();
-		client->deliveries++;
-		pthread_mutex_unlock(&client->event_lock);
-		if (callback)
-			callback(context, &waiting->event);
-		free(waiting);
-		pthread_mutex_lock(&client->event_lock);
-		client->deliveries++;
-		pthread_cond_broadcast(&client->delivered);
-	}
-	client->event_task_posted = false;
+	queue->deliverer = pthread_self();
+	queue->deliveries++;
 	pthread_mutex_unlock(&client->event_lock);
 }
 
-static void queue_event_locked(struct channel *channel, bool up, uint64_t time)
+static void lock_after_delivery(struct rpcrdma_client *client,
+				struct event_queue *queue)
 {
-	struct rpcrdma_client *client = channel->client;
-	struct waiting_event *waiting = client->nr_events < MAX_WAITING_EVENTS ?
+	pthread_mutex_lock(&client->event_lock);
+	queue->deliveries++;
+	pthread_cond_broadcast(&client->delivered);
+}
+
+static void tell_callback_locked(struct rpcrdma_client *client,
+				 const struct rpcrdma_event *event)
+{
+	rpcrdma_event_fn callback = client->event_callback;
+	void *context = client->event_context;
+
+	if (!callback)
+		return;
+	unlock_to_deliver(client, &client->for_callback);
+	callback(context, event);
+	lock_after_delivery(client, &client->for_callback);
+}
+
+static void tell_listeners_locked(struct rpcrdma_client *client,
+				  const struct rpcrdma_event *event)
+{
+	client->next_listener = client->listeners.next;
+	while (client->next_listener != &client->listeners) {
+		struct rpcrdma_listener *listener =
+			cds_list_entry(client->next_listener,
+				       struct listener_state, link)
+				->listener;
+
+		client->next_listener = client->next_listener->next;
+		client->running_listener = listener;
+		unlock_to_deliver(client, &client->for_listeners);
+		listener->notify(listener, event);
+		lock_after_delivery(client, &client->for_listeners);
+	}
+}
+
+/* One task delivers them all, so that they come in order, one at a time. */
+static void deliver(struct rpcrdma_client *client, struct event_queue *queue)
+{
+	pthread_mutex_lock(&client->event_lock);
+	while (queue->count) {
+		struct waiting_event *waiting = take_oldest_locked(queue);
+
+		if (queue == &client->for_listeners)
+			tell_listeners_locked(client, &waiting->event);
+		else
+			tell_callback_locked(client, &waiting->event);
+		free(waiting);
+	}
+	queue->task_posted = false;
+	pthread_mutex_unlock(&client->event_lock);
+}
+
+static void deliver_to_callback(struct rpcrdma_task *task)
+{
+	struct rpcrdma_client *client = caa_container_of(
+		task, struct rpcrdma_client, for_callback.task);
+
+	deliver(client, &client->for_callback);
+}
+
+static void deliver_to_listeners(struct rpcrdma_task *task)
+{
+	struct rpcrdma_client *client = caa_container_of(
+		task, struct rpcrdma_client, for_listeners.task);
+
+	deliver(client, &client->for_listeners);
+}
+
+static void queue_event_locked(struct channel *channel,
+			       struct event_queue *queue, bool up,
+			       uint64_t time)
+{
+	const struct rpcrdma_client *client = channel->client;
+	bool internal = queue == &client->for_listeners;
+	struct waiting_event *waiting = queue->count < MAX_WAITING_EVENTS ?
 						malloc(sizeof(*waiting)) :
-						take_oldest_locked(client);
+						take_oldest_locked(queue);
 
 	if (!waiting)
 		return;
@@ -69,12 +137,13 @@ static void queue_event_locked(struct channel *channel, bool up, uint64_t time)
 		.time_ns = time,
 		.outage_ns = up ? time - channel->down_since : 0,
 	};
-	cds_list_add_tail(&waiting->link, &client->events);
-	client->nr_events++;
-	if (!client->event_task_posted) {
-		client->event_task_posted = true;
-		client->event_task.run = deliver_events;
-		task_post_locked(channel, &client->event_task);
+	cds_list_add_tail(&waiting->link, &queue->events);
+	queue->count++;
+	if (!queue->task_posted) {
+		queue->task_posted = true;
+		queue->task.run =
+			internal ? deliver_to_listeners : deliver_to_callback;
+		task_post_locked(channel, &queue->task, internal);
 	}
 }
 
@@ -84,8 +153,10 @@ static void report(struct channel *channel, bool up, uint64_t time)
 
 	pthread_mutex_lock(&client->event_lock);
 	client->connections_up += up ? 1 : -1U;
-	if (client->event_callback && channel->down_since)
-		queue_event_locked(channel, up, time);
+	if (channel->down_since && client->event_callback)
+		queue_event_locked(channel, &client->for_callback, up, time);
+	if (channel->down_since && !cds_list_empty(&client->listeners))
+		queue_event_locked(channel, &client->for_listeners, up, time);
 	pthread_mutex_unlock(&client->event_lock);
 }
 
@@ -114,14 +185,15 @@ void events_attempt_ended(struct channel *channel, const struct endpoint *ep)
 }
 
 /* Only for the one that is under way: later ones have the new callback. */
-static void await_delivery_locked(struct rpcrdma_client *client)
+static void await_delivery_locked(struct rpcrdma_client *client,
+				  const struct event_queue *queue)
 {
-	uint64_t deliveries = client->deliveries;
+	uint64_t deliveries = queue->deliveries;
 
 	if (deliveries % 2 == 0 ||
-	    pthread_equal(client->deliverer, pthread_self()))
+	    pthread_equal(queue->deliverer, pthread_self()))
 		return;
-	while (client->deliveries == deliveries)
+	while (queue->deliveries == deliveries)
 		pthread_cond_wait(&client->delivered, &client->event_lock);
 }
 
@@ -131,6 +203,31 @@ void rpcrdma_set_event_callback(struct rpcrdma_client *client,
 	pthread_mutex_lock(&client->event_lock);
 	client->event_callback = callback;
 	client->event_context = context;
-	await_delivery_locked(client);
+	await_delivery_locked(client, &client->for_callback);
+	pthread_mutex_unlock(&client->event_lock);
+}
+
+void rpcrdma_listener_add(struct rpcrdma_client *client,
+			  struct rpcrdma_listener *listener)
+{
+	struct listener_state *state = (void *)listener->opaque;
+
+	pthread_mutex_lock(&client->event_lock);
+	state->listener = listener;
+	cds_list_add_tail(&state->link, &client->listeners);
+	pthread_mutex_unlock(&client->event_lock);
+}
+
+void rpcrdma_listener_remove(struct rpcrdma_client *client,
+			     struct rpcrdma_listener *listener)
+{
+	struct listener_state *state = (void *)listener->opaque;
+
+	pthread_mutex_lock(&client->event_lock);
+	if (client->next_listener == &state->link)
+		client->next_listener = state->link.next;
+	cds_list_del(&state->link);
+	if (client->running_listener == listener)
+		await_delivery_locked(client, &client->for_listeners);
 	pthread_mutex_unlock(&client->event_lock);
 }

@@ -95,8 +95,10 @@ static int sleep_and_reap(struct rpcrdma_client *client, struct waiter *waiter)
 	client->unarmed = 0;
 	if (count)
 		return count;
+	hint_set(client->asleep, true);
 	waiter->interrupted =
 		!find_ready(client, clock_ms_until(waiter->due), &channels);
+	hint_set(client->asleep, false);
 	if (client->proto == RPCRDMA_PROTO_RDMA)
 		client->unarmed = channels;
 	return reap_each(client, channels, false);

@@ -21,11 +21,9 @@ struct completions {
 };
 
 /* Returns whether there are more. */
-static bool take_completions(struct channel *channel,
-			     struct cds_list_head *list,
-			     struct completions *batch)
+static bool take_from(struct channel *channel, struct cds_list_head *list,
+		      struct completions *batch)
 {
-	batch->count = 0;
 	while (!cds_list_empty(list)) {
 		struct call *call =
 			cds_list_first_entry(list, struct call, link);
@@ -40,6 +38,18 @@ static bool take_completions(struct channel *channel,
 		channel_put_call(channel, call);
 	}
 	return false;
+}
+
+static bool take_completions(struct channel *channel,
+			     struct cds_list_head *list,
+			     struct completions *batch)
+{
+	bool internal_too = list == &channel->done || channel->unattended;
+
+	batch->count = 0;
+	return (internal_too && !cds_list_empty(&channel->done_internal) &&
+		take_from(channel, &channel->done_internal, batch)) ||
+	       take_from(channel, list, batch);
 }
 
 /* Called with the lock, which it drops. */
@@ -73,6 +83,23 @@ static int run_callbacks(struct channel *channel, struct cds_list_head *list,
 	return count;
 }
 
+/* Puts them ahead of those that are there. */
+static void take_tasks(struct cds_list_head *from, struct cds_list_head *to)
+{
+	cds_list_splice(from, to);
+	CDS_INIT_LIST_HEAD(from);
+}
+
+/* The event thread hands back what it was doing for the application. */
+static void resume_attendance(struct channel *channel)
+{
+	channel->unattended = false;
+	channel_update_attendance(channel);
+	channel_start_idle_checks(channel);
+	if (!cds_list_empty(&channel->internal_tasks))
+		channel_signal(channel);
+}
+
 int channel_reap(struct channel *channel, bool rearm)
 {
 	struct cds_list_head tasks;
@@ -80,10 +107,9 @@ int channel_reap(struct channel *channel, bool rearm)
 
 	channel_lock(channel);
 	channel->attended = true;
-	if (channel->unattended) {
-		channel->unattended = false;
-		channel_update_attendance(channel);
-	}
+	channel->attended_lately = true;
+	if (channel->unattended)
+		resume_attendance(channel);
 	channel->reaping = true;
 	channel_service(channel, rearm);
 	channel->reaping = false;
@@ -93,20 +119,23 @@ int channel_reap(struct channel *channel, bool rearm)
 	eventfd_read(channel->wake_fd, &signals);
 	hint_set(channel->signalled, false);
 	CDS_INIT_LIST_HEAD(&tasks);
-	cds_list_splice(&channel->tasks, &tasks);
-	CDS_INIT_LIST_HEAD(&channel->tasks);
+	take_tasks(&channel->tasks, &tasks);
+	take_tasks(&channel->internal_tasks, &tasks);
 	return run_callbacks(channel, &channel->done, &tasks);
 }
 
 int channel_upkeep(struct channel *channel)
 {
+	CDS_LIST_HEAD(tasks);
 	bool rebalance;
 	int count;
 
 	channel_lock(channel);
 	rebalance = channel->wants_rebalance && !channel->conn.stopping;
 	channel->wants_rebalance = false;
-	count = run_callbacks(channel, &channel->done_in_background, NULL);
+	if (channel->unattended)
+		take_tasks(&channel->internal_tasks, &tasks);
+	count = run_callbacks(channel, &channel->done_in_background, &tasks);
 	if (rebalance)
 		dispatch_rebalance(channel->client);
 	return count;

@@ -9,7 +9,8 @@
 #include "rpc/thread_state.h"
 
 #define CALL_FLAGS                                                             \
-	(RPCRDMA_CALL_UNSAFE | RPCRDMA_CALL_PINNED | RPCRDMA_CALL_BACKGROUND)
+	(RPCRDMA_CALL_UNSAFE | RPCRDMA_CALL_PINNED | RPCRDMA_CALL_BACKGROUND | \
+	 RPCRDMA_CALL_INTERNAL)
 
 static int check_request(const struct rpcrdma_client *client,
 			 const struct rpcrdma_request *request)

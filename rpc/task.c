@@ -10,6 +10,7 @@
 struct __attribute__((may_alias)) task_state {
 	struct cds_list_head link;
 	uint64_t due;
+	bool internal;
 };
 
 static_assert(sizeof(struct task_state) <=
@@ -33,16 +34,25 @@ static struct rpcrdma_task *task_at(struct cds_list_head *link)
 							opaque));
 }
 
-void task_post_locked(struct channel *channel, struct rpcrdma_task *task)
+void task_post_locked(struct channel *channel, struct rpcrdma_task *task,
+		      bool internal)
 {
-	cds_list_add_tail(&state_of(task)->link, &channel->tasks);
-	channel_signal(channel);
+	struct cds_list_head *link = &state_of(task)->link;
+
+	if (internal) {
+		cds_list_add_tail(link, &channel->internal_tasks);
+		channel_signal_internal(channel);
+	} else {
+		cds_list_add_tail(link, &channel->tasks);
+		channel_signal(channel);
+	}
 }
 
-static void task_post(struct channel *channel, struct rpcrdma_task *task)
+static void task_post(struct channel *channel, struct rpcrdma_task *task,
+		      bool internal)
 {
 	channel_lock(channel);
-	task_post_locked(channel, task);
+	task_post_locked(channel, task, internal);
 	channel_unlock(channel);
 }
 
@@ -68,7 +78,7 @@ static void post_due_locked(struct rpcrdma_client *client, uint64_t now)
 		struct rpcrdma_task *task = task_at(delayed->next);
 
 		cds_list_del(delayed->next);
-		task_post(client->channels[0], task);
+		task_post(client->channels[0], task, state_of(task)->internal);
 	}
 	loop_timer_set(&client->delay_timer,
 		       cds_list_empty(delayed) ? NEVER :
@@ -94,13 +104,14 @@ void tasks_shut_down(struct rpcrdma_client *client)
 }
 
 static void delay(struct rpcrdma_client *client, struct rpcrdma_task *task,
-		  unsigned int delay_ms)
+		  unsigned int delay_ms, bool internal)
 {
 	struct task_state *state = state_of(task);
 	uint64_t now = clock_now();
 	struct cds_list_head *before;
 
 	pthread_mutex_lock(&client->delay_lock);
+	state->internal = internal;
 	state->due = client->shut_down ? now : now + delay_ms * MSEC;
 	before = client->delayed.prev;
 	while (before != &client->delayed && state_at(before)->due > state->due)
@@ -110,15 +121,27 @@ static void delay(struct rpcrdma_client *client, struct rpcrdma_task *task,
 	pthread_mutex_unlock(&client->delay_lock);
 }
 
-void rpcrdma_defer(struct rpcrdma_client *client, struct rpcrdma_task *task,
-		   unsigned int delay_ms)
+static void defer(struct rpcrdma_client *client, struct rpcrdma_task *task,
+		  unsigned int delay_ms, bool internal)
 {
 	struct channel *serving = this_thread.serving;
 
 	if (delay_ms)
-		delay(client, task, delay_ms);
+		delay(client, task, delay_ms, internal);
 	else if (serving && serving->client == client)
-		task_post(serving, task);
+		task_post(serving, task, internal);
 	else
-		task_post(client->channels[0], task);
+		task_post(client->channels[0], task, internal);
+}
+
+void rpcrdma_defer(struct rpcrdma_client *client, struct rpcrdma_task *task,
+		   unsigned int delay_ms)
+{
+	defer(client, task, delay_ms, false);
+}
+
+void rpcrdma_defer_internal(struct rpcrdma_client *client,
+			    struct rpcrdma_task *task, unsigned int delay_ms)
+{
+	defer(client, task, delay_ms, true);
 }

@@ -6,7 +6,8 @@
 #include "rpc/client.h"
 
 /* With the channel's lock. */
-void task_post_locked(struct channel *channel, struct rpcrdma_task *task);
+void task_post_locked(struct channel *channel, struct rpcrdma_task *task,
+		      bool internal);
 /* Runs and empties a list that was taken from a channel; returns how many. */
 int tasks_run(struct cds_list_head *list);
 

@@ -62,3 +62,8 @@ int rpcrdma_in_callback(void)
 {
 	return this_thread.serving != NULL;
 }
+
+int rpcrdma_on_library_thread(void)
+{
+	return loop_is_this_thread();
+}

@@ -34,6 +34,7 @@ struct loop_timer {
 
 int loop_start(void);
 void loop_stop(void);
+bool loop_is_this_thread(void);
 
 /* Starts or changes a watch; with no events, ends it. */
 int loop_watch(struct loop_watch *watch, uint32_t events, struct cause *cause);

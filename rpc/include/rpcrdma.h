@@ -10,6 +10,11 @@
  * Callbacks run only inside rpcrdma_progress(), rpcrdma_wait(), a blocking
  * call or rpcrdma_close(), on any thread that is there, with no lock held.
  * They may submit; a function that would block returns -EDEADLK.
+ *
+ * Internal work is for layers that must go on while the application is idle.
+ * Its callbacks run there too, unless nobody has come for 50 ms: then they run
+ * on one of the library's threads, perhaps beside other callbacks. So they must
+ * not block, and they leave the application's own callbacks to rpcrdma_defer().
  */
 #ifndef RPCRDMA_H
 #define RPCRDMA_H
@@ -140,7 +145,8 @@ void rpcrdma_shutdown(struct rpcrdma_client *client);
 
 /*
  * Shuts down, runs the callbacks and tasks that are left, and frees the client
- * and its buffers. No other thread may be using it; not from a callback.
+ * and its buffers. No other thread may be using it; not from a callback. It
+ * waits for internal callbacks, so hold nothing that they need.
  */
 void rpcrdma_close(struct rpcrdma_client *client);
 
@@ -154,6 +160,22 @@ const char *rpcrdma_last_error(void);
  */
 void rpcrdma_set_event_callback(struct rpcrdma_client *client,
 				rpcrdma_event_fn callback, void *context);
+
+struct rpcrdma_listener {
+	void (*notify)(struct rpcrdma_listener *listener,
+		       const struct rpcrdma_event *event);
+	uint64_t opaque[7];
+};
+
+/*
+ * Any number of listeners hear the same events, in order and one at a time, as
+ * internal work. Each is lent until it is removed or the client is closed.
+ * Removing one waits if it is running on another thread; it may remove itself.
+ */
+void rpcrdma_listener_add(struct rpcrdma_client *client,
+			  struct rpcrdma_listener *listener);
+void rpcrdma_listener_remove(struct rpcrdma_client *client,
+			     struct rpcrdma_listener *listener);
 
 /* Buffers */
 
@@ -223,6 +245,8 @@ enum {
 	 * nobody's callbacks.
 	 */
 	RPCRDMA_CALL_BACKGROUND = 1 << 2,
+	/* It queues like any other, but its callback is internal work. */
+	RPCRDMA_CALL_INTERNAL = 1 << 3,
 };
 
 struct rpcrdma_request {
@@ -313,7 +337,7 @@ int rpcrdma_connection_fd(const struct rpcrdma_client *client,
 
 /*
  * Runs callbacks until rpcrdma_wake() has set *flag, which starts as 0.
- * Returns 0, -ETIMEDOUT or -EDEADLK.
+ * Returns 0, -ETIMEDOUT or -EDEADLK. Any thread may wake, the library's too.
  */
 int rpcrdma_wait(struct rpcrdma_client *client, const int *flag,
 		 int timeout_ms);
@@ -321,6 +345,8 @@ void rpcrdma_wake(struct rpcrdma_client *client, int *flag);
 
 /* Whether this thread is inside a callback, and so must not block. */
 int rpcrdma_in_callback(void);
+/* Whether it is one of the library's, where no application's callback runs. */
+int rpcrdma_on_library_thread(void);
 
 struct rpcrdma_task {
 	void (*run)(struct rpcrdma_task *task);
@@ -333,6 +359,9 @@ struct rpcrdma_task {
  */
 void rpcrdma_defer(struct rpcrdma_client *client, struct rpcrdma_task *task,
 		   unsigned int delay_ms);
+/* The same, as internal work. */
+void rpcrdma_defer_internal(struct rpcrdma_client *client,
+			    struct rpcrdma_task *task, unsigned int delay_ms);
 
 /* Connections and statistics */
 

@@ -30,6 +30,7 @@ sim_tests = \
 	tests/sim/call_test \
 	tests/sim/chunk_test \
 	tests/sim/hostile_test \
+	tests/sim/internal_test \
 	tests/sim/memreg_test \
 	tests/sim/path_test \
 	tests/sim/recovery_test \
@@ -46,6 +47,8 @@ tests_sim_chunk_test_LDADD = $(sim_ldadd)
 tests_sim_chunk_test_LDFLAGS = $(sim_ldflags)
 tests_sim_hostile_test_LDADD = $(sim_ldadd)
 tests_sim_hostile_test_LDFLAGS = $(sim_ldflags)
+tests_sim_internal_test_LDADD = $(sim_ldadd)
+tests_sim_internal_test_LDFLAGS = $(sim_ldflags)
 tests_sim_memreg_test_LDADD = $(sim_ldadd)
 tests_sim_memreg_test_LDFLAGS = $(sim_ldflags)
 tests_sim_path_test_LDADD = $(sim_ldadd)
