@@ -89,7 +89,6 @@ check_PROGRAMS += tests/sim/nfs4/nfs4
 TESTS += tests/sim/nfs4/nfs4
 EXTRA_DIST += tests/sim/nfs4/.clang-format
 tests_sim_nfs4_nfs4_SOURCES = \
-	tests/sim/nfs4/doubt.c \
 	tests/sim/nfs4/acl.c \
 	tests/sim/nfs4/fixture.c \
 	tests/sim/nfs4/fixture.h \
@@ -106,7 +105,8 @@ tests_sim_nfs4_nfs4_SOURCES = \
 	tests/sim/nfs4/reclaim.c \
 	tests/sim/nfs4/refusal.c \
 	tests/sim/nfs4/session.c \
-	tests/sim/nfs4/state.c
+	tests/sim/nfs4/state.c \
+	tests/sim/nfs4/unseen-open.c
 tests_sim_nfs4_nfs4_LDADD = rpc/nfs/libnfs-core.la rpc/librpc-core.la \
 	tests/sim/libsim.la $(CMOCKA_LIBS)
 

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <urcu/compiler.h>
 
-#include "rpc/nfs/v4/doubt.h"
+#include "rpc/nfs/v4/unseen-open.h"
 #include "rpc/nfs/v4/owners.h"
 
 static void call_done(void *context, int status);
@@ -82,7 +82,7 @@ static void return_slot(struct nfs4_call *call, enum nfs4_outcome outcome)
 
 	call->has_slot = false;
 	if (call->generation != client->generation) {
-		if (!--client->stragglers)
+		if (!--client->old_slots_taken)
 			pthread_cond_broadcast(&client->changed);
 		return;
 	}
@@ -93,7 +93,7 @@ static void return_slot(struct nfs4_call *call, enum nfs4_outcome outcome)
 
 static void end(struct nfs4_call *call)
 {
-	nfs4_resolve_doubt(call);
+	nfs4_undo_unseen_open(call);
 	if (call->end)
 		call->end(call);
 }
@@ -105,15 +105,15 @@ static void end_later(struct nfs4_call *call, int status)
 	nfs_op_complete_later(call->op, status);
 }
 
-void nfs4_release_held(struct nfs4_client *client)
+void nfs4_requeue_recovering(struct nfs4_client *client)
 {
-	cds_list_splice(&client->held, &client->waiting);
-	CDS_INIT_LIST_HEAD(&client->held);
+	cds_list_splice(&client->awaiting_recovery, &client->waiting);
+	CDS_INIT_LIST_HEAD(&client->awaiting_recovery);
 }
 
 void nfs4_fail_waiting(struct nfs4_client *client, int status)
 {
-	nfs4_release_held(client);
+	nfs4_requeue_recovering(client);
 	while (!cds_list_empty(&client->waiting)) {
 		struct nfs4_call *call = cds_list_first_entry(
 			&client->waiting, struct nfs4_call, link);
@@ -145,7 +145,7 @@ static bool prepare(struct nfs4_call *call)
 	}
 	if (client->ready && call->op->file &&
 	    nfs4_file_in_recovery(client, call->op->file)) {
-		cds_list_add_tail(&call->link, &client->held);
+		cds_list_add_tail(&call->link, &client->awaiting_recovery);
 		return false;
 	}
 	if (take_slot(call))
@@ -184,9 +184,9 @@ static void submit_failed(struct nfs4_call *call, int status,
 {
 	if (status == -ESHUTDOWN)
 		call->client->shut_down = true;
-	call->in_doubt = outcome == NFS4_UNKNOWN;
-	if (call->in_doubt && call->stat == NFS4_STAT_OPEN)
-		nfs4_doubt_open(call);
+	call->may_have_run = outcome == NFS4_UNKNOWN;
+	if (call->may_have_run && call->stat == NFS4_STAT_OPEN)
+		nfs4_note_unseen_open(call);
 	return_slot(call, outcome);
 	end_later(call, status);
 }
@@ -274,11 +274,11 @@ int nfs4_delay(struct nfs4_call *call)
 	return NFS4_PARKED;
 }
 
-static int setback(struct nfs4_call *call)
+static int retry(struct nfs4_call *call)
 {
-	if (++call->setbacks <= NFS4_MAX_SETBACKS)
+	if (++call->retries <= NFS4_MAX_RETRIES)
 		return NFS4_AGAIN;
-	return nfs4_is_patient(call->client) ? nfs4_delay(call) : -EIO;
+	return nfs4_retries_for_ever(call->client) ? nfs4_delay(call) : -EIO;
 }
 
 static bool state_was_sent(const struct nfs4_call *call,
@@ -292,17 +292,18 @@ static bool state_was_sent(const struct nfs4_call *call,
 static void lose_refused_state(struct nfs4_call *call)
 {
 	struct nfs4_open *open = call->open;
-	struct nfs4_holder *holder;
+	struct nfs4_lock_owner *lock_owner;
 
 	if (state_was_sent(call, &open->state)) {
 		nfs4_open_lose(call->client, open);
 		return;
 	}
-	cds_hlist_for_each_entry_2(
-		holder, &nfs4_inode_of(call->op->file)->holders, inode_link)
-		if (state_was_sent(call, &holder->state) &&
-		    (!holder->freeing || call->stat == NFS4_STAT_LOCKU))
-			nfs4_holder_lose(call->client, holder);
+	cds_hlist_for_each_entry_2(lock_owner,
+				   &nfs4_inode_of(call->op->file)->lock_owners,
+				   inode_link)
+		if (state_was_sent(call, &lock_owner->state) &&
+		    (!lock_owner->freeing || call->stat == NFS4_STAT_LOCKU))
+			nfs4_lock_owner_lose(call->client, lock_owner);
 }
 
 static int finish(struct nfs4_call *call, int status)
@@ -310,8 +311,8 @@ static int finish(struct nfs4_call *call, int status)
 	if (call->finish)
 		status = call->finish(call, status);
 	if (call->change && call->compound.status == NFS4_OK)
-		nfs4_holders_saw(nfs4_inode_of(call->op->file), *call->change,
-				 call->epoch);
+		nfs4_lock_owners_saw(nfs4_inode_of(call->op->file),
+				     *call->change, call->epoch);
 	return status;
 }
 
@@ -332,7 +333,7 @@ static int answered(struct nfs4_call *call)
 		if (call->open && call->op->proc != NFS_CREATE &&
 		    nfs4_stateid_refused(status))
 			lose_refused_state(call);
-		return setback(call);
+		return retry(call);
 	}
 	return finish(call, nfs4_errno(status));
 }
@@ -361,17 +362,17 @@ static int examine(struct nfs4_call *call, int status)
 	if (outcome == NFS4_ANSWERED)
 		return answered(call);
 	if (call->stat == NFS4_STAT_OPEN)
-		nfs4_doubt_open(call);
+		nfs4_note_unseen_open(call);
 	if (outcome == NFS4_SESSION_LOST)
-		return setback(call);
+		return retry(call);
 	if (outcome == NFS4_UNCACHED) {
 		if (may_run_twice(call))
-			return setback(call);
+			return retry(call);
 		status = -EIO;
 	}
 	if (status == -ESHUTDOWN)
 		call->client->shut_down = true;
-	call->in_doubt = true;
+	call->may_have_run = true;
 	return status;
 }
 
@@ -422,8 +423,8 @@ void nfs4_call_cancel(struct nfs_op *op)
 
 	pthread_mutex_lock(&client->lock);
 	found = cancel_listed(&client->waiting, op) ||
-		cancel_listed(&client->held, op) ||
-		cancel_listed(&client->parked, op);
+		cancel_listed(&client->awaiting_recovery, op) ||
+		cancel_listed(&client->awaiting_turn, op);
 	nfs4_dispatch(client);
 	pthread_mutex_unlock(&client->lock);
 	if (!found && !changes_state(op->proc))

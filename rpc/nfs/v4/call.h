@@ -19,7 +19,8 @@
 /* Besides an operation's status, with which it ends: */
 enum {
 	NFS4_SEND = INT_MIN, /* from build */
-	NFS4_PARKED, /* from build, which has put the call on client->parked */
+	NFS4_PARKED, /* from build, which has put the call on
+			client->awaiting_turn */
 	NFS4_AGAIN, /* from finish: build again */
 };
 
@@ -30,14 +31,14 @@ typedef int (*nfs4_finish_fn)(struct nfs4_call *call, int status);
 
 /* What is particular to taking or dropping a lock. */
 struct nfs4_locking {
-	struct nfs4_holder *holder;
+	struct nfs4_lock_owner *lock_owner;
 	struct nfs4_range request;
 	struct nfs4_range_reserve reserve;
-	uint64_t owner; /* the holder's on the wire, when this was built */
+	uint64_t owner; /* the lock-owner on the wire, when this was built */
 };
 
 /* An OPEN that may have run, though we have not seen its grant. */
-struct nfs4_doubt {
+struct nfs4_unseen_open {
 	struct nfs4_open *open; /* NULL for none */
 	uint64_t owner;
 	uint32_t epoch;
@@ -52,12 +53,12 @@ struct nfs4_call {
 	void (*end)(struct nfs4_call *call); /* optional; however it ends */
 	unsigned int delays;
 	unsigned int delayed_ms;
-	unsigned int setbacks;
+	unsigned int retries;
 	bool has_slot;
-	bool in_doubt; /* the last compound may or may not have run */
+	bool may_have_run; /* the last compound may or may not have run */
 	uint32_t epoch; /* these two as they were when it took its slot */
 	uint32_t generation;
-	struct nfs4_doubt doubt;
+	struct nfs4_unseen_open unseen_open;
 	struct nfs4_named_owner *named_owners; /* in the results so far */
 	unsigned int owner_polls;
 
@@ -65,7 +66,7 @@ struct nfs4_call {
 	nfs4_finish_fn finish;
 	enum nfs4_stat stat;
 	uint32_t essential;
-	struct nfs4_open *open; /* the file's, or the anchor of its lock */
+	struct nfs4_open *open; /* the file's, or the one under its lock */
 	stateid4 stateid;
 	uint64_t open_owner;
 	const uint64_t
@@ -116,7 +117,7 @@ void nfs4_call_cancel(struct nfs_op *op);
 /* Sends the calls that can now have a slot. Drops the lock meanwhile. */
 void nfs4_dispatch(struct nfs4_client *client);
 /* Has the next dispatch look again at calls whose files were in recovery. */
-void nfs4_release_held(struct nfs4_client *client);
+void nfs4_requeue_recovering(struct nfs4_client *client);
 /* Ends the calls that wait for a slot or for recovery. */
 void nfs4_fail_waiting(struct nfs4_client *client, int status);
 
@@ -132,7 +133,7 @@ void nfs4_change(struct nfs4_call *call, enum nfs4_step_kind kind,
 void nfs4_rest_is_optional(struct nfs4_call *call);
 /* Has the call built again after a while: NFS4_PARKED, or -ETIMEDOUT. */
 int nfs4_delay(struct nfs4_call *call);
-/* A last step, which tells the file's lock holders its change attribute. */
+/* A last step, which tells the file's lock-owners its change attribute. */
 void nfs4_get_change(struct nfs4_call *call);
 /* Notes whose stateid is sent, in case the server refuses it. */
 stateid4 nfs4_use_state(struct nfs4_call *call, struct nfs4_open *open,

@@ -46,11 +46,11 @@ struct nfs4_client *nfs4_client_create(struct rdmanfs *fs)
 	pthread_cond_init(&client->changed, &attr);
 	pthread_condattr_destroy(&attr);
 	CDS_INIT_LIST_HEAD(&client->waiting);
-	CDS_INIT_LIST_HEAD(&client->held);
-	CDS_INIT_LIST_HEAD(&client->parked);
+	CDS_INIT_LIST_HEAD(&client->awaiting_recovery);
+	CDS_INIT_LIST_HEAD(&client->awaiting_turn);
 	CDS_INIT_LIST_HEAD(&client->opens);
 	CDS_INIT_LIST_HEAD(&client->unchecked_opens);
-	CDS_INIT_LIST_HEAD(&client->chores);
+	CDS_INIT_LIST_HEAD(&client->cleanups);
 	CDS_INIT_LIST_HEAD(&client->old_sessions);
 	return client;
 }

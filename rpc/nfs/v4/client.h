@@ -4,7 +4,7 @@
  *
  * Users' operations (call.c) run on their callers' threads. Two threads work
  * while the application is idle: the manager (manager.c) renews the lease,
- * recovers and tidies up; the watcher (paths.c) admits connections.
+ * recovers and cleans up; the watcher (trunking.c) admits connections.
  *
  * One mutex guards all of it, opens and locks included. It nests inside the
  * common code's locks and outside librpcrdma's, and is never held over a call.
@@ -19,7 +19,7 @@
 /* Of a cached reply. Small, since servers trade this against slots. */
 #define NFS4_CACHED_REPLY_MAX 896
 /* How often a soft call lets the server lose its session or its stateid. */
-#define NFS4_MAX_SETBACKS 32
+#define NFS4_MAX_RETRIES 32
 /* Refusals in a row, over about five seconds, that count as lasting. */
 #define NFS4_MAX_FAILURES 10
 
@@ -99,11 +99,12 @@ struct nfs4_client {
 	/* A user's slot stays taken for as long as the application is idle. */
 	struct nfs4_slots manager_slot;
 	unsigned int slots_taken;
-	unsigned int stragglers; /* calls that hold slots of earlier sessions */
+	unsigned int
+		old_slots_taken; /* calls that hold slots of earlier sessions */
 
 	struct cds_list_head waiting; /* calls, for a slot or for recovery */
-	struct cds_list_head held; /* calls, for the recovery of their files */
-	struct cds_list_head parked; /* calls, for a turn at a file's locks */
+	struct cds_list_head awaiting_recovery; /* calls, of their files */
+	struct cds_list_head awaiting_turn; /* calls, at a file's locks */
 
 	struct cds_list_head opens;
 	struct cds_list_head unchecked_opens; /* not yet reached by this pass */
@@ -111,13 +112,13 @@ struct nfs4_client {
 	uint64_t last_owner; /* of opens and locks: numbers, never reused */
 
 	/* The manager's work */
-	struct cds_list_head chores;
-	struct cds_list_head old_sessions; /* chores that wait for stragglers */
+	struct cds_list_head cleanups;
+	struct cds_list_head old_sessions; /* cleanups that wait for those */
 	bool renew_now;
 	bool revocation_reported;
 	bool restart_reported;
 	bool restart_flag_stuck; /* RECLAIM_COMPLETE does not clear it */
-	uint64_t errands_run;
+	uint64_t control_replies;
 	bool stopping;
 	unsigned int last_attempts; /* waited for since "stopping" was set */
 	bool manager_done;
@@ -146,7 +147,7 @@ bool nfs4_reports_restart(const struct nfs4_client *client,
 			  const struct nfs4_sequence *sequence);
 
 /* Whether calls outwait every refusal. Attaching and detaching never do. */
-static inline bool nfs4_is_patient(const struct nfs4_client *client)
+static inline bool nfs4_retries_for_ever(const struct nfs4_client *client)
 {
 	return client->hard && !client->fs->timeout_ms;
 }

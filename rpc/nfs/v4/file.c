@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "rpc/nfs/v4/build.h"
-#include "rpc/nfs/v4/doubt.h"
+#include "rpc/nfs/v4/unseen-open.h"
 #include "rpc/nfs/v4/owners.h"
 
 static void get_attr_if_wanted(struct nfs4_call *call)
@@ -16,13 +16,13 @@ static void get_attr_if_wanted(struct nfs4_call *call)
 		nfs4_step(call, NFS4_GETATTR, NULL, &result->object.attr);
 }
 
-/* Lock holders must know of our own changes, to tell them from others'. */
+/* Lock-owners must know of our own changes, to tell them from others'. */
 static void describe_change(struct nfs4_call *call)
 {
 	const struct nfs_op *op = call->op;
 
 	get_attr_if_wanted(call);
-	if (!op->file || !nfs4_inode_of(op->file)->holders.next)
+	if (!op->file || !nfs4_inode_of(op->file)->lock_owners.next)
 		return;
 	if (op->result)
 		call->change = &op->result->object.attr.change;
@@ -83,7 +83,7 @@ static int finish_create(struct nfs4_call *call, int status)
 		return open_error(call, status);
 	/* No look-up can mend this: the name may be another file's by now. */
 	if (!fh->len) {
-		nfs4_doubt_open(call);
+		nfs4_note_unseen_open(call);
 		return -EREMOTEIO;
 	}
 	opened(call, fh);
@@ -153,16 +153,16 @@ int nfs4_build_reopen(struct nfs4_call *call, struct nfs4_open *open,
 }
 
 /* Whether its stateid has the rights that this I/O needs. */
-static bool can_carry(const struct nfs4_holder *holder,
+static bool can_carry(const struct nfs4_lock_owner *lock_owner,
 		      const struct nfs4_call *call)
 {
-	const struct nfs4_open *anchor = holder->anchor;
+	const struct nfs4_open *open = lock_owner->open;
 	uint32_t access = call->op->proc == NFS_READ ? OPEN4_SHARE_ACCESS_READ :
 						       OPEN4_SHARE_ACCESS_WRITE;
 
-	return nfs4_state_valid(call->client, &holder->state) &&
-	       !holder->freeing && anchor->access & access &&
-	       anchor->cred.uid == call->op->file->cred.uid;
+	return nfs4_state_valid(call->client, &lock_owner->state) &&
+	       !lock_owner->freeing && open->access & access &&
+	       open->cred.uid == call->op->file->cred.uid;
 }
 
 /*
@@ -174,17 +174,17 @@ static const struct nfs4_state *choose_state(const struct nfs4_call *call)
 {
 	const struct rdmanfs_file *file = call->op->file;
 	const struct nfs4_state *state = &nfs4_open_of(file)->state;
-	struct nfs4_holder *holder;
+	struct nfs4_lock_owner *lock_owner;
 	bool own = false;
 
-	cds_hlist_for_each_entry_2(holder, &nfs4_inode_of(file)->holders,
-				   inode_link) {
-		if (holder->lost)
+	cds_hlist_for_each_entry_2(
+		lock_owner, &nfs4_inode_of(file)->lock_owners, inode_link) {
+		if (lock_owner->lost)
 			return NULL;
-		if (own || !can_carry(holder, call))
+		if (own || !can_carry(lock_owner, call))
 			continue;
-		state = &holder->state;
-		own = nfs4_ranges_of(&holder->ranges, file);
+		state = &lock_owner->state;
+		own = nfs4_ranges_of(&lock_owner->ranges, file);
 	}
 	return state;
 }

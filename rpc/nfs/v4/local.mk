@@ -12,16 +12,14 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/v4/build.h \
 	rpc/nfs/v4/call.c \
 	rpc/nfs/v4/call.h \
-	rpc/nfs/v4/chore.c \
-	rpc/nfs/v4/chore.h \
+	rpc/nfs/v4/cleanup.c \
+	rpc/nfs/v4/cleanup.h \
 	rpc/nfs/v4/client.c \
 	rpc/nfs/v4/client.h \
 	rpc/nfs/v4/compound.c \
 	rpc/nfs/v4/compound.h \
-	rpc/nfs/v4/doubt.c \
-	rpc/nfs/v4/doubt.h \
-	rpc/nfs/v4/errand.c \
-	rpc/nfs/v4/errand.h \
+	rpc/nfs/v4/control.c \
+	rpc/nfs/v4/control.h \
 	rpc/nfs/v4/file.c \
 	rpc/nfs/v4/idmap.c \
 	rpc/nfs/v4/idmap.h \
@@ -31,8 +29,6 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/v4/names.c \
 	rpc/nfs/v4/owners.c \
 	rpc/nfs/v4/owners.h \
-	rpc/nfs/v4/paths.c \
-	rpc/nfs/v4/paths.h \
 	rpc/nfs/v4/range.c \
 	rpc/nfs/v4/range.h \
 	rpc/nfs/v4/reclaim.c \
@@ -45,6 +41,10 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/v4/slot.h \
 	rpc/nfs/v4/state.c \
 	rpc/nfs/v4/state.h \
+	rpc/nfs/v4/trunking.c \
+	rpc/nfs/v4/trunking.h \
+	rpc/nfs/v4/unseen-open.c \
+	rpc/nfs/v4/unseen-open.h \
 	rpc/nfs/v4/version.c \
 	rpc/nfs/v4/wire.c \
 	rpc/nfs/v4/wire.h

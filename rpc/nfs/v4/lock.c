@@ -10,33 +10,33 @@
 
 #include "rpc/nfs/v4/build.h"
 
-static void let_go_of_holder(struct nfs4_call *call)
+static void let_go_of_lock_owner(struct nfs4_call *call)
 {
-	struct nfs4_holder *holder = call->locking.holder;
+	struct nfs4_lock_owner *lock_owner = call->locking.lock_owner;
 
-	if (!holder)
+	if (!lock_owner)
 		return;
-	call->locking.holder = NULL;
-	holder->in_call = false;
-	holder->freeing = false;
-	nfs4_holder_retire(call->client, holder);
+	call->locking.lock_owner = NULL;
+	lock_owner->in_call = false;
+	lock_owner->freeing = false;
+	nfs4_lock_owner_retire(call->client, lock_owner);
 }
 
 /* We cannot tell what the server holds, so we give all of it up. */
-static void abandon_holder(struct nfs4_call *call)
+static void abandon_lock_owner(struct nfs4_call *call)
 {
-	struct nfs4_holder *holder = call->locking.holder;
+	struct nfs4_lock_owner *lock_owner = call->locking.lock_owner;
 
 	if (call->stat == NFS4_STAT_LOCK &&
 	    call->epoch == call->client->epoch &&
 	    call->args.lock.locker.new_lock_owner) {
-		struct nfs4_chore *chore = nfs4_chore_add(
-			call->client, NFS4_CHORE_UNDO_LOCK, holder->anchor);
+		struct nfs4_cleanup *cleanup = nfs4_cleanup_add(
+			call->client, NFS4_CLEANUP_UNDO_LOCK, lock_owner->open);
 
-		if (chore)
-			chore->lock = call->args.lock;
+		if (cleanup)
+			cleanup->lock = call->args.lock;
 	}
-	nfs4_holder_lose(call->client, holder);
+	nfs4_lock_owner_lose(call->client, lock_owner);
 }
 
 static void end_turn(struct nfs4_call *call)
@@ -47,14 +47,14 @@ static void end_turn(struct nfs4_call *call)
 
 	if (inode->turn != call)
 		return;
-	if (call->locking.holder && call->in_doubt &&
+	if (call->locking.lock_owner && call->may_have_run &&
 	    call->stat != NFS4_STAT_OPEN)
-		abandon_holder(call);
-	let_go_of_holder(call);
+		abandon_lock_owner(call);
+	let_go_of_lock_owner(call);
 	nfs4_range_reserve_free(&call->locking.reserve);
 
 	inode->turn = NULL;
-	cds_list_for_each_entry(next, &client->parked, link) {
+	cds_list_for_each_entry(next, &client->awaiting_turn, link) {
 		if (nfs4_inode_of(next->op->file) == inode) {
 			inode->turn = next;
 			cds_list_del(&next->link);
@@ -76,21 +76,22 @@ static bool take_turn(struct nfs4_call *call)
 		inode->turn = call;
 	if (inode->turn == call)
 		return true;
-	cds_list_add_tail(&call->link, &call->client->parked);
+	cds_list_add_tail(&call->link, &call->client->awaiting_turn);
 	return false;
 }
 
-static void use_holder(struct nfs4_call *call, struct nfs4_holder *holder)
+static void use_lock_owner(struct nfs4_call *call,
+			   struct nfs4_lock_owner *lock_owner)
 {
-	call->locking.holder = holder;
-	holder->in_call = true;
+	call->locking.lock_owner = lock_owner;
+	lock_owner->in_call = true;
 }
 
 static void record(struct nfs4_call *call)
 {
 	struct nfs4_locking *locking = &call->locking;
 
-	nfs4_ranges_apply(&locking->holder->ranges, &locking->request,
+	nfs4_ranges_apply(&locking->lock_owner->ranges, &locking->request,
 			  &locking->reserve);
 }
 
@@ -98,49 +99,49 @@ static void record(struct nfs4_call *call)
 static bool overtaken(const struct nfs4_call *call)
 {
 	return call->epoch != call->client->epoch ||
-	       call->locking.owner != call->locking.holder->state.owner;
+	       call->locking.owner != call->locking.lock_owner->state.owner;
 }
 
 static int finish_unlock(struct nfs4_call *call, int status)
 {
-	struct nfs4_holder *holder = call->locking.holder;
+	struct nfs4_lock_owner *lock_owner = call->locking.lock_owner;
 
 	if (overtaken(call))
 		return NFS4_AGAIN;
 	if (status)
 		return status;
 	record(call);
-	if (holder->freeing && call->compound.status == NFS4_OK)
-		holder->state.epoch = 0;
-	let_go_of_holder(call);
+	if (lock_owner->freeing && call->compound.status == NFS4_OK)
+		lock_owner->state.epoch = 0;
+	let_go_of_lock_owner(call);
 	return call->op->proc == NFS_CLOSE ? NFS4_AGAIN : 0;
 }
 
 static int build_unlock(struct nfs4_call *call)
 {
 	const struct nfs4_range *request = &call->locking.request;
-	struct nfs4_holder *holder = call->locking.holder;
+	struct nfs4_lock_owner *lock_owner = call->locking.lock_owner;
 	int rc = nfs4_range_reserve_fill(&call->locking.reserve);
 
 	if (rc)
 		return rc;
-	if (holder->lost) {
+	if (lock_owner->lost) {
 		record(call);
-		let_go_of_holder(call);
+		let_go_of_lock_owner(call);
 		return 0;
 	}
 	nfs4_begin(call, NFS4_STAT_LOCKU, finish_unlock);
-	call->locking.owner = holder->state.owner;
+	call->locking.owner = lock_owner->state.owner;
 	call->args.locku = (LOCKU4args){
 		.locktype = WRITE_LT,
-		.lock_stateid =
-			nfs4_use_state(call, holder->anchor, &holder->state),
+		.lock_stateid = nfs4_use_state(call, lock_owner->open,
+					       &lock_owner->state),
 		.offset = request->first,
 		.length = nfs4_range_length(request),
 	};
 	nfs4_change(call, NFS4_LOCKU, &call->args.locku, &call->result.stateid);
-	holder->freeing = nfs4_ranges_within(&holder->ranges, request);
-	if (holder->freeing)
+	lock_owner->freeing = nfs4_ranges_within(&lock_owner->ranges, request);
+	if (lock_owner->freeing)
 		nfs4_step(call, NFS4_FREE_STATEID, &call->stateid, NULL);
 	return NFS4_SEND;
 }
@@ -151,7 +152,7 @@ static int finish_lock(struct nfs4_call *call, int status)
 		return status;
 	if (overtaken(call))
 		return NFS4_AGAIN;
-	nfs4_state_set(&call->locking.holder->state, &call->result.stateid,
+	nfs4_state_set(&call->locking.lock_owner->state, &call->result.stateid,
 		       call->epoch);
 	record(call);
 	return 0;
@@ -160,26 +161,26 @@ static int finish_lock(struct nfs4_call *call, int status)
 static int build_acquire(struct nfs4_call *call)
 {
 	uint32_t access = nfs4_share_access(call->op->file);
-	struct nfs4_holder *holder = call->locking.holder;
-	struct nfs4_open *anchor = holder->anchor;
+	struct nfs4_lock_owner *lock_owner = call->locking.lock_owner;
+	struct nfs4_open *open = lock_owner->open;
 	struct nfs4_client *client = call->client;
 	int rc = nfs4_range_reserve_fill(&call->locking.reserve);
 
 	if (rc)
 		return rc;
-	if (holder->lost)
+	if (lock_owner->lost)
 		return -EIO;
-	if (!nfs4_state_valid(client, &anchor->state) ||
-	    access & ~anchor->access)
-		return nfs4_build_reopen(call, anchor, access);
+	if (!nfs4_state_valid(client, &open->state) || access & ~open->access)
+		return nfs4_build_reopen(call, open, access);
 
 	nfs4_begin(call, NFS4_STAT_LOCK, finish_lock);
-	call->locking.owner = holder->state.owner;
-	nfs4_lock_args(client, holder, &call->locking.request,
+	call->locking.owner = lock_owner->state.owner;
+	nfs4_lock_args(client, lock_owner, &call->locking.request,
 		       &call->args.lock);
-	nfs4_use_state(call, anchor,
-		       call->args.lock.locker.new_lock_owner ? &anchor->state :
-							       &holder->state);
+	nfs4_use_state(call, open,
+		       call->args.lock.locker.new_lock_owner ?
+			       &open->state :
+			       &lock_owner->state);
 	nfs4_change(call, NFS4_LOCK, &call->args.lock, &call->result.stateid);
 	nfs4_get_change(call);
 	return NFS4_SEND;
@@ -199,11 +200,11 @@ static struct nfs4_range range_of(const struct nfs_op *op)
 	};
 }
 
-static bool holds_any(struct nfs4_holder *holder,
+static bool holds_any(struct nfs4_lock_owner *lock_owner,
 		      const struct nfs4_range *request)
 {
 	const struct nfs4_range *range =
-		nfs4_ranges_from(&holder->ranges, request->first);
+		nfs4_ranges_from(&lock_owner->ranges, request->first);
 
 	return range && range->first <= request->last;
 }
@@ -214,22 +215,22 @@ int nfs4_build_lock(struct nfs4_call *call)
 	const struct rdmanfs_file *file = call->op->file;
 	uint64_t owner = call->op->lock.owner;
 	bool unlock = call->op->lock.type == F_UNLCK;
-	struct nfs4_holder *holder =
-		nfs4_holder_find(nfs4_inode_of(file), owner);
+	struct nfs4_lock_owner *lock_owner =
+		nfs4_lock_owner_find(nfs4_inode_of(file), owner);
 
 	/* Every close() unlocks, so having nothing to unlock must be cheap. */
-	if (unlock && !holder && !call->end)
+	if (unlock && !lock_owner && !call->end)
 		return 0;
 	if (!take_turn(call))
 		return NFS4_PARKED;
 	*request = range_of(call->op);
-	if (unlock && (!holder || !holds_any(holder, request)))
+	if (unlock && (!lock_owner || !holds_any(lock_owner, request)))
 		return 0;
-	if (!holder)
-		holder = nfs4_holder_create(call->client, file, owner);
-	if (!holder)
+	if (!lock_owner)
+		lock_owner = nfs4_lock_owner_create(call->client, file, owner);
+	if (!lock_owner)
 		return -ENOMEM;
-	use_holder(call, holder);
+	use_lock_owner(call, lock_owner);
 	return unlock ? build_unlock(call) : build_acquire(call);
 }
 
@@ -259,8 +260,8 @@ static int finish_test_lock(struct nfs4_call *call, int status)
 int nfs4_build_test_lock(struct nfs4_call *call)
 {
 	const struct nfs_op *op = call->op;
-	const struct nfs4_holder *holder =
-		nfs4_holder_find(nfs4_inode_of(op->file), op->lock.owner);
+	const struct nfs4_lock_owner *lock_owner =
+		nfs4_lock_owner_find(nfs4_inode_of(op->file), op->lock.owner);
 	const struct nfs4_range range = range_of(op);
 
 	call->args.lockt = (LOCKT4args){
@@ -269,36 +270,37 @@ int nfs4_build_test_lock(struct nfs4_call *call)
 		.length = nfs4_range_length(&range),
 		/* No lock ever has owner 0. */
 		.owner = { call->client->server.clientid,
-			   holder ? holder->state.owner : 0 },
+			   lock_owner ? lock_owner->state.owner : 0 },
 	};
 	nfs4_begin(call, NFS4_STAT_LOCKT, finish_test_lock);
 	nfs4_step(call, NFS4_LOCKT, &call->args.lockt, &call->result.denied);
 	return NFS4_SEND;
 }
 
-/* Finds a run of one holder's ranges that were all locked through the file. */
-static struct nfs4_holder *next_locked(const struct rdmanfs_file *file,
-				       struct nfs4_range *request)
+/* Finds a run of a lock-owner's ranges that were all locked through the file.
+ */
+static struct nfs4_lock_owner *next_locked(const struct rdmanfs_file *file,
+					   struct nfs4_range *request)
 {
-	struct nfs4_holder *holder;
+	struct nfs4_lock_owner *lock_owner;
 
-	cds_hlist_for_each_entry_2(holder, &nfs4_inode_of(file)->holders,
-				   inode_link) {
+	cds_hlist_for_each_entry_2(
+		lock_owner, &nfs4_inode_of(file)->lock_owners, inode_link) {
 		const struct nfs4_range *range =
-			nfs4_ranges_of(&holder->ranges, file);
+			nfs4_ranges_of(&lock_owner->ranges, file);
 
 		if (!range)
 			continue;
 		*request = *range;
 		request->type = F_UNLCK;
-		while (range->link.next != &holder->ranges) {
+		while (range->link.next != &lock_owner->ranges) {
 			range = cds_list_entry(range->link.next,
 					       struct nfs4_range, link);
 			if (range->file != file)
 				break;
 			request->last = range->last;
 		}
-		return holder;
+		return lock_owner;
 	}
 	return NULL;
 }
@@ -306,17 +308,17 @@ static struct nfs4_holder *next_locked(const struct rdmanfs_file *file,
 /* Returns 0 once the file has no locks, else what build should return. */
 static int build_unlock_all(struct nfs4_call *call)
 {
-	struct nfs4_holder *holder;
+	struct nfs4_lock_owner *lock_owner;
 	struct nfs4_range request;
 	int rc = 0;
 
 	if (call->end && nfs4_inode_of(call->op->file)->turn == call)
-		let_go_of_holder(call);
-	while (!rc && (holder = next_locked(call->op->file, &request))) {
+		let_go_of_lock_owner(call);
+	while (!rc && (lock_owner = next_locked(call->op->file, &request))) {
 		if (!take_turn(call))
 			return NFS4_PARKED;
 		call->locking.request = request;
-		use_holder(call, holder);
+		use_lock_owner(call, lock_owner);
 		rc = build_unlock(call);
 	}
 	return rc;
@@ -345,7 +347,7 @@ int nfs4_build_close(struct nfs4_call *call)
 	if (rc)
 		return rc;
 	if (!nfs4_state_valid(call->client, &open->state) ||
-	    !cds_list_empty(&open->holders))
+	    !cds_list_empty(&open->lock_owners))
 		return 0;
 
 	nfs4_begin(call, NFS4_STAT_CLOSE, finish_close);

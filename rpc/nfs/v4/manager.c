@@ -6,8 +6,8 @@
 
 #include "rpc/nfs/thread.h"
 #include "rpc/nfs/v4/call.h"
-#include "rpc/nfs/v4/chore.h"
-#include "rpc/nfs/v4/paths.h"
+#include "rpc/nfs/v4/cleanup.h"
+#include "rpc/nfs/v4/trunking.h"
 #include "rpc/nfs/v4/reclaim.h"
 #include "rpc/nfs/v4/recovery.h"
 #include "rpc/nfs/v4/session.h"
@@ -24,11 +24,11 @@ struct schedule {
 	uint64_t recovery;
 	uint64_t reclaim;
 	uint64_t renewal;
-	uint64_t tidying;
+	uint64_t cleanup;
 	uint64_t revocation_check;
 	unsigned int failures;
 	unsigned int reclaim_delays;
-	unsigned int tidying_delays;
+	unsigned int cleanup_delays;
 };
 
 static void note_renewal(const struct nfs4_client *client,
@@ -40,7 +40,7 @@ static void note_renewal(const struct nfs4_client *client,
 static int replace_session(struct nfs4_client *client)
 {
 	/* Servers want CREATE_SESSION from the address of the EXCHANGE_ID. */
-	return nfs4_session_create(client, nfs4_paths_choose(client));
+	return nfs4_session_create(client, nfs4_trunking_choose(client));
 }
 
 /* The session has outlived a restart, but opens and locks have not. */
@@ -111,32 +111,32 @@ static int find_revoked(struct nfs4_client *client, struct schedule *schedule)
 	return rc == -EINPROGRESS ? 0 : rc;
 }
 
-static bool untidy(struct nfs4_client *client)
+static bool needs_cleanup(struct nfs4_client *client)
 {
-	return client->slots.doubtful_count || nfs4_chore_ready(client);
+	return client->slots.abandoned_count || nfs4_cleanup_ready(client);
 }
 
 /* Slots come first, so that no call that was given up runs after its undoing.
  */
-static int tidy(struct nfs4_client *client)
+static int clean_up(struct nfs4_client *client)
 {
-	if (client->slots.doubtful_count)
+	if (client->slots.abandoned_count)
 		return nfs4_settle_slot(client, &client->slots);
-	return nfs4_chore_do(client);
+	return nfs4_cleanup_do(client);
 }
 
 /* The server may be busy for longer than the lease. */
-static int tidy_or_postpone(struct nfs4_client *client,
-			    struct schedule *schedule)
+static int clean_up_or_postpone(struct nfs4_client *client,
+				struct schedule *schedule)
 {
-	int rc = tidy(client);
+	int rc = clean_up(client);
 
 	if (rc != -EINPROGRESS) {
-		schedule->tidying_delays = 0;
+		schedule->cleanup_delays = 0;
 		return rc;
 	}
-	schedule->tidying =
-		nfs4_now_ms() + nfs4_backoff_ms(schedule->tidying_delays++);
+	schedule->cleanup =
+		nfs4_now_ms() + nfs4_backoff_ms(schedule->cleanup_delays++);
 	return 0;
 }
 
@@ -159,10 +159,10 @@ static int work(struct nfs4_client *client, struct schedule *schedule)
 			return reclaim_delayed(client, schedule);
 		wake = MIN(wake, schedule->reclaim);
 	}
-	if (untidy(client)) {
-		if (now >= schedule->tidying)
-			return tidy_or_postpone(client, schedule);
-		wake = MIN(wake, schedule->tidying);
+	if (needs_cleanup(client)) {
+		if (now >= schedule->cleanup)
+			return clean_up_or_postpone(client, schedule);
+		wake = MIN(wake, schedule->cleanup);
 	}
 	if (client->revocation_reported) {
 		if (now >= schedule->revocation_check)
@@ -186,7 +186,7 @@ static void fail_soft_calls(struct nfs4_client *client,
 static void failed(struct nfs4_client *client, struct schedule *schedule,
 		   int rc)
 {
-	if (!nfs4_is_patient(client))
+	if (!nfs4_retries_for_ever(client))
 		fail_soft_calls(client, schedule, rc);
 	if (schedule->failures || rc != -ERESTART)
 		nfs4_pause(client, nfs4_backoff_ms(schedule->failures));
@@ -200,8 +200,8 @@ static void failed(struct nfs4_client *client, struct schedule *schedule,
  */
 static void leave(struct nfs4_client *client)
 {
-	while (untidy(client)) {
-		int rc = client->ready ? tidy(client) : restore(client);
+	while (needs_cleanup(client)) {
+		int rc = client->ready ? clean_up(client) : restore(client);
 
 		if (client->shut_down || nfs4_unanswered(rc) ||
 		    (rc && !nfs4_back_off(client, 0)))
@@ -224,14 +224,14 @@ static void *manage(void *object)
 			schedule.failures = 0;
 		else if (!client->shut_down)
 			failed(client, &schedule, rc);
-		nfs4_release_held(client);
+		nfs4_requeue_recovering(client);
 		nfs4_dispatch(client);
 	}
 	if (!client->shut_down)
 		leave(client);
 
 	client->shut_down = true;
-	nfs4_release_held(client);
+	nfs4_requeue_recovering(client);
 	nfs4_dispatch(client);
 	client->manager_done = true;
 	pthread_cond_broadcast(&client->changed);
@@ -266,17 +266,17 @@ int nfs4_manager_start(struct nfs4_client *client)
 
 void nfs4_manager_stop(struct nfs4_client *client)
 {
-	uint64_t errands;
+	uint64_t replies;
 
 	pthread_mutex_lock(&client->lock);
 	announce_stop(client);
 	do {
 		uint64_t deadline = nfs4_now_ms() + SILENCE_MS;
 
-		errands = client->errands_run;
+		replies = client->control_replies;
 		while (!client->manager_done && nfs4_now_ms() < deadline)
 			nfs4_wait(client, deadline);
-	} while (!client->manager_done && errands != client->errands_run);
+	} while (!client->manager_done && replies != client->control_replies);
 	pthread_mutex_unlock(&client->lock);
 
 	rpcrdma_shutdown(client->fs->client);

@@ -14,17 +14,17 @@
 #include "rpc/nfs/v4/recovery.h"
 
 /* -EINPROGRESS: ask again later. */
-static int ask(struct nfs4_errand *errand, struct nfs4_open *open,
+static int ask(struct nfs4_control *control, struct nfs4_open *open,
 	       enum nfs4_step_kind kind, const void *args, void *result)
 {
-	const struct nfs4_client *client = errand->client;
-	int rc = nfs4_errand_run(errand, kind, args, result);
+	const struct nfs4_client *client = control->client;
+	int rc = nfs4_control_run(control, kind, args, result);
 
 	if (rc == -EINPROGRESS)
 		open->delayed_epoch = client->epoch;
 	if (rc)
 		return rc;
-	if (errand->compound.status == NFS4ERR_NO_GRACE &&
+	if (control->compound.status == NFS4ERR_NO_GRACE &&
 	    client->reclaim_due && open->delayed_epoch == client->epoch) {
 		open->missed_grace = true;
 		return -EINPROGRESS;
@@ -32,16 +32,16 @@ static int ask(struct nfs4_errand *errand, struct nfs4_open *open,
 	return 0;
 }
 
-static void begin(struct nfs4_errand *errand, struct nfs4_client *client,
+static void begin(struct nfs4_control *control, struct nfs4_client *client,
 		  enum nfs4_stat stat, const struct nfs4_open *open)
 {
-	nfs4_errand_init_file(errand, client, stat, &open->fh, &open->cred);
+	nfs4_control_init_file(control, client, stat, &open->fh, &open->cred);
 }
 
 static int regain_open(struct nfs4_client *client, struct nfs4_open *open)
 {
 	uint64_t owner = open->state.owner;
-	struct nfs4_errand errand;
+	struct nfs4_control control;
 	OPEN4resok grant;
 	OPEN4args args;
 	int rc;
@@ -53,11 +53,11 @@ static int regain_open(struct nfs4_client *client, struct nfs4_open *open)
 		args.claim.claim = CLAIM_PREVIOUS;
 		args.claim.open_claim4_u.delegate_type = OPEN_DELEGATE_NONE;
 	}
-	begin(&errand, client, NFS4_STAT_OPEN, open);
-	rc = ask(&errand, open, NFS4_OPEN, &args, &grant);
+	begin(&control, client, NFS4_STAT_OPEN, open);
+	rc = ask(&control, open, NFS4_OPEN, &args, &grant);
 	if (rc)
 		return rc;
-	if (errand.compound.status != NFS4_OK)
+	if (control.compound.status != NFS4_OK)
 		nfs4_open_lose(client, open);
 	else if (open->state.owner == owner)
 		nfs4_open_granted(client, open, &grant, client->epoch);
@@ -66,60 +66,62 @@ static int regain_open(struct nfs4_client *client, struct nfs4_open *open)
 	return 0;
 }
 
-static int regain_range(struct nfs4_client *client, struct nfs4_holder *holder,
+static int regain_range(struct nfs4_client *client,
+			struct nfs4_lock_owner *lock_owner,
 			const struct nfs4_range *range)
 {
-	struct nfs4_errand errand;
+	struct nfs4_control control;
 	stateid4 stateid;
 	LOCK4args args;
 	int rc;
 
-	nfs4_lock_args(client, holder, range, &args);
+	nfs4_lock_args(client, lock_owner, range, &args);
 	args.reclaim = client->reclaim_due;
-	begin(&errand, client, NFS4_STAT_LOCK, holder->anchor);
-	rc = ask(&errand, holder->anchor, NFS4_LOCK, &args, &stateid);
+	begin(&control, client, NFS4_STAT_LOCK, lock_owner->open);
+	rc = ask(&control, lock_owner->open, NFS4_LOCK, &args, &stateid);
 	if (rc)
 		return rc;
-	if (errand.compound.status == NFS4_OK)
-		nfs4_state_set(&holder->state, &stateid, client->epoch);
-	if (errand.compound.status != NFS4_OK || holder->lost)
-		nfs4_holder_lose(client, holder);
+	if (control.compound.status == NFS4_OK)
+		nfs4_state_set(&lock_owner->state, &stateid, client->epoch);
+	if (control.compound.status != NFS4_OK || lock_owner->lost)
+		nfs4_lock_owner_lose(client, lock_owner);
 	return 0;
 }
 
 static int lose_if_changed(struct nfs4_client *client,
-			   struct nfs4_holder *holder)
+			   struct nfs4_lock_owner *lock_owner)
 {
-	struct nfs4_errand errand;
+	struct nfs4_control control;
 	uint64_t change = 0;
 	int rc;
 
-	begin(&errand, client, NFS4_STAT_GETATTR, holder->anchor);
-	rc = ask(&errand, holder->anchor, NFS4_GET_CHANGE, NULL, &change);
-	if (!rc && (!change || change != holder->change))
-		nfs4_holder_lose(client, holder);
+	begin(&control, client, NFS4_STAT_GETATTR, lock_owner->open);
+	rc = ask(&control, lock_owner->open, NFS4_GET_CHANGE, NULL, &change);
+	if (!rc && (!change || change != lock_owner->change))
+		nfs4_lock_owner_lose(client, lock_owner);
 	return rc;
 }
 
-static int regain_holder(struct nfs4_client *client, struct nfs4_holder *holder)
+static int regain_lock_owner(struct nfs4_client *client,
+			     struct nfs4_lock_owner *lock_owner)
 {
 	const struct nfs4_range *range;
 	uint64_t offset = 0;
 	int rc = 0;
 
-	if (holder->recovered_epoch == client->epoch)
+	if (lock_owner->recovered_epoch == client->epoch)
 		return 0;
-	while (!rc && !holder->lost &&
-	       (range = nfs4_ranges_from(&holder->ranges, offset))) {
+	while (!rc && !lock_owner->lost &&
+	       (range = nfs4_ranges_from(&lock_owner->ranges, offset))) {
 		offset = range->last + 1;
-		rc = regain_range(client, holder, range);
+		rc = regain_range(client, lock_owner, range);
 		if (!offset)
 			break;
 	}
-	if (!rc && !holder->lost && !client->reclaim_due)
-		rc = lose_if_changed(client, holder);
+	if (!rc && !lock_owner->lost && !client->reclaim_due)
+		rc = lose_if_changed(client, lock_owner);
 	if (!rc)
-		holder->recovered_epoch = client->epoch;
+		lock_owner->recovered_epoch = client->epoch;
 	return rc;
 }
 
@@ -146,7 +148,7 @@ static int recover(struct nfs4_client *client, struct nfs4_open *open)
 	if (open->recovered_epoch == client->epoch)
 		return 0;
 	rc = regain_open(client, open) ?:
-		     nfs4_visit_holders(client, open, regain_holder);
+		     nfs4_visit_lock_owners(client, open, regain_lock_owner);
 	if (rc && rc != -EINPROGRESS && rc != -ERESTART && !nfs4_unanswered(rc))
 		rc = note_fault(client, open);
 	if (rc)
@@ -167,18 +169,18 @@ static int reclaim(struct nfs4_client *client, struct nfs4_open *open)
 
 static int complete(struct nfs4_client *client)
 {
-	struct nfs4_errand errand;
+	struct nfs4_control control;
 	int rc;
 
-	nfs4_errand_init(&errand, client, NFS4_STAT_RECLAIM_COMPLETE);
-	rc = nfs4_errand_run(&errand, NFS4_RECLAIM_COMPLETE, NULL, NULL);
+	nfs4_control_init(&control, client, NFS4_STAT_RECLAIM_COMPLETE);
+	rc = nfs4_control_run(&control, NFS4_RECLAIM_COMPLETE, NULL, NULL);
 	if (rc)
 		return rc;
 	/* If it still asks for reclaims after this, they would never end. */
-	if (errand.compound.status == NFS4ERR_COMPLETE_ALREADY)
+	if (control.compound.status == NFS4ERR_COMPLETE_ALREADY)
 		client->restart_flag_stuck = true;
-	else if (errand.compound.status != NFS4_OK)
-		return nfs4_errno(errand.compound.status);
+	else if (control.compound.status != NFS4_OK)
+		return nfs4_errno(control.compound.status);
 	client->reclaim_due = false;
 	return 0;
 }

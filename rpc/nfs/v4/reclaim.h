@@ -3,7 +3,7 @@
 #ifndef RPC_NFS_V4_RECLAIM_H
 #define RPC_NFS_V4_RECLAIM_H
 
-#include "rpc/nfs/v4/errand.h"
+#include "rpc/nfs/v4/control.h"
 
 /*
  * In a new epoch: reclaims what the server allows, loses the rest, and sends

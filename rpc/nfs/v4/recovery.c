@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "rpc/nfs/v4/recovery.h"
 
-static struct nfs4_holder *next_holder(const struct nfs4_client *client,
-				       struct nfs4_open *open)
+static struct nfs4_lock_owner *next_lock_owner(const struct nfs4_client *client,
+					       struct nfs4_open *open)
 {
-	struct nfs4_holder *holder;
+	struct nfs4_lock_owner *lock_owner;
 
-	cds_list_for_each_entry(holder, &open->holders, anchor_link)
-		if (holder->pass != client->pass)
-			return holder;
+	cds_list_for_each_entry(lock_owner, &open->lock_owners, open_link)
+		if (lock_owner->pass != client->pass)
+			return lock_owner;
 	return NULL;
 }
 
@@ -22,19 +22,19 @@ static int worst(int so_far, int rc)
 	return rc ? rc : so_far;
 }
 
-int nfs4_visit_holders(struct nfs4_client *client, struct nfs4_open *open,
-		       int (*visit)(struct nfs4_client *client,
-				    struct nfs4_holder *holder))
+int nfs4_visit_lock_owners(struct nfs4_client *client, struct nfs4_open *open,
+			   int (*visit)(struct nfs4_client *client,
+					struct nfs4_lock_owner *lock_owner))
 {
-	struct nfs4_holder *holder;
+	struct nfs4_lock_owner *lock_owner;
 	int rc = 0;
 
-	while (!ends_pass(rc) && (holder = next_holder(client, open))) {
-		holder->pass = client->pass;
-		holder->in_recovery = true;
-		rc = worst(rc, visit(client, holder));
-		holder->in_recovery = false;
-		nfs4_holder_retire(client, holder);
+	while (!ends_pass(rc) && (lock_owner = next_lock_owner(client, open))) {
+		lock_owner->pass = client->pass;
+		lock_owner->in_recovery = true;
+		rc = worst(rc, visit(client, lock_owner));
+		lock_owner->in_recovery = false;
+		nfs4_lock_owner_retire(client, lock_owner);
 	}
 	return rc;
 }
@@ -68,31 +68,32 @@ static int is_revoked(struct nfs4_client *client,
 {
 	struct nfs4_state tested = *state;
 	const TEST_STATEID4args args = { { 1, &tested.id } };
-	struct nfs4_errand errand;
+	struct nfs4_control control;
 	TEST_STATEID4resok result;
 	int rc;
 
 	if (!nfs4_state_valid(client, state))
 		return 0;
-	nfs4_errand_init(&errand, client, NFS4_STAT_TEST_STATEID);
-	errand.yields = true;
-	rc = nfs4_errand_run(&errand, NFS4_TEST_STATEID, &args, &result);
+	nfs4_control_init(&control, client, NFS4_STAT_TEST_STATEID);
+	control.yields = true;
+	rc = nfs4_control_run(&control, NFS4_TEST_STATEID, &args, &result);
 	if (rc)
 		return rc;
 	/* What a restart took is to be reclaimed. */
 	if (client->restart_reported)
 		return -ERESTART;
-	return errand.compound.status == NFS4_OK &&
+	return control.compound.status == NFS4_OK &&
 	       nfs4_stateid_refused(result.TEST_STATEID4resok_u.status) &&
 	       nfs4_state_valid(client, state) && state->owner == tested.owner;
 }
 
-static int test_holder(struct nfs4_client *client, struct nfs4_holder *holder)
+static int test_lock_owner(struct nfs4_client *client,
+			   struct nfs4_lock_owner *lock_owner)
 {
-	int rc = is_revoked(client, &holder->state);
+	int rc = is_revoked(client, &lock_owner->state);
 
-	if (rc > 0 && !holder->freeing)
-		nfs4_holder_lose(client, holder);
+	if (rc > 0 && !lock_owner->freeing)
+		nfs4_lock_owner_lose(client, lock_owner);
 	return rc < 0 ? rc : 0;
 }
 
@@ -102,7 +103,8 @@ static int test_open(struct nfs4_client *client, struct nfs4_open *open)
 
 	if (rc > 0)
 		nfs4_open_lose(client, open);
-	return rc < 0 ? rc : nfs4_visit_holders(client, open, test_holder);
+	return rc < 0 ? rc :
+			nfs4_visit_lock_owners(client, open, test_lock_owner);
 }
 
 int nfs4_find_revoked(struct nfs4_client *client)

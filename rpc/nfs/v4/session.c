@@ -16,16 +16,16 @@ int nfs4_exchange_id(struct nfs4_client *client, int connection,
 		.ownerid = client->owner,
 		.flags = EXCHGID4_FLAG_USE_NON_PNFS,
 	};
-	struct nfs4_errand errand;
+	struct nfs4_control control;
 
 	memcpy(args.verifier, &client->incarnation, sizeof(args.verifier));
-	nfs4_errand_init_alone(&errand, client, NFS4_STAT_EXCHANGE_ID);
-	errand.connection = connection;
+	nfs4_control_init_alone(&control, client, NFS4_STAT_EXCHANGE_ID);
+	control.connection = connection;
 	if (timeout_ms)
-		errand.timeout_ms = timeout_ms;
-	return nfs4_errand_errno(
-		&errand,
-		nfs4_errand_run(&errand, NFS4_EXCHANGE_ID, &args, server));
+		control.timeout_ms = timeout_ms;
+	return nfs4_control_errno(
+		&control,
+		nfs4_control_run(&control, NFS4_EXCHANGE_ID, &args, server));
 }
 
 static bool same_bytes(const bytes4 *a, const bytes4 *b)
@@ -59,7 +59,7 @@ static int identify(struct nfs4_client *client, int connection)
 	if (!nfs4_server_knows_us(client, &server)) {
 		nfs4_epoch_begin(client);
 		client->create_sequence = server.sequenceid;
-		nfs4_chores_discard(client);
+		nfs4_cleanups_discard(client);
 	}
 	client->server = server;
 	return 0;
@@ -75,11 +75,11 @@ static bool usable(const channel_attrs4 *channel)
 
 static void destroy_later(struct nfs4_client *client, const sessionid4 session)
 {
-	struct nfs4_chore *chore =
-		nfs4_chore_add(client, NFS4_CHORE_DESTROY_SESSION, NULL);
+	struct nfs4_cleanup *cleanup =
+		nfs4_cleanup_add(client, NFS4_CLEANUP_DESTROY_SESSION, NULL);
 
-	if (chore)
-		memcpy(chore->session, session, sizeof(chore->session));
+	if (cleanup)
+		memcpy(cleanup->session, session, sizeof(cleanup->session));
 }
 
 static int create(struct nfs4_client *client, int connection, uint32_t slots,
@@ -106,20 +106,20 @@ static int create(struct nfs4_client *client, int connection, uint32_t slots,
 		.cb_program = CALLBACK_PROGRAM,
 		.sec_flavors = { 1, &flavor },
 	};
-	struct nfs4_errand errand;
+	struct nfs4_control control;
 	int rc;
 
-	nfs4_errand_init_alone(&errand, client, NFS4_STAT_CREATE_SESSION);
-	errand.connection = connection;
-	rc = nfs4_errand_run(&errand, NFS4_CREATE_SESSION, &args, session);
+	nfs4_control_init_alone(&control, client, NFS4_STAT_CREATE_SESSION);
+	control.connection = connection;
+	rc = nfs4_control_run(&control, NFS4_CREATE_SESSION, &args, session);
 	if (rc)
 		return rc;
 	/* This client ID is of no more use: come back as if rebooted. */
-	if (errand.compound.status == NFS4ERR_SEQ_MISORDERED ||
-	    errand.compound.status == NFS4ERR_EXPIRED)
+	if (control.compound.status == NFS4ERR_SEQ_MISORDERED ||
+	    control.compound.status == NFS4ERR_EXPIRED)
 		client->incarnation++;
-	if (errand.compound.status != NFS4_OK)
-		return nfs4_errno(errand.compound.status);
+	if (control.compound.status != NFS4_OK)
+		return nfs4_errno(control.compound.status);
 	client->create_sequence++;
 	if (usable(&session->fore_chan_attrs))
 		return 0;
@@ -143,7 +143,7 @@ static void retire(struct nfs4_client *client)
 	}
 	client->session_epoch = client->epoch;
 	client->generation++;
-	client->stragglers += client->slots_taken;
+	client->old_slots_taken += client->slots_taken;
 	client->slots_taken = 0;
 }
 
@@ -179,16 +179,16 @@ int nfs4_session_create(struct nfs4_client *client, int connection)
 
 int nfs4_read_root(struct nfs4_client *client, struct rdmanfs_fh *root)
 {
-	struct nfs4_errand errand;
+	struct nfs4_control control;
 	uint32_t lease = 0;
 	int rc;
 
-	nfs4_errand_init(&errand, client, NFS4_STAT_LOOKUP_ROOT);
-	errand.yields = client->attached;
-	nfs4_add(&errand.compound, NFS4_PUTROOTFH, NULL, NULL);
-	nfs4_add(&errand.compound, NFS4_GETFH, NULL, root);
-	rc = nfs4_errand_run(&errand, NFS4_GET_LEASE, NULL, &lease);
-	rc = nfs4_errand_errno(&errand, rc);
+	nfs4_control_init(&control, client, NFS4_STAT_LOOKUP_ROOT);
+	control.yields = client->attached;
+	nfs4_add(&control.compound, NFS4_PUTROOTFH, NULL, NULL);
+	nfs4_add(&control.compound, NFS4_GETFH, NULL, root);
+	rc = nfs4_control_run(&control, NFS4_GET_LEASE, NULL, &lease);
+	rc = nfs4_control_errno(&control, rc);
 	if (rc)
 		return rc;
 	if (lease > MAX_LEASE_SECONDS)
@@ -200,25 +200,25 @@ int nfs4_read_root(struct nfs4_client *client, struct rdmanfs_fh *root)
 /* From within, since only a SEQUENCE binds a connection to the session. */
 static int destroy(struct nfs4_client *client, struct nfs4_slots *slots)
 {
-	struct nfs4_errand errand;
+	struct nfs4_control control;
 	int rc;
 
-	nfs4_errand_init(&errand, client, NFS4_STAT_DESTROY_SESSION);
-	errand.slots = slots;
-	errand.sequence.args.cachethis = FALSE;
-	rc = nfs4_errand_run(&errand, NFS4_DESTROY_SESSION, slots->session,
-			     NULL);
+	nfs4_control_init(&control, client, NFS4_STAT_DESTROY_SESSION);
+	control.slots = slots;
+	control.sequence.args.cachethis = FALSE;
+	rc = nfs4_control_run(&control, NFS4_DESTROY_SESSION, slots->session,
+			      NULL);
 	if (rc != -ERESTART)
 		return rc;
 	/* The server may have the session, and only disagree about the slot. */
-	nfs4_errand_init_alone(&errand, client, NFS4_STAT_DESTROY_SESSION);
-	return nfs4_errand_run(&errand, NFS4_DESTROY_SESSION, slots->session,
-			       NULL);
+	nfs4_control_init_alone(&control, client, NFS4_STAT_DESTROY_SESSION);
+	return nfs4_control_run(&control, NFS4_DESTROY_SESSION, slots->session,
+				NULL);
 }
 
 void nfs4_session_leave(struct nfs4_client *client)
 {
-	struct nfs4_errand errand;
+	struct nfs4_control control;
 
 	if (client->session_epoch && client->session_epoch == client->epoch) {
 		if (manager_has_own_session(client))
@@ -228,7 +228,7 @@ void nfs4_session_leave(struct nfs4_client *client)
 	}
 	if (!client->epoch)
 		return;
-	nfs4_errand_init_alone(&errand, client, NFS4_STAT_DESTROY_CLIENTID);
-	nfs4_errand_run(&errand, NFS4_DESTROY_CLIENTID,
-			&client->server.clientid, NULL);
+	nfs4_control_init_alone(&control, client, NFS4_STAT_DESTROY_CLIENTID);
+	nfs4_control_run(&control, NFS4_DESTROY_CLIENTID,
+			 &client->server.clientid, NULL);
 }

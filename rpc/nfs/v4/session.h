@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Making and ending the client ID and the session. These are errands. */
+/* Making and ending the client ID and the session. By control calls. */
 #ifndef RPC_NFS_V4_SESSION_H
 #define RPC_NFS_V4_SESSION_H
 
-#include "rpc/nfs/v4/errand.h"
+#include "rpc/nfs/v4/control.h"
 
 /* Room for all that surrounds the data in a READ's or a WRITE's messages. */
 #define NFS4_IO_OVERHEAD 1024

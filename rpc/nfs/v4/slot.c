@@ -59,11 +59,11 @@ bool nfs4_slot_take(struct nfs4_slots *slots, SEQUENCE4args *args)
 	return take(slots, slots->free, slots->target + 1, args);
 }
 
-bool nfs4_slot_take_doubtful(struct nfs4_slots *slots, SEQUENCE4args *args)
+bool nfs4_slot_take_abandoned(struct nfs4_slots *slots, SEQUENCE4args *args)
 {
-	if (!take(slots, slots->doubtful, slots->end, args))
+	if (!take(slots, slots->abandoned, slots->end, args))
 		return false;
-	slots->doubtful_count--;
+	slots->abandoned_count--;
 	return true;
 }
 
@@ -85,8 +85,8 @@ void nfs4_slot_return(struct nfs4_slots *slots,
 	if (outcome == NFS4_ANSWERED || outcome == NFS4_UNCACHED) {
 		slots->next_sequence[slot]++;
 	} else if (outcome != NFS4_UNSENT) {
-		mark(slots->doubtful, slot);
-		slots->doubtful_count++;
+		mark(slots->abandoned, slot);
+		slots->abandoned_count++;
 		return;
 	}
 	mark(slots->free, slot);

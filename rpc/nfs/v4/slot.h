@@ -13,10 +13,10 @@ struct nfs4_slots {
 	uint32_t end;
 	uint32_t highest; /* of the session */
 	uint32_t target; /* the highest that the server would have us use */
-	uint32_t doubtful_count;
+	uint32_t abandoned_count;
 	uint64_t free[NFS4_MAX_SLOTS / 64];
 	/* Their calls were given up, and may or may not have run. */
-	uint64_t doubtful[NFS4_MAX_SLOTS / 64];
+	uint64_t abandoned[NFS4_MAX_SLOTS / 64];
 	uint32_t next_sequence[NFS4_MAX_SLOTS];
 };
 
@@ -41,9 +41,9 @@ void nfs4_slots_init(struct nfs4_slots *slots, const sessionid4 session,
 		     uint32_t first, uint32_t end, uint32_t count);
 
 bool nfs4_slot_available(const struct nfs4_slots *slots);
-/* Takes the lowest free slot, or any doubtful one, and fills in "args". */
+/* Takes the lowest free slot, or any abandoned one, and fills in "args". */
 bool nfs4_slot_take(struct nfs4_slots *slots, SEQUENCE4args *args);
-bool nfs4_slot_take_doubtful(struct nfs4_slots *slots, SEQUENCE4args *args);
+bool nfs4_slot_take_abandoned(struct nfs4_slots *slots, SEQUENCE4args *args);
 void nfs4_slot_return(struct nfs4_slots *slots,
 		      const struct nfs4_sequence *sequence,
 		      enum nfs4_outcome outcome);

@@ -5,38 +5,38 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-struct nfs4_chore *nfs4_chore_add(struct nfs4_client *client,
-				  enum nfs4_chore_kind kind,
-				  const struct nfs4_open *open)
+struct nfs4_cleanup *nfs4_cleanup_add(struct nfs4_client *client,
+				      enum nfs4_cleanup_kind kind,
+				      const struct nfs4_open *open)
 {
-	struct nfs4_chore *chore = calloc(1, sizeof(*chore));
+	struct nfs4_cleanup *cleanup = calloc(1, sizeof(*cleanup));
 
-	if (!chore)
+	if (!cleanup)
 		return NULL;
-	chore->kind = kind;
+	cleanup->kind = kind;
 	if (open) {
-		chore->fh = open->fh;
-		chore->cred = open->cred;
+		cleanup->fh = open->fh;
+		cleanup->cred = open->cred;
 	}
-	cds_list_add_tail(&chore->link, kind == NFS4_CHORE_DESTROY_SESSION ?
-						&client->old_sessions :
-						&client->chores);
+	cds_list_add_tail(&cleanup->link, kind == NFS4_CLEANUP_DESTROY_SESSION ?
+						  &client->old_sessions :
+						  &client->cleanups);
 	pthread_cond_broadcast(&client->changed);
-	return chore;
+	return cleanup;
 }
 
-static void discard(struct cds_list_head *chores)
+static void discard(struct cds_list_head *cleanups)
 {
-	struct nfs4_chore *chore, *next;
+	struct nfs4_cleanup *cleanup, *next;
 
-	cds_list_for_each_entry_safe(chore, next, chores, link)
-		free(chore);
-	CDS_INIT_LIST_HEAD(chores);
+	cds_list_for_each_entry_safe(cleanup, next, cleanups, link)
+		free(cleanup);
+	CDS_INIT_LIST_HEAD(cleanups);
 }
 
-void nfs4_chores_discard(struct nfs4_client *client)
+void nfs4_cleanups_discard(struct nfs4_client *client)
 {
-	discard(&client->chores);
+	discard(&client->cleanups);
 	discard(&client->old_sessions);
 }
 
@@ -46,34 +46,34 @@ void nfs4_epoch_begin(struct nfs4_client *client)
 	client->reclaim_due = true;
 	client->recovery_due = true;
 	client->restart_reported = false;
-	discard(&client->chores);
+	discard(&client->cleanups);
 }
 
 bool nfs4_file_in_recovery(const struct nfs4_client *client,
 			   const struct rdmanfs_file *file)
 {
 	const struct nfs4_open *open = nfs4_open_of(file);
-	const struct nfs4_holder *holder;
+	const struct nfs4_lock_owner *lock_owner;
 
 	if (!client->recovery_due || !open || !file->inode)
 		return false;
-	cds_hlist_for_each_entry_2(holder, &nfs4_inode_of(file)->holders,
-				   inode_link)
-		if (holder->anchor->recovered_epoch != client->epoch)
+	cds_hlist_for_each_entry_2(
+		lock_owner, &nfs4_inode_of(file)->lock_owners, inode_link)
+		if (lock_owner->open->recovered_epoch != client->epoch)
 			return true;
 	return open->recovered_epoch != client->epoch;
 }
 
-static void give_back(struct nfs4_client *client, enum nfs4_chore_kind kind,
+static void give_back(struct nfs4_client *client, enum nfs4_cleanup_kind kind,
 		      const struct nfs4_open *open, const stateid4 *id)
 {
-	struct nfs4_chore *chore = nfs4_chore_add(client, kind, open);
+	struct nfs4_cleanup *cleanup = nfs4_cleanup_add(client, kind, open);
 
-	if (chore)
-		chore->stateid = *id;
+	if (cleanup)
+		cleanup->stateid = *id;
 }
 
-static void release(struct nfs4_client *client, enum nfs4_chore_kind kind,
+static void release(struct nfs4_client *client, enum nfs4_cleanup_kind kind,
 		    const struct nfs4_open *open, struct nfs4_state *state)
 {
 	if (nfs4_state_valid(client, state))
@@ -116,7 +116,7 @@ int nfs4_open_create(struct nfs4_client *client, struct rdmanfs_file *file)
 	open->access = nfs4_share_access(file);
 	open->cred = file->cred;
 	open->recovered_epoch = client->epoch;
-	CDS_INIT_LIST_HEAD(&open->holders);
+	CDS_INIT_LIST_HEAD(&open->lock_owners);
 	cds_list_add_tail(&open->link, &client->opens);
 	((struct nfs4_file *)file->state)->open = open;
 	return 0;
@@ -126,7 +126,7 @@ void nfs4_open_put(struct nfs4_client *client, struct nfs4_open *open)
 {
 	if (--open->refs)
 		return;
-	release(client, NFS4_CHORE_CLOSE, open, &open->state);
+	release(client, NFS4_CLEANUP_CLOSE, open, &open->state);
 	cds_list_del(&open->link);
 	free(open);
 }
@@ -147,10 +147,10 @@ static void return_delegation(struct nfs4_client *client,
 			      const open_delegation4 *delegation)
 {
 	if (delegation->type == OPEN_DELEGATE_READ)
-		give_back(client, NFS4_CHORE_RETURN_DELEGATION, open,
+		give_back(client, NFS4_CLEANUP_RETURN_DELEGATION, open,
 			  &delegation->open_delegation4_u.read.stateid);
 	if (delegation->type == OPEN_DELEGATE_WRITE)
-		give_back(client, NFS4_CHORE_RETURN_DELEGATION, open,
+		give_back(client, NFS4_CLEANUP_RETURN_DELEGATION, open,
 			  &delegation->open_delegation4_u.write.stateid);
 }
 
@@ -169,90 +169,97 @@ void nfs4_open_decline(struct nfs4_client *client, const struct nfs4_open *open,
 
 	id.seqid = 0;
 	return_delegation(client, open, &grant->delegation);
-	give_back(client, NFS4_CHORE_CLOSE, open, &id);
+	give_back(client, NFS4_CLEANUP_CLOSE, open, &id);
 }
 
 void nfs4_open_lose(struct nfs4_client *client, struct nfs4_open *open)
 {
-	struct nfs4_holder *holder;
+	struct nfs4_lock_owner *lock_owner;
 
-	cds_list_for_each_entry(holder, &open->holders, anchor_link)
-		nfs4_holder_lose(client, holder);
-	release(client, NFS4_CHORE_CLOSE, open, &open->state);
-	/* So that the chore cannot close what is opened next. */
+	cds_list_for_each_entry(lock_owner, &open->lock_owners, open_link)
+		nfs4_lock_owner_lose(client, lock_owner);
+	release(client, NFS4_CLEANUP_CLOSE, open, &open->state);
+	/* So that the cleanup cannot close what is opened next. */
 	open->state.owner = ++client->last_owner;
 }
 
-struct nfs4_holder *nfs4_holder_find(const struct nfs4_inode *inode,
-				     uint64_t owner)
+struct nfs4_lock_owner *nfs4_lock_owner_find(const struct nfs4_inode *inode,
+					     uint64_t owner)
 {
-	struct nfs4_holder *holder;
+	struct nfs4_lock_owner *lock_owner;
 
-	cds_hlist_for_each_entry_2(holder, &inode->holders, inode_link)
-		if (holder->owner == owner)
-			return holder;
+	cds_hlist_for_each_entry_2(lock_owner, &inode->lock_owners, inode_link)
+		if (lock_owner->caller_id == owner)
+			return lock_owner;
 	return NULL;
 }
 
-struct nfs4_holder *nfs4_holder_create(struct nfs4_client *client,
-				       const struct rdmanfs_file *file,
-				       uint64_t owner)
+struct nfs4_lock_owner *nfs4_lock_owner_create(struct nfs4_client *client,
+					       const struct rdmanfs_file *file,
+					       uint64_t owner)
 {
-	struct nfs4_holder *holder = calloc(1, sizeof(*holder));
+	struct nfs4_lock_owner *lock_owner = calloc(1, sizeof(*lock_owner));
 
-	if (!holder)
+	if (!lock_owner)
 		return NULL;
-	holder->owner = owner;
-	holder->state.owner = ++client->last_owner;
-	holder->anchor = nfs4_open_of(file);
-	holder->anchor->refs++;
-	holder->recovered_epoch = client->epoch;
-	holder->listed = true;
-	CDS_INIT_LIST_HEAD(&holder->ranges);
-	cds_list_add_tail(&holder->anchor_link, &holder->anchor->holders);
-	cds_hlist_add_head(&holder->inode_link, &nfs4_inode_of(file)->holders);
-	return holder;
+	lock_owner->caller_id = owner;
+	lock_owner->state.owner = ++client->last_owner;
+	lock_owner->open = nfs4_open_of(file);
+	lock_owner->open->refs++;
+	lock_owner->recovered_epoch = client->epoch;
+	lock_owner->listed = true;
+	CDS_INIT_LIST_HEAD(&lock_owner->ranges);
+	cds_list_add_tail(&lock_owner->open_link,
+			  &lock_owner->open->lock_owners);
+	cds_hlist_add_head(&lock_owner->inode_link,
+			   &nfs4_inode_of(file)->lock_owners);
+	return lock_owner;
 }
 
-void nfs4_holder_retire(struct nfs4_client *client, struct nfs4_holder *holder)
+void nfs4_lock_owner_retire(struct nfs4_client *client,
+			    struct nfs4_lock_owner *lock_owner)
 {
-	if (holder->in_call || !cds_list_empty(&holder->ranges))
+	if (lock_owner->in_call || !cds_list_empty(&lock_owner->ranges))
 		return;
 	/* The inode may go before the manager lets go. */
-	if (holder->listed)
-		cds_hlist_del(&holder->inode_link);
-	holder->listed = false;
-	if (holder->in_recovery)
+	if (lock_owner->listed)
+		cds_hlist_del(&lock_owner->inode_link);
+	lock_owner->listed = false;
+	if (lock_owner->in_recovery)
 		return;
-	release(client, NFS4_CHORE_UNLOCK, holder->anchor, &holder->state);
-	cds_list_del(&holder->anchor_link);
-	nfs4_open_put(client, holder->anchor);
-	free(holder);
+	release(client, NFS4_CLEANUP_UNLOCK, lock_owner->open,
+		&lock_owner->state);
+	cds_list_del(&lock_owner->open_link);
+	nfs4_open_put(client, lock_owner->open);
+	free(lock_owner);
 }
 
-void nfs4_holder_lose(struct nfs4_client *client, struct nfs4_holder *holder)
+void nfs4_lock_owner_lose(struct nfs4_client *client,
+			  struct nfs4_lock_owner *lock_owner)
 {
-	release(client, NFS4_CHORE_UNLOCK, holder->anchor, &holder->state);
-	holder->state.owner = ++client->last_owner;
-	if (holder->lost || cds_list_empty(&holder->ranges))
+	release(client, NFS4_CLEANUP_UNLOCK, lock_owner->open,
+		&lock_owner->state);
+	lock_owner->state.owner = ++client->last_owner;
+	if (lock_owner->lost || cds_list_empty(&lock_owner->ranges))
 		return;
-	holder->lost = true;
+	lock_owner->lost = true;
 	client->fs->lost_locks++;
 }
 
-void nfs4_holders_saw(const struct nfs4_inode *inode, uint64_t change,
-		      uint32_t epoch)
+void nfs4_lock_owners_saw(const struct nfs4_inode *inode, uint64_t change,
+			  uint32_t epoch)
 {
-	struct nfs4_holder *holder;
+	struct nfs4_lock_owner *lock_owner;
 
 	/* Replies come in any order. */
-	cds_hlist_for_each_entry_2(holder, &inode->holders, inode_link)
-		if (holder->state.epoch == epoch && change > holder->change)
-			holder->change = change;
+	cds_hlist_for_each_entry_2(lock_owner, &inode->lock_owners, inode_link)
+		if (lock_owner->state.epoch == epoch &&
+		    change > lock_owner->change)
+			lock_owner->change = change;
 }
 
 void nfs4_lock_args(const struct nfs4_client *client,
-		    const struct nfs4_holder *holder,
+		    const struct nfs4_lock_owner *lock_owner,
 		    const struct nfs4_range *range, LOCK4args *args)
 {
 	open_to_lock_owner4 *first = &args->locker.locker4_u.open_owner;
@@ -262,15 +269,17 @@ void nfs4_lock_args(const struct nfs4_client *client,
 		.offset = range->first,
 		.length = nfs4_range_length(range),
 	};
-	if (nfs4_state_valid(client, &holder->state)) {
+	if (nfs4_state_valid(client, &lock_owner->state)) {
 		args->locker.locker4_u.lock_owner =
-			(exist_lock_owner4){ .lock_stateid = holder->state.id };
+			(exist_lock_owner4){ .lock_stateid =
+						     lock_owner->state.id };
 		return;
 	}
 	args->locker.new_lock_owner = TRUE;
 	*first = (open_to_lock_owner4){
-		.open_stateid = holder->anchor->state.id,
-		.lock_owner = { client->server.clientid, holder->state.owner },
+		.open_stateid = lock_owner->open->state.id,
+		.lock_owner = { client->server.clientid,
+				lock_owner->state.owner },
 	};
 }
 
@@ -278,15 +287,16 @@ void nfs4_lock_args(const struct nfs4_client *client,
 static void drop_locks(struct nfs4_client *client,
 		       const struct rdmanfs_file *file)
 {
-	struct cds_hlist_head *holders = &nfs4_inode_of(file)->holders;
-	struct nfs4_holder *holder, *next;
+	struct cds_hlist_head *lock_owners = &nfs4_inode_of(file)->lock_owners;
+	struct nfs4_lock_owner *lock_owner, *next;
 
-	cds_hlist_for_each_entry_safe_2(holder, next, holders, inode_link) {
-		if (!nfs4_ranges_drop(&holder->ranges, file))
+	cds_hlist_for_each_entry_safe_2(lock_owner, next, lock_owners,
+					inode_link) {
+		if (!nfs4_ranges_drop(&lock_owner->ranges, file))
 			continue;
 		/* A late unlock of a part could undo a newer lock of it. */
-		nfs4_holder_lose(client, holder);
-		nfs4_holder_retire(client, holder);
+		nfs4_lock_owner_lose(client, lock_owner);
+		nfs4_lock_owner_retire(client, lock_owner);
 	}
 }
 

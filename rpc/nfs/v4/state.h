@@ -22,7 +22,7 @@ struct nfs4_state {
 	uint64_t owner;
 };
 
-/* It outlives its file while it anchors a holder. */
+/* It outlives its file while a lock-owner rests on it. */
 struct nfs4_open {
 	struct cds_list_head link; /* in opens or unchecked_opens */
 	unsigned int refs;
@@ -36,7 +36,7 @@ struct nfs4_open {
 	bool missed_grace;
 	struct rdmanfs_fh fh;
 	struct rpcrdma_cred cred;
-	struct cds_list_head holders;
+	struct cds_list_head lock_owners;
 };
 
 /*
@@ -44,11 +44,11 @@ struct nfs4_open {
  * of them rest on one open, whichever open file they were taken through,
  * because servers tie a lock owner to one open owner.
  */
-struct nfs4_holder {
+struct nfs4_lock_owner {
 	struct cds_hlist_node inode_link;
-	struct cds_list_head anchor_link;
-	struct nfs4_open *anchor; /* a reference */
-	uint64_t owner; /* the caller's name for it */
+	struct cds_list_head open_link;
+	struct nfs4_open *open; /* a reference */
+	uint64_t caller_id; /* struct rdmanfs_lock's "owner" */
 	struct nfs4_state state;
 	struct cds_list_head ranges;
 	uint64_t change; /* the file's, as last seen under these locks; or 0 */
@@ -63,7 +63,7 @@ struct nfs4_holder {
 
 /* A struct nfs_inode's state; zeroed is empty. */
 struct nfs4_inode {
-	struct cds_hlist_head holders;
+	struct cds_hlist_head lock_owners;
 	const void *turn; /* the one call that may change them */
 };
 
@@ -72,19 +72,19 @@ struct nfs4_file {
 	struct nfs4_open *open;
 };
 
-enum nfs4_chore_kind {
-	NFS4_CHORE_CLOSE,
-	NFS4_CHORE_UNLOCK, /* all of a lock stateid, and free it */
-	NFS4_CHORE_UNDO_LOCK, /* a first LOCK that was given up */
-	NFS4_CHORE_UNDO_OPEN, /* an OPEN that was given up */
-	NFS4_CHORE_RETURN_DELEGATION,
-	NFS4_CHORE_DESTROY_SESSION,
+enum nfs4_cleanup_kind {
+	NFS4_CLEANUP_CLOSE,
+	NFS4_CLEANUP_UNLOCK, /* all of a lock stateid, and free it */
+	NFS4_CLEANUP_UNDO_LOCK, /* a first LOCK that was given up */
+	NFS4_CLEANUP_UNDO_OPEN, /* an OPEN that was given up */
+	NFS4_CLEANUP_RETURN_DELEGATION,
+	NFS4_CLEANUP_DESTROY_SESSION,
 };
 
 /* State that we no longer want, for the manager to give back in this epoch. */
-struct nfs4_chore {
+struct nfs4_cleanup {
 	struct cds_list_head link;
-	enum nfs4_chore_kind kind;
+	enum nfs4_cleanup_kind kind;
 	struct rdmanfs_fh fh;
 	struct rpcrdma_cred cred;
 	union {
@@ -143,19 +143,21 @@ void nfs4_open_decline(struct nfs4_client *client, const struct nfs4_open *open,
 /* Loses its state and its locks. The next use opens it again. */
 void nfs4_open_lose(struct nfs4_client *client, struct nfs4_open *open);
 
-struct nfs4_holder *nfs4_holder_find(const struct nfs4_inode *inode,
-				     uint64_t owner);
-struct nfs4_holder *nfs4_holder_create(struct nfs4_client *client,
-				       const struct rdmanfs_file *file,
-				       uint64_t owner);
+struct nfs4_lock_owner *nfs4_lock_owner_find(const struct nfs4_inode *inode,
+					     uint64_t owner);
+struct nfs4_lock_owner *nfs4_lock_owner_create(struct nfs4_client *client,
+					       const struct rdmanfs_file *file,
+					       uint64_t owner);
 /* Frees it, unless it has ranges or is in use. */
-void nfs4_holder_retire(struct nfs4_client *client, struct nfs4_holder *holder);
-void nfs4_holder_lose(struct nfs4_client *client, struct nfs4_holder *holder);
+void nfs4_lock_owner_retire(struct nfs4_client *client,
+			    struct nfs4_lock_owner *lock_owner);
+void nfs4_lock_owner_lose(struct nfs4_client *client,
+			  struct nfs4_lock_owner *lock_owner);
 /* Notes a change attribute that a call of that epoch saw. */
-void nfs4_holders_saw(const struct nfs4_inode *inode, uint64_t change,
-		      uint32_t epoch);
+void nfs4_lock_owners_saw(const struct nfs4_inode *inode, uint64_t change,
+			  uint32_t epoch);
 void nfs4_lock_args(const struct nfs4_client *client,
-		    const struct nfs4_holder *holder,
+		    const struct nfs4_lock_owner *lock_owner,
 		    const struct nfs4_range *range, LOCK4args *args);
 
 /* Whether a status says that the server does not honour a stateid. */
@@ -165,12 +167,12 @@ bool nfs4_stateid_refused(uint32_t status);
 void nfs4_file_forget(struct nfs4_client *client, struct rdmanfs_file *file);
 
 /*
- * Queues a chore, for the caller to fill in; "open" may be NULL. Returns NULL
+ * Queues a cleanup, for the caller to fill in; "open" may be NULL. Returns NULL
  * without memory: the server then keeps the state until we detach.
  */
-struct nfs4_chore *nfs4_chore_add(struct nfs4_client *client,
-				  enum nfs4_chore_kind kind,
-				  const struct nfs4_open *open);
-void nfs4_chores_discard(struct nfs4_client *client);
+struct nfs4_cleanup *nfs4_cleanup_add(struct nfs4_client *client,
+				      enum nfs4_cleanup_kind kind,
+				      const struct nfs4_open *open);
+void nfs4_cleanups_discard(struct nfs4_client *client);
 
 #endif

@@ -5,9 +5,9 @@
 
 #include "rpc/nfs/error.h"
 #include "rpc/nfs/v4/build.h"
-#include "rpc/nfs/v4/chore.h"
+#include "rpc/nfs/v4/cleanup.h"
 #include "rpc/nfs/v4/manager.h"
-#include "rpc/nfs/v4/paths.h"
+#include "rpc/nfs/v4/trunking.h"
 #include "rpc/nfs/v4/reclaim.h"
 #include "rpc/nfs/v4/session.h"
 
@@ -44,7 +44,7 @@ static int create_first_session(struct nfs4_client *client)
 	int rc = nfs4_session_create(client, client->home);
 
 	if (rc == -ENOTCONN || rc == -EREMOTEIO)
-		rc = nfs4_session_create(client, nfs4_paths_choose(client));
+		rc = nfs4_session_create(client, nfs4_trunking_choose(client));
 	return rc;
 }
 
@@ -53,7 +53,7 @@ static int join(struct nfs4_client *client)
 	struct rdmanfs *fs = client->fs;
 	int rc;
 
-	nfs4_paths_begin(client);
+	nfs4_trunking_begin(client);
 	rc = create_first_session(client);
 	if (!rc)
 		rc = nfs4_reclaim(client);
@@ -67,7 +67,7 @@ static int join(struct nfs4_client *client)
 	if (rc)
 		return nfs_fail(rc, "cannot reach the server's NFSv4 root: %s",
 				strerror(-rc));
-	rc = nfs4_paths_admit(client);
+	rc = nfs4_trunking_admit(client);
 	if (rc)
 		return rc;
 	rc = nfs4_manager_start(client);
@@ -83,8 +83,8 @@ static void retreat(struct nfs4_client *client)
 	int rc = 0;
 
 	/* Sessions that were of no use would keep the client ID alive. */
-	while (!rc && nfs4_chore_ready(client))
-		rc = nfs4_chore_do(client);
+	while (!rc && nfs4_cleanup_ready(client))
+		rc = nfs4_cleanup_do(client);
 	if (rc != -ETIMEDOUT)
 		nfs4_session_leave(client);
 }
@@ -93,7 +93,7 @@ static void destroy(struct rdmanfs *fs)
 {
 	if (!fs->state)
 		return;
-	nfs4_chores_discard(fs->state);
+	nfs4_cleanups_discard(fs->state);
 	nfs4_client_destroy(fs->state);
 	fs->state = NULL;
 }

@@ -60,7 +60,7 @@ int run_session_tests(void);
 int run_state_tests(void);
 int run_reclaim_tests(void);
 int run_lost_lock_tests(void);
-int run_doubt_tests(void);
+int run_unseen_open_tests(void);
 int run_refusal_tests(void);
 int run_leaving_tests(void);
 int run_hostile_tests(void);

@@ -111,7 +111,7 @@ TEST(a_new_session_does_not_reclaim_anything_twice)
 	assert_int_equal(model.reclaims, 2 + 2);
 }
 
-TEST(a_delayed_chore_does_not_hold_up_a_reclaim)
+TEST(a_delayed_cleanup_does_not_hold_up_a_reclaim)
 {
 	lock_both("");
 	model.delegation = OPEN_DELEGATE_READ;
@@ -286,7 +286,7 @@ int run_reclaim_tests(void)
 		CASE(a_delayed_lock_holds_up_only_its_own_file),
 		CASE(another_open_of_the_file_waits_for_its_delayed_lock),
 		CASE(a_new_session_does_not_reclaim_anything_twice),
-		CASE(a_delayed_chore_does_not_hold_up_a_reclaim),
+		CASE(a_delayed_cleanup_does_not_hold_up_a_reclaim),
 		CASE(a_file_whose_replies_make_no_sense_does_not_hold_up_the_others),
 		CASE(an_open_delayed_past_the_grace_period_keeps_its_locks),
 		CASE(a_lock_delayed_past_the_grace_period_is_taken_again),

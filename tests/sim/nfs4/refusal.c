@@ -39,7 +39,7 @@ TEST(an_io_error_in_recovery_is_not_taken_for_a_time_out)
 TEST(data_outlasts_many_refused_stateids)
 {
 	accept_data();
-	model_fail(OP_WRITE, NFS4ERR_BAD_STATEID, NFS4_MAX_SETBACKS + 2);
+	model_fail(OP_WRITE, NFS4ERR_BAD_STATEID, NFS4_MAX_RETRIES + 2);
 	assert_data_arrives();
 }
 

@@ -282,7 +282,7 @@ TEST(an_idle_client_learns_of_a_revocation)
 	assert_lock_is_lost(file);
 }
 
-/* A reply that is cut off leaves the doubt of a soft mount's time-out. */
+/* A reply that is cut off leaves as much unknown as a time-out. */
 TEST(state_whose_call_was_given_up_is_given_back)
 {
 	struct rdmanfs_file *file;

@@ -6,8 +6,8 @@
  * They return 0 once the server has answered, with its verdict in the
  * compound's status; -ERESTART if the session is lost; or the RPC's error.
  */
-#ifndef RPC_NFS_V4_ERRAND_H
-#define RPC_NFS_V4_ERRAND_H
+#ifndef RPC_NFS_V4_CONTROL_H
+#define RPC_NFS_V4_CONTROL_H
 
 #include <errno.h>
 
@@ -15,10 +15,10 @@
 
 #define NFS4_ANY_CONNECTION (-1)
 
-struct nfs4_errand {
+struct nfs4_control {
 	struct nfs4_client *client;
 	enum nfs4_stat stat;
-	/* These may be changed after nfs4_errand_init(). */
+	/* These may be changed after nfs4_control_init(). */
 	const struct rpcrdma_cred *cred;
 	struct nfs4_slots *slots; /* NULL outside a session */
 	int connection;
@@ -35,22 +35,22 @@ struct nfs4_errand {
 };
 
 /* Begins a compound on the manager's slot, or one without a SEQUENCE. */
-void nfs4_errand_init(struct nfs4_errand *errand, struct nfs4_client *client,
-		      enum nfs4_stat stat);
-void nfs4_errand_init_alone(struct nfs4_errand *errand,
-			    struct nfs4_client *client, enum nfs4_stat stat);
+void nfs4_control_init(struct nfs4_control *control, struct nfs4_client *client,
+		       enum nfs4_stat stat);
+void nfs4_control_init_alone(struct nfs4_control *control,
+			     struct nfs4_client *client, enum nfs4_stat stat);
 /* The same as the first, on a file and as the user who opened it. It yields. */
-void nfs4_errand_init_file(struct nfs4_errand *errand,
-			   struct nfs4_client *client, enum nfs4_stat stat,
-			   const struct rdmanfs_fh *fh,
-			   const struct rpcrdma_cred *cred);
+void nfs4_control_init_file(struct nfs4_control *control,
+			    struct nfs4_client *client, enum nfs4_stat stat,
+			    const struct rdmanfs_fh *fh,
+			    const struct rpcrdma_cred *cred);
 
 /* Adds a last step and runs it, waiting out NFS4ERR_DELAY and NFS4ERR_GRACE. */
-int nfs4_errand_run(struct nfs4_errand *errand, enum nfs4_step_kind kind,
-		    const void *args, void *result);
+int nfs4_control_run(struct nfs4_control *control, enum nfs4_step_kind kind,
+		     const void *args, void *result);
 
-/* Folds the server's verdict into what nfs4_errand_run() returned. */
-int nfs4_errand_errno(const struct nfs4_errand *errand, int rc);
+/* Folds the server's verdict into what nfs4_control_run() returned. */
+int nfs4_control_errno(const struct nfs4_control *control, int rc);
 
 /* Whether it was given up, as on a soft mount, for lack of a reply. */
 static inline bool nfs4_unanswered(int rc)

@@ -3,19 +3,19 @@
  * Which connections may carry the session: those that lead to the server that
  * made it (RFC 8881 section 2.10.5). Called with the client's lock held.
  */
-#ifndef RPC_NFS_V4_PATHS_H
-#define RPC_NFS_V4_PATHS_H
+#ifndef RPC_NFS_V4_TRUNKING_H
+#define RPC_NFS_V4_TRUNKING_H
 
 #include "rpc/nfs/v4/client.h"
 
 /* Admits what needs no check: of several addresses, the first that answers. */
-void nfs4_paths_begin(struct nfs4_client *client);
+void nfs4_trunking_begin(struct nfs4_client *client);
 
 /* Admits the others that are up, or names one that is another server's. */
-int nfs4_paths_admit(struct nfs4_client *client);
+int nfs4_trunking_admit(struct nfs4_client *client);
 
 /* A connection on which to make a session, or NFS4_ANY_CONNECTION. May wait. */
-int nfs4_paths_choose(struct nfs4_client *client);
+int nfs4_trunking_choose(struct nfs4_client *client);
 
 /* The watcher thread of a struct nfs4_client. It takes the lock itself. */
 void *nfs4_watch_paths(void *object);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-3-Clause
-#include "rpc/nfs/v4/paths.h"
+#include "rpc/nfs/v4/trunking.h"
 
 #include <errno.h>
 #include <string.h>
@@ -17,8 +17,8 @@
 
 enum verdict {
 	PATH_GOOD,
-	PATH_FOREIGN,
-	PATH_STRANGE, /* the server's name, but not our session */
+	PATH_OTHER_SERVER,
+	PATH_NO_SESSION, /* the server's name, but not our session */
 	PATH_SILENT,
 };
 
@@ -53,7 +53,7 @@ static int usable_other_than(const struct nfs4_client *client, int except)
 }
 
 /* Some servers let us reclaim only from the address at which they knew us. */
-int nfs4_paths_choose(struct nfs4_client *client)
+int nfs4_trunking_choose(struct nfs4_client *client)
 {
 	uint64_t deadline = nfs4_now_ms() + HOME_WAIT_MS;
 	int other;
@@ -86,7 +86,7 @@ static void await_first_attempts(struct nfs4_client *client)
 	}
 }
 
-void nfs4_paths_begin(struct nfs4_client *client)
+void nfs4_trunking_begin(struct nfs4_client *client)
 {
 	if (client->many_addresses)
 		await_first_attempts(client);
@@ -107,17 +107,17 @@ static enum verdict look_for_session(struct nfs4_client *client, int connection)
 {
 	SEQUENCE4args args = { .slotid = INT32_MAX,
 			       .highest_slotid = INT32_MAX };
-	struct nfs4_errand errand;
+	struct nfs4_control control;
 	SEQUENCE4resok result;
 
 	memcpy(args.sessionid, client->slots.session, sizeof(args.sessionid));
-	nfs4_errand_init_alone(&errand, client, NFS4_STAT_SEQUENCE);
-	errand.connection = connection;
-	errand.timeout_ms = CHECK_TIMEOUT_MS;
-	if (nfs4_errand_run(&errand, NFS4_SEQUENCE, &args, &result))
+	nfs4_control_init_alone(&control, client, NFS4_STAT_SEQUENCE);
+	control.connection = connection;
+	control.timeout_ms = CHECK_TIMEOUT_MS;
+	if (nfs4_control_run(&control, NFS4_SEQUENCE, &args, &result))
 		return PATH_SILENT;
-	return errand.compound.status == NFS4ERR_BADSLOT ? PATH_GOOD :
-							   PATH_STRANGE;
+	return control.compound.status == NFS4ERR_BADSLOT ? PATH_GOOD :
+							    PATH_NO_SESSION;
 }
 
 static enum verdict examine(struct nfs4_client *client, int connection)
@@ -127,17 +127,17 @@ static enum verdict examine(struct nfs4_client *client, int connection)
 		nfs4_exchange_id(client, connection, CHECK_TIMEOUT_MS, &server);
 
 	if (rc == -EPROTONOSUPPORT)
-		return PATH_FOREIGN;
+		return PATH_OTHER_SERVER;
 	if (rc)
 		return PATH_SILENT;
 	if (!nfs4_same_server(client, &server))
-		return PATH_FOREIGN;
+		return PATH_OTHER_SERVER;
 	if (nfs4_server_knows_us(client, &server))
 		return PATH_GOOD;
 	return look_for_session(client, connection);
 }
 
-int nfs4_paths_admit(struct nfs4_client *client)
+int nfs4_trunking_admit(struct nfs4_client *client)
 {
 	for (int i = 0; client->many_addresses && i < count(client); i++) {
 		struct rpcrdma_connection_info info = info_of(client, i);
@@ -183,12 +183,12 @@ static void check(struct nfs4_client *client, int connection)
 	case PATH_GOOD:
 		admit(client, connection, true);
 		break;
-	case PATH_STRANGE:
+	case PATH_NO_SESSION:
 		/* It has restarted, and this may be the only way to it. */
 		if (alone)
 			admit(client, connection, true);
 		break;
-	case PATH_FOREIGN:
+	case PATH_OTHER_SERVER:
 		now.foreign = true;
 		if (!alone)
 			admit(client, connection, false);

@@ -93,7 +93,7 @@ TEST(an_open_cancelled_after_its_session_was_lost_is_closed)
 	detach_cleanly();
 }
 
-int run_doubt_tests(void)
+int run_unseen_open_tests(void)
 {
 	const struct CMUnitTest tests[] = {
 		CASE(a_cancelled_read_does_not_leak_the_open_that_it_made),
@@ -103,5 +103,5 @@ int run_doubt_tests(void)
 		CASE(an_open_cancelled_after_its_session_was_lost_is_closed),
 	};
 
-	return cmocka_run_group_tests_name("doubt", tests, NULL, NULL);
+	return cmocka_run_group_tests_name("unseen-open", tests, NULL, NULL);
 }

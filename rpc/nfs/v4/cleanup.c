@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "rpc/nfs/v4/cleanup.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "rpc/nfs/inode.h"
+#include "rpc/nfs/v4/state.h"
+
+static void begin(struct nfs4_control *control, struct nfs4_client *client,
+		  enum nfs4_stat stat, const struct nfs4_cleanup *cleanup)
+{
+	nfs4_control_init_file(control, client, stat, &cleanup->fh,
+			       &cleanup->cred);
+}
+
+/* Also how a revocation is acknowledged (RFC 8881 section 18.38.3). */
+static int free_stateid(struct nfs4_client *client,
+			const struct nfs4_cleanup *cleanup)
+{
+	struct nfs4_control control;
+
+	nfs4_control_init(&control, client, NFS4_STAT_FREE_STATEID);
+	control.cred = &cleanup->cred;
+	control.yields = true;
+	return nfs4_control_run(&control, NFS4_FREE_STATEID, &cleanup->stateid,
+				NULL);
+}
+
+static int close_file(struct nfs4_client *client,
+		      const struct nfs4_cleanup *cleanup)
+{
+	const CLOSE4args args = { .open_stateid = cleanup->stateid };
+	struct nfs4_control control;
+	stateid4 closed;
+	int rc;
+
+	begin(&control, client, NFS4_STAT_CLOSE, cleanup);
+	rc = nfs4_control_run(&control, NFS4_CLOSE, &args, &closed);
+	if (rc || control.compound.status == NFS4_OK)
+		return rc;
+	return free_stateid(client, cleanup);
+}
+
+static int unlock(struct nfs4_client *client,
+		  const struct nfs4_cleanup *cleanup)
+{
+	const LOCKU4args args = {
+		.locktype = WRITE_LT,
+		.lock_stateid = cleanup->stateid,
+		.length = UINT64_MAX,
+	};
+	struct nfs4_control control;
+	stateid4 unlocked;
+	int rc;
+
+	begin(&control, client, NFS4_STAT_LOCKU, cleanup);
+	rc = nfs4_control_run(&control, NFS4_LOCKU, &args, &unlocked);
+	return rc ? rc : free_stateid(client, cleanup);
+}
+
+/* Unlocking takes a stateid, which only the same LOCK can tell us. */
+static int undo_lock(struct nfs4_client *client, struct nfs4_cleanup *cleanup)
+{
+	struct nfs4_control control;
+	stateid4 stateid;
+	int rc;
+
+	begin(&control, client, NFS4_STAT_LOCK, cleanup);
+	rc = nfs4_control_run(&control, NFS4_LOCK, &cleanup->lock, &stateid);
+	if (rc || control.compound.status != NFS4_OK)
+		return rc;
+	cleanup->kind = NFS4_CLEANUP_UNLOCK;
+	cleanup->stateid = stateid;
+	cleanup->stateid.seqid = 0;
+	return unlock(client, cleanup);
+}
+
+/* So does closing: an OPEN by the same owner gives the same one. */
+static int undo_open(struct nfs4_client *client, struct nfs4_cleanup *cleanup)
+{
+	struct nfs4_open open = {
+		.state.owner = cleanup->open.owner,
+		.access = cleanup->open.access,
+		.cred = cleanup->cred,
+	};
+	struct nfs4_control control;
+	OPEN4resok grant;
+	OPEN4args args;
+	int rc;
+
+	nfs4_open_args(client, &open, &args);
+	if (cleanup->open.name[0]) {
+		args.claim.claim = CLAIM_NULL;
+		args.claim.open_claim4_u.file = cleanup->open.name;
+	}
+	begin(&control, client, NFS4_STAT_OPEN, cleanup);
+	nfs4_add(&control.compound, NFS4_OPEN, &args, &grant);
+	rc = nfs4_control_run(&control, NFS4_GETFH, NULL, &open.fh);
+	if (!rc && control.compound.status == NFS4_OK)
+		nfs4_open_decline(client, &open, &grant);
+	return rc;
+}
+
+static int perform(struct nfs4_client *client, struct nfs4_cleanup *cleanup)
+{
+	struct nfs4_control control;
+
+	switch (cleanup->kind) {
+	case NFS4_CLEANUP_CLOSE:
+		return close_file(client, cleanup);
+	case NFS4_CLEANUP_UNLOCK:
+		return unlock(client, cleanup);
+	case NFS4_CLEANUP_UNDO_LOCK:
+		return undo_lock(client, cleanup);
+	case NFS4_CLEANUP_UNDO_OPEN:
+		return undo_open(client, cleanup);
+	case NFS4_CLEANUP_RETURN_DELEGATION:
+		begin(&control, client, NFS4_STAT_DELEGRETURN, cleanup);
+		return nfs4_control_run(&control, NFS4_DELEGRETURN,
+					&cleanup->stateid, NULL);
+	default:
+		nfs4_control_init_alone(&control, client,
+					NFS4_STAT_DESTROY_SESSION);
+		control.impatient = true;
+		return nfs4_control_run(&control, NFS4_DESTROY_SESSION,
+					cleanup->session, NULL);
+	}
+}
+
+bool nfs4_cleanup_ready(struct nfs4_client *client)
+{
+	return !cds_list_empty(&client->cleanups) ||
+	       (!cds_list_empty(&client->old_sessions) &&
+		!client->old_slots_taken);
+}
+
+/* Other files' cleanups go first; those of one file keep their order. */
+static void postpone(struct cds_list_head *cleanups,
+		     const struct rdmanfs_fh *fh)
+{
+	struct nfs4_cleanup *cleanup, *next;
+	CDS_LIST_HEAD(postponed);
+
+	cds_list_for_each_entry_safe(cleanup, next, cleanups, link) {
+		if (nfs_handle_compare(&cleanup->fh, fh))
+			continue;
+		cds_list_del(&cleanup->link);
+		cds_list_add_tail(&cleanup->link, &postponed);
+	}
+	cds_list_splice(&postponed, cleanups->prev);
+}
+
+int nfs4_cleanup_do(struct nfs4_client *client)
+{
+	struct cds_list_head *list = cds_list_empty(&client->cleanups) ?
+					     &client->old_sessions :
+					     &client->cleanups;
+	struct nfs4_cleanup *cleanup =
+		cds_list_first_entry(list, struct nfs4_cleanup, link);
+	int rc = perform(client, cleanup);
+
+	if (rc == -EINPROGRESS)
+		postpone(list, &cleanup->fh);
+	/* Worth another try only if the server has not had its say. */
+	if (rc != -ERESTART && rc != -EINPROGRESS && !nfs4_unanswered(rc)) {
+		cds_list_del(&cleanup->link);
+		free(cleanup);
+	}
+	return rc;
+}
