@@ -30,38 +30,59 @@ rpc_nfs_librdmanfs_la_LDFLAGS = -version-info 0:0:0 -no-undefined -Wl,-z,nodelet
 	-Wl,--version-script=$(srcdir)/rpc/abi/librdmanfs.map
 EXTRA_rpc_nfs_librdmanfs_la_DEPENDENCIES = rpc/abi/librdmanfs.map
 
+# What all the rest builds on
 rpc_nfs_libnfs_core_la_SOURCES = \
-	rpc/nfs/acl.c \
-	rpc/nfs/acl.h \
-	rpc/nfs/attach.c \
-	rpc/nfs/attachment.c \
-	rpc/nfs/attachment.h \
-	rpc/nfs/attr.c \
-	rpc/nfs/budget.c \
-	rpc/nfs/budget.h \
-	rpc/nfs/commit.c \
-	rpc/nfs/inode.c \
-	rpc/nfs/inode.h \
-	rpc/nfs/listing.c \
-	rpc/nfs/listing.h \
-	rpc/nfs/lock.c \
-	rpc/nfs/names.c \
-	rpc/nfs/open.c \
-	rpc/nfs/ops.c \
-	rpc/nfs/ops.h \
-	rpc/nfs/rangemap.c \
-	rpc/nfs/rangemap.h \
-	rpc/nfs/read.c \
-	rpc/nfs/readdir.c \
-	rpc/nfs/request.c \
-	rpc/nfs/request.h \
-	rpc/nfs/resolve.c \
-	rpc/nfs/resolve.h \
-	rpc/nfs/sync.c \
-	rpc/nfs/thread.h \
-	rpc/nfs/write.c \
-	rpc/nfs/writeback.c \
-	rpc/nfs/writeback.h
+	rpc/nfs/core/error.c \
+	rpc/nfs/core/error.h \
+	rpc/nfs/core/inode.c \
+	rpc/nfs/core/inode.h \
+	rpc/nfs/core/listing.c \
+	rpc/nfs/core/listing.h \
+	rpc/nfs/core/ops.c \
+	rpc/nfs/core/ops.h \
+	rpc/nfs/core/request.c \
+	rpc/nfs/core/request.h \
+	rpc/nfs/core/thread.h
+
+# Options and targets
+rpc_nfs_libnfs_core_la_SOURCES += \
+	rpc/nfs/options/options.c \
+	rpc/nfs/options/options.h \
+	rpc/nfs/options/parse.c \
+	rpc/nfs/options/table.c \
+	rpc/nfs/options/table.h \
+	rpc/nfs/options/target.c
+
+# Attaching
+rpc_nfs_libnfs_core_la_SOURCES += \
+	rpc/nfs/attach/attach.c \
+	rpc/nfs/attach/attachment.c \
+	rpc/nfs/attach/attachment.h \
+	rpc/nfs/attach/resolve.c \
+	rpc/nfs/attach/resolve.h
+
+# Writes and write-back
+rpc_nfs_libnfs_core_la_SOURCES += \
+	rpc/nfs/write/budget.c \
+	rpc/nfs/write/budget.h \
+	rpc/nfs/write/commit.c \
+	rpc/nfs/write/rangemap.c \
+	rpc/nfs/write/rangemap.h \
+	rpc/nfs/write/sync.c \
+	rpc/nfs/write/write.c \
+	rpc/nfs/write/writeback.c \
+	rpc/nfs/write/writeback.h
+
+# The other calls
+rpc_nfs_libnfs_core_la_SOURCES += \
+	rpc/nfs/calls/acl.c \
+	rpc/nfs/calls/acl.h \
+	rpc/nfs/calls/attr.c \
+	rpc/nfs/calls/lock.c \
+	rpc/nfs/calls/names.c \
+	rpc/nfs/calls/open.c \
+	rpc/nfs/calls/read.c \
+	rpc/nfs/calls/readdir.c
 
 # NFSv3 and MOUNT
 nfs_generated += rpc/nfs/v3/nfs3_prot.h rpc/nfs/v3/nfs3_prot_xdr.c
@@ -82,14 +103,3 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 
 # NFSv4.1 and 4.2
 include rpc/nfs/v4/local.mk
-
-# Options, targets and errors
-rpc_nfs_libnfs_core_la_SOURCES += \
-	rpc/nfs/error.c \
-	rpc/nfs/error.h \
-	rpc/nfs/options-parse.c \
-	rpc/nfs/options-table.c \
-	rpc/nfs/options-table.h \
-	rpc/nfs/options.c \
-	rpc/nfs/options.h \
-	rpc/nfs/target.c

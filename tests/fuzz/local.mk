@@ -27,16 +27,16 @@ tests/fuzz/fuzz-record: $(call fuzz_objects,xprt/tcp/record.c)
 tests/fuzz/fuzz-address-list: \
 	$(call fuzz_objects,xprt/address_list.c xprt/address.c xprt/cause.c)
 tests/fuzz/fuzz-reply: $(call fuzz_objects,rpc/message.c rpc/stream.c)
-fuzz_results = tests/fuzz/results.c rpc/stream.c rpc/nfs/listing.c
+fuzz_results = tests/fuzz/results.c rpc/stream.c rpc/nfs/core/listing.c
 tests/fuzz/fuzz-mount tests/fuzz/fuzz-nfs3: $(call fuzz_objects,$(fuzz_results) \
 	rpc/nfs/v3/acl-decode.c rpc/nfs/v3/decode.c rpc/nfs/v3/nfs3_prot_xdr.c)
 tests/fuzz/fuzz-nfs4: $(call fuzz_objects,$(fuzz_results) \
 	rpc/nfs/v4/compound.c rpc/nfs/v4/attr.c rpc/nfs/v4/wire.c \
 	rpc/nfs/v4/acl-decode.c rpc/nfs/v4/nfs4_prot_xdr.c)
-tests/fuzz/fuzz-options: $(call fuzz_objects,rpc/nfs/options.c \
-	rpc/nfs/options-parse.c rpc/nfs/options-table.c rpc/nfs/target.c \
-	rpc/nfs/error.c)
-tests/fuzz/fuzz-target: $(call fuzz_objects,rpc/nfs/target.c rpc/nfs/error.c)
+tests/fuzz/fuzz-options: $(call fuzz_objects,rpc/nfs/options/options.c \
+	rpc/nfs/options/parse.c rpc/nfs/options/table.c rpc/nfs/options/target.c \
+	rpc/nfs/core/error.c)
+tests/fuzz/fuzz-target: $(call fuzz_objects,rpc/nfs/options/target.c rpc/nfs/core/error.c)
 tests/fuzz/fuzz-text: \
 	$(call fuzz_objects,tools/common/text.c tools/common/units.c)
 

@@ -3,7 +3,7 @@
 #ifndef TESTS_FUZZ_RESULTS_H
 #define TESTS_FUZZ_RESULTS_H
 
-#include "rpc/nfs/listing.h"
+#include "rpc/nfs/core/listing.h"
 #include "rpc/stream.h"
 #include "tests/fuzz/fuzz.h"
 

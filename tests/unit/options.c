@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "rpc/nfs/options.h"
+#include "rpc/nfs/options/options.h"
 #include "tests/unit/unit.h"
 
 #define MOUNT RDMANFS_OPTIONS_MOUNT

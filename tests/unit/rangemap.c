@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-3-Clause
-#include "rpc/nfs/rangemap.h"
+#include "rpc/nfs/write/rangemap.h"
 
 #include <stdlib.h>
 #include <urcu/compiler.h>

@@ -7,7 +7,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "rpc/nfs/listing.h"
+#include "rpc/nfs/core/listing.h"
 
 #define NSEC_PER_SEC 1000000000U
 #define MAX_FLAVORS 64

@@ -3,7 +3,7 @@
 #ifndef RPC_NFS_V3_DECODE_H
 #define RPC_NFS_V3_DECODE_H
 
-#include "rpc/nfs/ops.h"
+#include "rpc/nfs/core/ops.h"
 #include "rpc/nfs/v3/nfs3_prot.h"
 
 #define NFS3_PROCEDURES (NFSPROC3_COMMIT + 1)

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "rpc/nfs/error.h"
+#include "rpc/nfs/core/error.h"
 #include "rpc/nfs/v3/decode.h"
 #include "rpc/nfs/v3/service.h"
 

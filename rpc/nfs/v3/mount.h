@@ -3,7 +3,7 @@
 #ifndef RPC_NFS_V3_MOUNT_H
 #define RPC_NFS_V3_MOUNT_H
 
-#include "rpc/nfs/ops.h"
+#include "rpc/nfs/core/ops.h"
 
 int nfs3_mount(struct rdmanfs *fs, struct nfs_attach *attach);
 void nfs3_unmount(struct rdmanfs *fs);

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "rpc/nfs/error.h"
+#include "rpc/nfs/core/error.h"
 #include "rpc/nfs/v3/decode.h"
 
 #define REPLY_BYTES 1024

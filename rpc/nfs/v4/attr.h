@@ -3,7 +3,7 @@
 #ifndef RPC_NFS_V4_ATTR_H
 #define RPC_NFS_V4_ATTR_H
 
-#include "rpc/nfs/ops.h"
+#include "rpc/nfs/core/ops.h"
 #include "rpc/nfs/v4/nfs4_prot.h"
 
 #define NFS4_ATTR(name) (UINT64_C(1) << FATTR4_##name)

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "rpc/nfs/inode.h"
+#include "rpc/nfs/core/inode.h"
 #include "rpc/nfs/v4/state.h"
 
 static void begin(struct nfs4_control *control, struct nfs4_client *client,

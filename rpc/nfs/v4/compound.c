@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "rpc/nfs/listing.h"
+#include "rpc/nfs/core/listing.h"
 #include "rpc/nfs/v4/acl.h"
 
 #define BITMAP_MAX (4 + 4 * NFS4_BITMAP_WORDS)

@@ -5,7 +5,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-#include "rpc/nfs/thread.h"
+#include "rpc/nfs/core/thread.h"
 #include "rpc/nfs/v4/client.h"
 
 /* Far below the cache's size, so that answers stay until they are fetched. */

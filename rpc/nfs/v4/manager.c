@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <sys/param.h>
 
-#include "rpc/nfs/thread.h"
+#include "rpc/nfs/core/thread.h"
 #include "rpc/nfs/v4/call.h"
 #include "rpc/nfs/v4/cleanup.h"
 #include "rpc/nfs/v4/trunking.h"

@@ -3,7 +3,7 @@
 #ifndef RPC_NFS_V4_RANGE_H
 #define RPC_NFS_V4_RANGE_H
 
-#include "rpc/nfs/ops.h"
+#include "rpc/nfs/core/ops.h"
 
 struct nfs4_range {
 	struct cds_list_head link;

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "rpc/nfs/error.h"
+#include "rpc/nfs/core/error.h"
 #include "rpc/nfs/v4/session.h"
 
 /* An address has this long, or this many attempts, to join from the start. */

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "rpc/nfs/error.h"
+#include "rpc/nfs/core/error.h"
 #include "rpc/nfs/v4/build.h"
 #include "rpc/nfs/v4/cleanup.h"
 #include "rpc/nfs/v4/manager.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* Writes against a server that fails, stalls or keeps restarting. */
-#include "rpc/nfs/budget.h"
+#include "rpc/nfs/write/budget.h"
 #include "tests/sim/nfs/filer.h"
 #include "tests/unit/unit.h"
 

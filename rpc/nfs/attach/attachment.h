@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#ifndef RPC_NFS_ATTACHMENT_H
+#define RPC_NFS_ATTACHMENT_H
+
+#include "rpc/nfs/core/ops.h"
+
+/* Without a client yet; NULL without memory. */
+struct rdmanfs *nfs_attachment_create(const struct nfs_version *version,
+				      const struct rdmanfs_options *options);
+/* Leaves the server, if it was greeted. No file is open. */
+void nfs_attachment_destroy(struct rdmanfs *fs);
+
+#endif

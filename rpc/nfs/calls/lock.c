@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include <errno.h>
+#include <fcntl.h>
+
+#include "rpc/nfs/write/writeback.h"
+
+static void answered(struct nfs_op *op, int status)
+{
+	struct nfs_request *request = nfs_request_of(op);
+
+	if (status == -EAGAIN && request->lock.wait) {
+		nfs_op_start_later(op, request->lock.polls++);
+		return;
+	}
+	if (!status && request->lock.conflict)
+		*request->lock.conflict = op->lock;
+	nfs_request_finish(op, status);
+}
+
+static void synced(struct nfs_op *op, int status)
+{
+	op->done = answered;
+	if (status)
+		nfs_request_finish(op, status);
+	else
+		nfs_op_start(op);
+}
+
+/* Writes are stable before the lock that they were made under changes. */
+static void start_lock(struct nfs_request *request)
+{
+	nfs_writeback_sync(request->file->inode->writeback, request, synced);
+}
+
+static int prepare(struct rdmanfs_file *file, enum nfs_proc proc,
+		   const struct rdmanfs_lock *lock,
+		   const struct rdmanfs_call *call,
+		   struct nfs_request **request)
+{
+	int rc;
+
+	if (!file->fs->version->start[proc])
+		return -ENOLCK;
+	if ((lock->type != F_RDLCK && lock->type != F_WRLCK &&
+	     (lock->type != F_UNLCK || proc == NFS_TEST_LOCK)) ||
+	    lock->length > UINT64_MAX - lock->offset)
+		return -EINVAL;
+	rc = nfs_request_on_file(file, proc, NULL, call, request);
+	if (rc)
+		return rc;
+	nfs_request_want_result(*request);
+	(*request)->op.lock = *lock;
+	(*request)->op.done = answered;
+	(*request)->lock.conflict = NULL;
+	(*request)->lock.wait = false;
+	(*request)->lock.polls = 0;
+	return 0;
+}
+
+int rdmanfs_lock(struct rdmanfs_file *file, const struct rdmanfs_lock *lock,
+		 unsigned int flags, const struct rdmanfs_call *call)
+{
+	struct nfs_request *request;
+	int rc;
+
+	if (flags & ~RDMANFS_LOCK_WAIT)
+		return -EINVAL;
+	rc = prepare(file, NFS_LOCK, lock, call, &request);
+	if (rc)
+		return rc;
+	request->lock.wait = flags & RDMANFS_LOCK_WAIT;
+	if (lock->type != F_UNLCK)
+		file->has_locked = true;
+	return nfs_request_run(request, start_lock);
+}
+
+int rdmanfs_test_lock(struct rdmanfs_file *file, struct rdmanfs_lock *lock,
+		      const struct rdmanfs_call *call)
+{
+	struct nfs_request *request;
+	int rc = prepare(file, NFS_TEST_LOCK, lock, call, &request);
+
+	if (rc)
+		return rc;
+	request->lock.conflict = lock;
+	return nfs_request_run(request, nfs_request_start);
+}

@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "rpc/nfs/core/inode.h"
+#include "rpc/nfs/write/writeback.h"
+
+/* Flags that callers pass by habit, and that change nothing here. */
+#define HARMLESS_FLAGS (O_CLOEXEC | O_NOCTTY | O_NOFOLLOW | O_DIRECT)
+
+/* A version with no such primitive has nothing to tell the server. */
+static void start_optional(struct nfs_op *op)
+{
+	if (op->fs->version->start[op->proc])
+		nfs_op_start(op);
+	else
+		nfs_op_complete_later(op, 0);
+}
+
+/* Closing */
+
+static void closed(struct nfs_op *op, int status)
+{
+	struct nfs_request *request = nfs_request_of(op);
+
+	nfs_file_destroy(request->open.file);
+	nfs_request_finish(op, request->open.error ?: status);
+}
+
+static void unused(struct nfs_op *op, int status)
+{
+	struct nfs_request *request = nfs_request_of(op);
+
+	(void)status;
+	nfs_op_aim(op, request->open.file);
+	op->proc = NFS_CLOSE;
+	op->done = closed;
+	if (!op->fs->version->start[NFS_CLOSE]) {
+		closed(op, 0);
+		return;
+	}
+	nfs_request_want_result(request);
+	nfs_op_start(op);
+}
+
+static void await_users(struct nfs_request *request)
+{
+	request->op.done = unused;
+	request->open.file->closer = &request->op;
+	nfs_file_put(request->open.file);
+}
+
+static void synced(struct nfs_op *op, int status)
+{
+	struct nfs_request *request = nfs_request_of(op);
+
+	if (request->open.file->access != O_RDONLY)
+		request->open.error =
+			nfs_writeback_take_error(request->open.file) ?: status;
+	await_users(request);
+}
+
+static void start_close(struct nfs_request *request)
+{
+	struct rdmanfs_file *file = request->open.file;
+
+	nfs_file_unpublish(file);
+	/* Writes through other opens may rely on a reader's locks. */
+	if (file->access == O_RDONLY && !file->has_locked)
+		await_users(request);
+	else
+		nfs_writeback_sync(file->inode->writeback, request, synced);
+}
+
+int rdmanfs_close(struct rdmanfs_file *file, const struct rdmanfs_call *call)
+{
+	struct nfs_request *request;
+	int rc;
+
+	if (!file)
+		return -EBADF;
+	rc = nfs_request_create(file->fs, NFS_CLOSE, NULL, call, &request);
+	if (rc)
+		return rc;
+	request->open.file = file;
+	request->open.error = 0;
+	return nfs_request_run(request, start_close);
+}
+
+/* Opening */
+
+/* The server has the file open. */
+static void end_open(struct nfs_op *op, int status)
+{
+	struct nfs_request *request = nfs_request_of(op);
+	struct rdmanfs_file *file = request->open.file;
+
+	if (status) {
+		request->open.error = status;
+		nfs_request_insist(request);
+		await_users(request);
+		return;
+	}
+	nfs_file_publish(file);
+	*request->open.out = file;
+	nfs_request_finish(op, 0);
+}
+
+static void truncated(struct nfs_op *op, int status)
+{
+	struct nfs_request *request = nfs_request_of(op);
+	struct rdmanfs_result *result = &request->result;
+
+	/* The open's result was put aside, since a retry clears op->result. */
+	if (op->result->object.attr.mode)
+		result->object = op->result->object;
+	result->object.attr.size = 0;
+	free(op->result);
+	op->result = result;
+	end_open(op, status);
+}
+
+static void truncate_opened(struct nfs_request *request)
+{
+	struct rdmanfs_file *file = request->open.file;
+	struct nfs_op *op = &request->op;
+
+	op->result = calloc(1, sizeof(*op->result));
+	if (!op->result) {
+		end_open(op, -ENOMEM);
+		return;
+	}
+	nfs_op_aim(op, file);
+	if (file->access == O_RDONLY)
+		op->file = NULL; /* its rights do not reach */
+	op->proc = NFS_SETATTR;
+	op->set.attr.size = 0;
+	op->set.which = RDMANFS_SET_SIZE | RDMANFS_SET_MTIME_NOW;
+	op->done = truncated;
+	nfs_writeback_resize(file->inode->writeback, request);
+}
+
+/* NFSv3's CREATE succeeds on whatever has the name. */
+static int check_type(uint32_t mode)
+{
+	if (S_ISREG(mode))
+		return 0;
+	return S_ISDIR(mode) ? -EISDIR : -EEXIST;
+}
+
+/* A CREATE truncates too, but not in its turn among our own writes. */
+static bool needs_truncation(struct nfs_request *request)
+{
+	return request->open.truncate &&
+	       (request->op.proc != NFS_CREATE ||
+		request->result.object.attr.size ||
+		nfs_writeback_used(request->open.file->inode->writeback));
+}
+
+static void opened(struct nfs_op *op, int status)
+{
+	struct nfs_request *request = nfs_request_of(op);
+	struct rdmanfs_file *file = request->open.file;
+	struct rdmanfs_attr *attr = &request->result.object.attr;
+	bool created = op->proc == NFS_CREATE;
+
+	if (!status && created)
+		status = nfs_file_bind(file, &op->result->fh);
+	if (status) {
+		nfs_file_destroy(file);
+		nfs_request_finish(op, status);
+		return;
+	}
+	nfs_writeback_admit(file);
+	nfs_writeback_fix_size(op->fs, &file->inode->fh, attr);
+	if (created)
+		status = check_type(attr->mode);
+	if (!status && needs_truncation(request))
+		truncate_opened(request);
+	else
+		end_open(op, status);
+}
+
+static void start_open(struct nfs_request *request)
+{
+	request->op.done = opened;
+	start_optional(&request->op);
+}
+
+static int run_open(struct nfs_request *request, int flags,
+		    struct rdmanfs_file **out)
+{
+	struct nfs_op *op = &request->op;
+	struct rdmanfs_file *file;
+
+	file = nfs_file_create(op->fs, flags & O_ACCMODE, op->cred);
+	if (!file || (op->proc == NFS_OPEN && nfs_file_bind(file, op->fh))) {
+		if (file)
+			nfs_file_destroy(file);
+		nfs_request_put(request);
+		return -ENOMEM;
+	}
+	op->file = file;
+	request->open.file = file;
+	request->open.out = out;
+	request->open.truncate = flags & O_TRUNC;
+	return nfs_request_run(request, start_open);
+}
+
+static int check_flags(int flags, int extra)
+{
+	int known = O_ACCMODE | O_TRUNC | HARMLESS_FLAGS | extra;
+
+	return (flags & ~known) || (flags & O_ACCMODE) == O_ACCMODE ? -EINVAL :
+								      0;
+}
+
+int rdmanfs_open(struct rdmanfs *fs, const struct rdmanfs_fh *fh, int flags,
+		 struct rdmanfs_file **file, struct rdmanfs_result *result,
+		 const struct rdmanfs_call *call)
+{
+	struct nfs_request *request;
+	int rc;
+
+	rc = check_flags(flags, 0) ?:
+		     nfs_request_on_handle(fs, NFS_OPEN, fh, result, call,
+					   &request);
+	if (rc)
+		return rc;
+	if (!result)
+		request->op.result = NULL;
+	return run_open(request, flags, file);
+}
+
+int rdmanfs_create(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
+		   const char *name, int flags, uint32_t mode,
+		   struct rdmanfs_file **file, struct rdmanfs_result *result,
+		   const struct rdmanfs_call *call)
+{
+	struct nfs_request *request;
+	int rc;
+
+	rc = check_flags(flags, O_CREAT | O_EXCL) ?:
+		     nfs_request_on_name(fs, NFS_CREATE, dir, name, result,
+					 call, &request);
+	if (rc)
+		return rc;
+	request->op.make.mode = mode & ALLPERMS;
+	request->op.make.exclusive = flags & O_EXCL;
+	request->op.make.truncate = (flags & (O_TRUNC | O_EXCL)) == O_TRUNC &&
+				    (flags & O_ACCMODE) != O_RDONLY;
+	return run_open(request, flags, file);
+}

@@ -1,0 +1,349 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "rpc/nfs/core/request.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "rpc/nfs/core/inode.h"
+#include "rpc/nfs/write/writeback.h"
+#include "rpc/sized.h"
+
+#define SHARDS 16
+#define MAX_IDLE 1024 /* requests that a shard keeps for reuse */
+
+/* A thread keeps to one shard, so that threads seldom share a lock. */
+struct nfs_shard {
+	_Alignas(64) pthread_mutex_t lock;
+	struct cds_list_head active;
+	struct cds_list_head idle;
+	unsigned int idle_count;
+};
+
+struct nfs_pool {
+	struct nfs_shard shards[SHARDS];
+	atomic_bool stopped;
+};
+
+struct waiter {
+	struct rpcrdma_client *client;
+	int woken;
+	int status;
+};
+
+int nfs_pool_create(struct rdmanfs *fs)
+{
+	fs->pool = aligned_alloc(_Alignof(struct nfs_pool), sizeof(*fs->pool));
+	if (!fs->pool)
+		return -ENOMEM;
+	atomic_init(&fs->pool->stopped, false);
+	for (int i = 0; i < SHARDS; i++) {
+		struct nfs_shard *shard = &fs->pool->shards[i];
+
+		pthread_mutex_init(&shard->lock, NULL);
+		CDS_INIT_LIST_HEAD(&shard->active);
+		CDS_INIT_LIST_HEAD(&shard->idle);
+		shard->idle_count = 0;
+	}
+	return 0;
+}
+
+void nfs_pool_destroy(struct rdmanfs *fs)
+{
+	if (!fs->pool)
+		return;
+	for (int i = 0; i < SHARDS; i++) {
+		struct nfs_shard *shard = &fs->pool->shards[i];
+		struct nfs_request *request, *next;
+
+		cds_list_for_each_entry_safe(request, next, &shard->idle, link)
+			free(request);
+		pthread_mutex_destroy(&shard->lock);
+	}
+	free(fs->pool);
+}
+
+bool nfs_pool_idle(struct rdmanfs *fs)
+{
+	bool idle = true;
+
+	for (int i = 0; idle && i < SHARDS; i++) {
+		struct nfs_shard *shard = &fs->pool->shards[i];
+
+		pthread_mutex_lock(&shard->lock);
+		idle = cds_list_empty(&shard->active);
+		pthread_mutex_unlock(&shard->lock);
+	}
+	return idle;
+}
+
+/* A NULL key stands for all. */
+static void cancel_in(struct nfs_shard *shard, const void *key)
+{
+	struct nfs_request *request;
+
+	pthread_mutex_lock(&shard->lock);
+	cds_list_for_each_entry(request, &shard->active, link) {
+		const struct nfs_version *version = request->op.fs->version;
+
+		if (!request->cancellable ||
+		    (key && request->cancel_key != key))
+			continue;
+		request->op.cancelled = true;
+		nfs_writeback_cancel_wait(request);
+		if (version->cancel)
+			version->cancel(&request->op);
+	}
+	pthread_mutex_unlock(&shard->lock);
+}
+
+void rdmanfs_cancel(struct rdmanfs *fs, const void *context)
+{
+	for (int i = 0; context && i < SHARDS; i++)
+		cancel_in(&fs->pool->shards[i], context);
+}
+
+void nfs_pool_stop(struct rdmanfs *fs)
+{
+	fs->pool->stopped = true;
+	for (int i = 0; i < SHARDS; i++)
+		cancel_in(&fs->pool->shards[i], NULL);
+}
+
+static struct nfs_shard *my_shard(struct nfs_pool *pool)
+{
+	static _Thread_local unsigned int number;
+	static atomic_uint threads;
+
+	if (!number)
+		number = ++threads;
+	return &pool->shards[number % SHARDS];
+}
+
+static struct nfs_request *take_locked(struct rdmanfs *fs,
+				       struct nfs_shard *shard)
+{
+	struct nfs_request *request;
+
+	if (shard->idle_count) {
+		request = cds_list_first_entry(&shard->idle, struct nfs_request,
+					       link);
+		cds_list_del(&request->link);
+		shard->idle_count--;
+		return request;
+	}
+	request = calloc(1, sizeof(*request) + fs->version->op_size);
+	if (request) {
+		request->op.fs = fs;
+		request->op.state = request->state;
+		request->shard = shard;
+	}
+	return request;
+}
+
+static struct nfs_request *get(struct rdmanfs *fs, enum nfs_proc proc,
+			       const void *cancel_key)
+{
+	struct nfs_shard *shard = my_shard(fs->pool);
+	struct nfs_request *request;
+
+	pthread_mutex_lock(&shard->lock);
+	request = take_locked(fs, shard);
+	if (request) {
+		request->op.proc = proc;
+		atomic_store_explicit(&request->op.cancelled, false,
+				      memory_order_relaxed);
+		request->cancel_key = cancel_key;
+		request->cancellable = proc != NFS_WRITE && proc != NFS_CLOSE;
+		cds_list_add(&request->link, &shard->active);
+	}
+	pthread_mutex_unlock(&shard->lock);
+	if (!request)
+		return NULL;
+	request->op.file = NULL;
+	request->op.result = NULL;
+	request->op.done = nfs_request_finish;
+	request->file = NULL;
+	request->inode = NULL;
+	return request;
+}
+
+static void recycle(struct nfs_request *request)
+{
+	struct nfs_shard *shard = request->shard;
+	bool keep;
+
+	pthread_mutex_lock(&shard->lock);
+	cds_list_del(&request->link);
+	keep = shard->idle_count < MAX_IDLE;
+	if (keep) {
+		cds_list_add(&request->link, &shard->idle);
+		shard->idle_count++;
+	}
+	pthread_mutex_unlock(&shard->lock);
+	if (!keep)
+		free(request);
+}
+
+void nfs_request_put(struct nfs_request *request)
+{
+	struct rdmanfs_file *file = request->file;
+	struct nfs_inode *inode = request->inode;
+
+	/* First, since a cancel may reach the inode through the request. */
+	recycle(request);
+	if (inode)
+		nfs_inode_put(inode);
+	if (file)
+		nfs_file_put(file);
+}
+
+void nfs_request_want_result(struct nfs_request *request)
+{
+	memset(&request->result, 0, sizeof(request->result));
+	request->op.result = &request->result;
+}
+
+int nfs_request_create(struct rdmanfs *fs, enum nfs_proc proc,
+		       struct rdmanfs_result *result,
+		       const struct rdmanfs_call *call,
+		       struct nfs_request **request)
+{
+	struct rdmanfs_call room;
+	struct nfs_request *new;
+
+	call = nfs_call_input(call, &room);
+	if (!call || (result && result->size < FIRST_RESULT_SIZE))
+		return -EINVAL;
+	if (!call->done && rpcrdma_in_callback())
+		return -EDEADLK;
+	if (fs->pool->stopped && proc != NFS_CLOSE && proc != NFS_COMMIT)
+		return -ESHUTDOWN;
+	new = get(fs, proc, call->context);
+	if (!new)
+		return -ENOMEM;
+	new->done = call->done;
+	new->context = call->context;
+	new->user_result = result;
+	if (result)
+		nfs_request_want_result(new);
+	*request = new;
+	return 0;
+}
+
+int nfs_request_on_handle(struct rdmanfs *fs, enum nfs_proc proc,
+			  const struct rdmanfs_fh *fh,
+			  struct rdmanfs_result *result,
+			  const struct rdmanfs_call *call,
+			  struct nfs_request **request)
+{
+	struct rdmanfs_call room;
+	struct nfs_request *new;
+	int rc;
+
+	call = nfs_call_input(call, &room);
+	if (!call || !nfs_handle_valid(fh))
+		return -EINVAL;
+	rc = nfs_request_create(fs, proc, result, call, &new);
+	if (rc)
+		return rc;
+	new->cred = call->cred ? *call->cred : fs->cred;
+	if (new->cred.ngroups > RPCRDMA_MAX_GROUPS) {
+		nfs_request_put(new);
+		return -EINVAL;
+	}
+	new->op.cred = &new->cred;
+	new->fh = *fh;
+	new->op.fh = &new->fh;
+	if (!result)
+		nfs_request_want_result(new);
+	*request = new;
+	return 0;
+}
+
+int nfs_request_on_file(struct rdmanfs_file *file, enum nfs_proc proc,
+			struct rdmanfs_result *result,
+			const struct rdmanfs_call *call,
+			struct nfs_request **request)
+{
+	int rc = nfs_request_create(file->fs, proc, result, call, request);
+
+	if (rc)
+		return rc;
+	(*request)->file = nfs_file_get(file);
+	nfs_op_aim(&(*request)->op, file);
+	return 0;
+}
+
+struct nfs_request *nfs_request_lane(struct nfs_request *parent)
+{
+	struct nfs_request *lane;
+
+	lane = get(parent->op.fs, parent->op.proc, parent->cancel_key);
+	if (!lane)
+		return NULL;
+	nfs_op_aim(&lane->op, parent->file);
+	if (parent->op.result)
+		nfs_request_want_result(lane);
+	return lane;
+}
+
+void nfs_request_insist(struct nfs_request *request)
+{
+	pthread_mutex_lock(&request->shard->lock);
+	request->cancellable = false;
+	request->op.cancelled = false;
+	pthread_mutex_unlock(&request->shard->lock);
+}
+
+static void wake(void *context, int status)
+{
+	struct waiter *waiter = context;
+
+	waiter->status = status;
+	rpcrdma_wake(waiter->client, &waiter->woken);
+}
+
+int nfs_request_run(struct nfs_request *request,
+		    void (*first)(struct nfs_request *request))
+{
+	struct waiter waiter;
+
+	if (request->done) {
+		first(request);
+		return 0;
+	}
+	waiter = (struct waiter){ .client = request->op.fs->client };
+	request->done = wake;
+	// cppcheck-suppress autoVariables ; the request ends before we return
+	request->context = &waiter;
+	first(request);
+	/* It can neither time out nor, as was checked, be in a callback. */
+	rpcrdma_wait(waiter.client, &waiter.woken, -1);
+	return waiter.status;
+}
+
+void nfs_request_start(struct nfs_request *request)
+{
+	nfs_op_start(&request->op);
+}
+
+void nfs_request_finish(struct nfs_op *op, int status)
+{
+	struct nfs_request *request = nfs_request_of(op);
+	struct rdmanfs_file *file = request->file;
+	struct nfs_inode *inode = request->inode;
+	rdmanfs_done_fn done = request->done;
+	void *context = request->context;
+
+	if (request->user_result)
+		sized_copy_out(request->user_result, &request->result,
+			       sizeof(request->result));
+	/* The callback's next request finds this one, still in the cache. */
+	recycle(request);
+	if (inode)
+		nfs_inode_put(inode);
+	done(context, status);
+	if (file)
+		nfs_file_put(file);
+}

@@ -1,0 +1,171 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * A request is one call of a public function, from submission to its callback.
+ * It goes through steps, each of which sets op.done to the next. No step fails
+ * by returning: the caller's callback must not run inside the submission.
+ *
+ * Lock order: the pool's, then an inode's write-back lock or a version's own,
+ * then librpcrdma's. fs->lock is held alone.
+ */
+#ifndef RPC_NFS_REQUEST_H
+#define RPC_NFS_REQUEST_H
+
+#include <stddef.h>
+#include <urcu/compiler.h>
+
+#include "rpc/nfs/core/ops.h"
+#include "rpc/sized.h"
+
+/* The most RPCs that one read or write has in flight. */
+#define NFS_MAX_LANES 16
+
+struct nfs_read {
+	char *buffer;
+	uint64_t start;
+	uint64_t end;
+	/* The file is at least this long, whatever the server says. */
+	uint64_t known_size;
+	struct nfs_request *parent; /* of a lane */
+	/* Lanes share the rest. */
+	atomic_uint_least64_t next;
+	atomic_uint_least64_t eof_at;
+	atomic_uint lanes;
+	atomic_int error;
+	atomic_bool has_attr;
+};
+
+struct nfs_request {
+	struct nfs_op op;
+	struct nfs_shard *shard;
+	struct cds_list_head link; /* these three: under the shard's lock */
+	const void *cancel_key;
+	bool cancellable;
+
+	rdmanfs_done_fn done;
+	void *context;
+	struct rdmanfs_result *user_result;
+	/* References; the file's lasts until the callback has returned. */
+	struct rdmanfs_file *file;
+	struct nfs_inode *inode;
+
+	/* While it waits for writes; under their lock */
+	_Atomic(struct nfs_writeback *) waits_on;
+	struct cds_list_head wait_link;
+	uint64_t wait_for;
+
+	union {
+		struct nfs_read read;
+		struct {
+			struct nfs_write *lent;
+			void (*release)(void *context);
+			void *context;
+		} write;
+		struct {
+			struct nfs_write *turn;
+			nfs_done_fn next;
+		} resize;
+		struct rdmanfs_statfs *statfs;
+		struct nfs_limits *limits;
+		struct {
+			char *text;
+			size_t size;
+		} readlink;
+		struct {
+			struct rdmanfs_cursor *cursor;
+			struct rdmanfs_listing **listing;
+		} readdir;
+		struct {
+			struct rdmanfs_lock *conflict;
+			bool wait;
+			unsigned int polls;
+		} lock;
+	};
+
+	/* An open or a close, which may go through a resize */
+	struct {
+		struct rdmanfs_file *file;
+		struct rdmanfs_file **out;
+		bool truncate;
+		int error;
+	} open;
+
+	/* Copies of the arguments, and the result in its current size */
+	struct rpcrdma_cred cred;
+	struct rdmanfs_fh fh;
+	struct rdmanfs_fh to_dir;
+	char name[RDMANFS_MAX_NAME + 1];
+	char to_name[RDMANFS_MAX_NAME + 1];
+	struct rdmanfs_result result;
+	max_align_t state[];
+};
+
+static inline struct nfs_request *nfs_request_of(struct nfs_op *op)
+{
+	return caa_container_of(op, struct nfs_request, op);
+}
+
+/* A caller's "call", which may be NULL, in our own size; NULL if it is bad. */
+static inline const struct rdmanfs_call *
+nfs_call_input(const struct rdmanfs_call *call, struct rdmanfs_call *room)
+{
+	static const struct rdmanfs_call defaults = { .size = sizeof(*call) };
+
+	return call ? sized_input(call, FIRST_CALL_SIZE, room, sizeof(*room)) :
+		      &defaults;
+}
+
+int nfs_pool_create(struct rdmanfs *fs);
+void nfs_pool_destroy(struct rdmanfs *fs);
+/* From now on only syncs and closes are accepted. Cancels the rest. */
+void nfs_pool_stop(struct rdmanfs *fs);
+bool nfs_pool_idle(struct rdmanfs *fs);
+
+/*
+ * Checks what every public function takes. op.result is set only if there is a
+ * result to fill. The request goes to nfs_request_run() or nfs_request_put().
+ */
+int nfs_request_create(struct rdmanfs *fs, enum nfs_proc proc,
+		       struct rdmanfs_result *result,
+		       const struct rdmanfs_call *call,
+		       struct nfs_request **request);
+/* The same, with a copy of the handle and the credential, and a result. */
+int nfs_request_on_handle(struct rdmanfs *fs, enum nfs_proc proc,
+			  const struct rdmanfs_fh *fh,
+			  struct rdmanfs_result *result,
+			  const struct rdmanfs_call *call,
+			  struct nfs_request **request);
+/* The same, with a name in that directory. */
+int nfs_request_on_name(struct rdmanfs *fs, enum nfs_proc proc,
+			const struct rdmanfs_fh *dir, const char *name,
+			struct rdmanfs_result *result,
+			const struct rdmanfs_call *call,
+			struct nfs_request **request);
+/* As nfs_request_create(), holding the file. */
+int nfs_request_on_file(struct rdmanfs_file *file, enum nfs_proc proc,
+			struct rdmanfs_result *result,
+			const struct rdmanfs_call *call,
+			struct nfs_request **request);
+/* A part of a request on a file, which is cancelled with it; or NULL. */
+struct nfs_request *nfs_request_lane(struct nfs_request *parent);
+void nfs_request_put(struct nfs_request *request);
+
+void nfs_request_want_result(struct nfs_request *request);
+/* The steps that are left run even if the request is, or was, cancelled. */
+void nfs_request_insist(struct nfs_request *request);
+
+static inline bool nfs_handle_valid(const struct rdmanfs_fh *fh)
+{
+	return fh && fh->len && fh->len <= RDMANFS_MAX_HANDLE;
+}
+
+/* Takes the first step, and waits for the last unless there is a callback. */
+int nfs_request_run(struct nfs_request *request,
+		    void (*first)(struct nfs_request *request));
+/* A first step: starts the primitive, which ends in op.done. */
+void nfs_request_start(struct nfs_request *request);
+/* The last step, and op.done to begin with. */
+void nfs_request_finish(struct nfs_op *op, int status);
+/* The same, with unwritten data counted in the object's size. */
+void nfs_request_finish_with_attr(struct nfs_op *op, int status);
+
+#endif

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The bounded memory in which an attachment keeps copies of writes. */
+#ifndef RPC_NFS_BUDGET_H
+#define RPC_NFS_BUDGET_H
+
+#include "rpc/nfs/core/ops.h"
+
+#define NFS_BUDGET_BYTES (64U << 20)
+
+struct nfs_copy {
+	char *data;
+	size_t capacity;
+	bool registered;
+};
+
+int nfs_budget_create(struct rdmanfs *fs);
+/* After the client is closed, which frees the registered part. */
+void nfs_budget_destroy(struct rdmanfs *fs);
+
+/* How many bytes of copies one file may have on the wire. */
+size_t nfs_budget_window(const struct rdmanfs *fs);
+
+/* False at the limit. The capacity may be more than was asked for. */
+bool nfs_copy_alloc(struct rdmanfs *fs, size_t size, struct nfs_copy *copy);
+void nfs_copy_free(struct rdmanfs *fs, struct nfs_copy *copy);
+
+#endif
