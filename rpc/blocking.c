@@ -14,41 +14,41 @@ void blocked_done(void *context, int status)
 	rpcrdma_wake(blocked->client, &blocked->flag);
 }
 
-struct parked {
+struct background_wait {
 	pthread_mutex_t lock;
 	pthread_cond_t ended;
 	int status; /* positive until then */
 };
 
-static void parked_done(void *context, int status)
+static void background_done(void *context, int status)
 {
-	struct parked *parked = context;
+	struct background_wait *wait = context;
 
-	pthread_mutex_lock(&parked->lock);
-	parked->status = status;
-	pthread_cond_signal(&parked->ended);
-	pthread_mutex_unlock(&parked->lock);
+	pthread_mutex_lock(&wait->lock);
+	wait->status = status;
+	pthread_cond_signal(&wait->ended);
+	pthread_mutex_unlock(&wait->lock);
 }
 
 /* The event thread polls for it, so this thread runs nobody's callbacks. */
 static int call_in_background(struct rpcrdma_client *client,
 			      struct rpcrdma_request request)
 {
-	struct parked parked = { PTHREAD_MUTEX_INITIALIZER,
-				 PTHREAD_COND_INITIALIZER, 1 };
+	struct background_wait wait = { PTHREAD_MUTEX_INITIALIZER,
+					PTHREAD_COND_INITIALIZER, 1 };
 	int rc;
 
-	request.done = parked_done;
-	request.context = &parked;
+	request.done = background_done;
+	request.context = &wait;
 	rc = rpcrdma_submit(client, &request);
 	if (rc)
 		return rc;
 	batch_flush(&this_thread);
-	pthread_mutex_lock(&parked.lock);
-	while (parked.status > 0)
-		pthread_cond_wait(&parked.ended, &parked.lock);
-	pthread_mutex_unlock(&parked.lock);
-	return parked.status;
+	pthread_mutex_lock(&wait.lock);
+	while (wait.status > 0)
+		pthread_cond_wait(&wait.ended, &wait.lock);
+	pthread_mutex_unlock(&wait.lock);
+	return wait.status;
 }
 
 int rpcrdma_call(struct rpcrdma_client *client,

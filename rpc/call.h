@@ -17,7 +17,7 @@ struct tirpc_call {
 	struct rpc_err error; /* set if a reply came */
 };
 
-/* Under the lock of the channel whose list it is on. */
+/* Under the lock of the connection whose list it is on. */
 struct call {
 	struct xprt_request request;
 	struct cds_list_head link;
@@ -32,7 +32,7 @@ struct call {
 
 	bool cancelled;
 	bool suspect; /* was on a connection that some call broke */
-	uint8_t strikes; /* connections that it broke alone */
+	uint8_t breaks; /* connections that it broke alone */
 	uint8_t resends_timed_out;
 	uint32_t transmissions;
 	int status;

@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-#include "rpc/channel.h"
+#include "rpc/connection.h"
 
 struct withdrawal {
 	const void *context;
@@ -11,7 +11,8 @@ struct withdrawal {
 	bool detach;
 };
 
-static int withdraw_from(struct channel *channel, struct cds_list_head *list,
+static int withdraw_from(struct connection *connection,
+			 struct cds_list_head *list,
 			 const struct withdrawal *withdrawal)
 {
 	struct call *call, *next;
@@ -27,11 +28,12 @@ static int withdraw_from(struct channel *channel, struct cds_list_head *list,
 			call->decode = NULL;
 			call->tirpc = NULL;
 		}
-		if (!withdrawal->cancel || list == &channel->done)
+		if (!withdrawal->cancel || list == &connection->done)
 			continue;
 		call->cancelled = true;
-		if (list != &channel->sent)
-			channel_finish(channel, call, -ECANCELED, clock_now());
+		if (list != &connection->sent)
+			connection_finish(connection, call, -ECANCELED,
+					  clock_now());
 	}
 	return count;
 }
@@ -42,17 +44,20 @@ static int withdraw(struct rpcrdma_client *client,
 	int count = 0;
 
 	pthread_mutex_lock(&client->move_lock);
-	for (unsigned int i = 0; i < client->nr_channels; i++) {
-		struct channel *channel = client->channels[i];
+	for (unsigned int i = 0; i < client->nr_connections; i++) {
+		struct connection *connection = client->connections[i];
 
-		channel_lock(channel);
-		count += withdraw_from(channel, &channel->pinned, withdrawal);
-		count += withdraw_from(channel, &channel->queued, withdrawal);
-		count += withdraw_from(channel, &channel->sent, withdrawal);
+		connection_lock(connection);
+		count += withdraw_from(connection, &connection->pinned,
+				       withdrawal);
+		count += withdraw_from(connection, &connection->queued,
+				       withdrawal);
+		count += withdraw_from(connection, &connection->sent,
+				       withdrawal);
 		if (withdrawal->detach)
-			count += withdraw_from(channel, &channel->done,
+			count += withdraw_from(connection, &connection->done,
 					       withdrawal);
-		channel_unlock(channel);
+		connection_unlock(connection);
 	}
 	pthread_mutex_unlock(&client->move_lock);
 	return count;

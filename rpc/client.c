@@ -10,11 +10,11 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#include "rpc/channel.h"
+#include "rpc/callbacks.h"
 #include "rpc/config.h"
+#include "rpc/connection.h"
 #include "rpc/health.h"
 #include "rpc/opening.h"
-#include "rpc/reap.h"
 #include "rpc/sized.h"
 #include "rpc/task.h"
 #include "rpc/upcalls.h"
@@ -42,53 +42,53 @@ static void close_if_open(int fd)
 		close(fd);
 }
 
-static int add_channel(struct rpcrdma_client *client, struct cause *cause)
+static int add_connection(struct rpcrdma_client *client, struct cause *cause)
 {
-	struct channel *channel = calloc(1, sizeof(*channel));
-	unsigned int index = client->nr_channels;
+	struct connection *connection = calloc(1, sizeof(*connection));
+	unsigned int index = client->nr_connections;
 
-	if (!channel)
+	if (!connection)
 		return cause_set(cause, -ENOMEM, "out of memory");
-	channel->client = client;
-	channel->admitted = !(client->flags & RPCRDMA_ADMIT_MANUALLY);
-	channel->tick.expired = health_tick;
-	channel->idle_check.expired = channel_check_idle;
-	channel->upkeep.expired = channel_upkeep_expired;
-	CDS_INIT_LIST_HEAD(&channel->queued);
-	CDS_INIT_LIST_HEAD(&channel->pinned);
-	CDS_INIT_LIST_HEAD(&channel->sent);
-	CDS_INIT_LIST_HEAD(&channel->done);
-	CDS_INIT_LIST_HEAD(&channel->done_internal);
-	CDS_INIT_LIST_HEAD(&channel->done_in_background);
-	CDS_INIT_LIST_HEAD(&channel->spare);
-	CDS_INIT_LIST_HEAD(&channel->tasks);
-	CDS_INIT_LIST_HEAD(&channel->internal_tasks);
-	channel->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	channel->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	connection->client = client;
+	connection->admitted = !(client->flags & RPCRDMA_ADMIT_MANUALLY);
+	connection->tick.expired = health_tick;
+	connection->idle_check.expired = connection_check_idle;
+	connection->background.expired = connection_background_due;
+	CDS_INIT_LIST_HEAD(&connection->queued);
+	CDS_INIT_LIST_HEAD(&connection->pinned);
+	CDS_INIT_LIST_HEAD(&connection->sent);
+	CDS_INIT_LIST_HEAD(&connection->done);
+	CDS_INIT_LIST_HEAD(&connection->done_internal);
+	CDS_INIT_LIST_HEAD(&connection->done_in_background);
+	CDS_INIT_LIST_HEAD(&connection->spare);
+	CDS_INIT_LIST_HEAD(&connection->tasks);
+	CDS_INIT_LIST_HEAD(&connection->internal_tasks);
+	connection->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	connection->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 
-	channel->conn.config = &client->conn_config;
-	channel->conn.upcalls = &channel_upcalls;
-	channel->conn.path = client_path(client, index);
-	channel->conn.index = index;
-	channel->conn.epoll_fds[0] = channel->epoll_fd;
-	channel->conn.epoll_fds[1] = client->epoll_fd;
-	conn_init(&channel->conn);
-	client->channels[client->nr_channels++] = channel;
+	connection->conn.config = &client->conn_config;
+	connection->conn.upcalls = &connection_upcalls;
+	connection->conn.path = client_path(client, index);
+	connection->conn.index = index;
+	connection->conn.epoll_fds[0] = connection->epoll_fd;
+	connection->conn.epoll_fds[1] = client->epoll_fd;
+	conn_init(&connection->conn);
+	client->connections[client->nr_connections++] = connection;
 
-	if (channel->epoll_fd < 0 || channel->wake_fd < 0 ||
-	    add_to_epoll(channel->epoll_fd, channel->wake_fd, index) ||
-	    add_to_epoll(client->epoll_fd, channel->wake_fd, index))
+	if (connection->epoll_fd < 0 || connection->wake_fd < 0 ||
+	    add_to_epoll(connection->epoll_fd, connection->wake_fd, index) ||
+	    add_to_epoll(client->epoll_fd, connection->wake_fd, index))
 		return cause_from_errno(cause, "cannot make a descriptor");
 	return 0;
 }
 
-static void channel_destroy(struct channel *channel)
+static void connection_destroy(struct connection *connection)
 {
-	conn_destroy(&channel->conn);
-	channel_free_spares(channel);
-	close_if_open(channel->wake_fd);
-	close_if_open(channel->epoll_fd);
-	free(channel);
+	conn_destroy(&connection->conn);
+	connection_free_spares(connection);
+	close_if_open(connection->wake_fd);
+	close_if_open(connection->epoll_fd);
+	free(connection);
 }
 
 static struct rpcrdma_client *client_create(void)
@@ -119,8 +119,8 @@ static struct rpcrdma_client *client_create(void)
 
 static void client_destroy(struct rpcrdma_client *client)
 {
-	for (unsigned int i = 0; i < client->nr_channels; i++)
-		channel_destroy(client->channels[i]);
+	for (unsigned int i = 0; i < client->nr_connections; i++)
+		connection_destroy(client->connections[i]);
 	memory_destroy(&client->memory);
 	close_if_open(client->kick_fd);
 	close_if_open(client->epoll_fd);
@@ -148,8 +148,8 @@ static int client_build(struct rpcrdma_client *client, struct cause *cause)
 	    add_to_epoll(client->epoll_fd, client->kick_fd,
 			 RPCRDMA_MAX_CONNECTIONS))
 		return cause_from_errno(cause, "cannot make a descriptor");
-	while (!rc && client->nr_channels < client->conn_config.nconnect)
-		rc = add_channel(client, cause);
+	while (!rc && client->nr_connections < client->conn_config.nconnect)
+		rc = add_connection(client, cause);
 	return rc;
 }
 
@@ -189,16 +189,18 @@ int rpcrdma_open(const struct rpcrdma_config *config,
 
 void rpcrdma_shutdown(struct rpcrdma_client *client)
 {
-	for (unsigned int i = 0; i < client->nr_channels; i++) {
-		struct channel *channel = client->channels[i];
+	for (unsigned int i = 0; i < client->nr_connections; i++) {
+		struct connection *connection = client->connections[i];
 
 		/* Sent calls follow when their endpoint is severed. */
-		channel_lock(channel);
-		conn_stop(&channel->conn);
-		loop_timer_set(&channel->tick, NEVER);
-		channel_finish_all(channel, &channel->pinned, -ESHUTDOWN);
-		channel_finish_all(channel, &channel->queued, -ESHUTDOWN);
-		channel_unlock(channel);
+		connection_lock(connection);
+		conn_stop(&connection->conn);
+		loop_timer_set(&connection->tick, NEVER);
+		connection_finish_all(connection, &connection->pinned,
+				      -ESHUTDOWN);
+		connection_finish_all(connection, &connection->queued,
+				      -ESHUTDOWN);
+		connection_unlock(connection);
 	}
 	tasks_shut_down(client);
 }
@@ -206,14 +208,14 @@ void rpcrdma_shutdown(struct rpcrdma_client *client)
 /* Leaves the event thread with nothing of the client's, running or to run. */
 static void leave_event_thread(struct rpcrdma_client *client)
 {
-	for (unsigned int i = 0; i < client->nr_channels; i++) {
-		struct channel *channel = client->channels[i];
+	for (unsigned int i = 0; i < client->nr_connections; i++) {
+		struct connection *connection = client->connections[i];
 
-		channel_lock(channel);
-		channel->closing = true;
-		loop_timer_set(&channel->idle_check, NEVER);
-		loop_timer_set(&channel->upkeep, NEVER);
-		channel_unlock(channel);
+		connection_lock(connection);
+		connection->closing = true;
+		loop_timer_set(&connection->idle_check, NEVER);
+		loop_timer_set(&connection->background, NEVER);
+		connection_unlock(connection);
 	}
 	loop_barrier();
 }
@@ -222,9 +224,9 @@ static int run_last_callbacks(const struct rpcrdma_client *client)
 {
 	int count = 0;
 
-	for (unsigned int i = 0; i < client->nr_channels; i++)
-		count += channel_upkeep(client->channels[i]) +
-			 channel_reap(client->channels[i], false);
+	for (unsigned int i = 0; i < client->nr_connections; i++)
+		count += connection_run_background(client->connections[i]) +
+			 connection_progress(client->connections[i], false);
 	return count;
 }
 
@@ -233,8 +235,8 @@ void rpcrdma_close(struct rpcrdma_client *client)
 	if (!client)
 		return;
 	rpcrdma_shutdown(client);
-	for (unsigned int i = 0; i < client->nr_channels; i++)
-		conn_await_stop(&client->channels[i]->conn);
+	for (unsigned int i = 0; i < client->nr_connections; i++)
+		conn_await_stop(&client->connections[i]->conn);
 	leave_event_thread(client);
 	while (run_last_callbacks(client))
 		;

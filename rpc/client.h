@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * A client, and its channels: a channel is the calls on one connection.
+ * A client and its connections. Here a connection is its calls and tasks; its
+ * "conn" is the transport's half, which keeps the path up.
  *
- * Lock order: move_lock or delay_lock; then one channel's lock (its
- * connection's); then event_lock. wait_lock is taken alone.
+ * Lock order: move_lock or delay_lock; then one connection's lock;
+ * then event_lock. wait_lock is taken alone.
  */
 #ifndef RPC_CLIENT_H
 #define RPC_CLIENT_H
@@ -17,7 +18,7 @@
 #define XIDS_PER_BLOCK 256U
 
 /* Under conn.lock. Fields marked "hint" are also read without it. */
-struct channel {
+struct connection {
 	struct conn conn;
 	struct rpcrdma_client *client;
 	int epoll_fd; /* wake_fd, and the endpoint's descriptor */
@@ -34,7 +35,7 @@ struct channel {
 	struct cds_list_head tasks;
 	struct cds_list_head internal_tasks;
 	uint32_t load; /* hint: calls queued or sent */
-	uint32_t load_before_reap; /* hint, also set without the lock; or 0 */
+	uint32_t load_before_poll; /* hint, also set without the lock; or 0 */
 	uint32_t nr_sent;
 	uint32_t nr_background; /* queued or sent */
 	uint32_t nr_internal; /* queued or sent */
@@ -45,7 +46,7 @@ struct channel {
 	bool admitted; /* hint */
 	bool held_off; /* hint: back, but not yet trusted with load */
 	bool signalled; /* hint: wake_fd is readable */
-	bool reaping; /* what completes now will be run at once */
+	bool in_progress; /* what completes now will be run at once */
 	bool isolating; /* a suspect is in flight, and must stay alone */
 	bool attended; /* the application has polled since the last tick */
 	bool attended_lately; /* the same, since the last idle check */
@@ -61,7 +62,7 @@ struct channel {
 	struct cause down_cause;
 	struct loop_timer tick;
 	struct loop_timer idle_check;
-	struct loop_timer upkeep;
+	struct loop_timer background;
 	struct call null_call;
 
 	uint64_t calls;
@@ -93,17 +94,17 @@ struct rpcrdma_client {
 	struct address_list servers;
 	struct address_list locals;
 	bool servers_are_paths; /* not several addresses of one name */
-	int epoll_fd; /* every channel's descriptors, and kick_fd */
+	int epoll_fd; /* every connection's descriptors, and kick_fd */
 	int kick_fd;
-	unsigned int nr_channels;
-	struct channel *channels[RPCRDMA_MAX_CONNECTIONS];
+	unsigned int nr_connections;
+	struct connection *connections[RPCRDMA_MAX_CONNECTIONS];
 
 	struct memory memory;
 	uint32_t next_xid_block; /* atomic */
 	bool opening; /* hint */
 	sem_t attempt_ended; /* posted while opening */
 
-	/* Held while calls are between channels, so that none is missed. */
+	/* Held while calls are between connections, so that none is missed. */
 	pthread_mutex_t move_lock;
 
 	pthread_mutex_t wait_lock;
@@ -113,8 +114,7 @@ struct rpcrdma_client {
 	bool kicked;
 	bool asleep; /* hint: the poller is in epoll_wait() */
 	bool replies_are_quick; /* the poller's */
-	uint64_t
-		unarmed; /* the poller's: a bit for each channel that woke it */
+	uint64_t unarmed; /* the poller's: the connections that woke it */
 
 	pthread_mutex_t delay_lock;
 	struct cds_list_head delayed; /* soonest first */
@@ -133,30 +133,30 @@ struct rpcrdma_client {
 	pthread_cond_t delivered;
 };
 
-static inline struct channel *channel_of(struct conn *conn)
+static inline struct connection *connection_of(struct conn *conn)
 {
-	return caa_container_of(conn, struct channel, conn);
+	return caa_container_of(conn, struct connection, conn);
 }
 
-static inline void channel_lock(struct channel *channel)
+static inline void connection_lock(struct connection *connection)
 {
-	pthread_mutex_lock(&channel->conn.lock);
+	pthread_mutex_lock(&connection->conn.lock);
 }
 
-static inline void channel_unlock(struct channel *channel)
+static inline void connection_unlock(struct connection *connection)
 {
-	pthread_mutex_unlock(&channel->conn.lock);
+	pthread_mutex_unlock(&connection->conn.lock);
 }
 
-/* Unique in the client, from blocks so that channels share no cache line. */
-static inline uint32_t channel_next_xid(struct channel *channel)
+/* Unique in the client, from blocks so that connections share no cache line. */
+static inline uint32_t connection_next_xid(struct connection *connection)
 {
-	if (!(channel->next_xid % XIDS_PER_BLOCK))
-		channel->next_xid =
+	if (!(connection->next_xid % XIDS_PER_BLOCK))
+		connection->next_xid =
 			XIDS_PER_BLOCK *
-			__atomic_fetch_add(&channel->client->next_xid_block, 1,
-					   __ATOMIC_RELAXED);
-	return channel->next_xid++;
+			__atomic_fetch_add(&connection->client->next_xid_block,
+					   1, __ATOMIC_RELAXED);
+	return connection->next_xid++;
 }
 
 #endif

@@ -4,14 +4,14 @@
 #include <errno.h>
 #include <sys/param.h>
 
-#include "rpc/channel.h"
+#include "rpc/connection.h"
 #include "rpc/thread_state.h"
 
 /* A prime, so that it does not fall into step with the depth. */
 #define CALLS_PER_COMPARISON 251
 
 /* Best first. */
-enum standing {
+enum health {
 	HEALTHY,
 	HELD_OFF,
 	DOWN,
@@ -19,72 +19,73 @@ enum standing {
 };
 
 /* Calls whose callbacks are running are likely to be replaced at once. */
-static uint32_t usual_load(const struct channel *channel)
+static uint32_t usual_load(const struct connection *connection)
 {
-	uint32_t load = hint_get(channel->load);
-	uint32_t before = hint_get(channel->load_before_reap);
+	uint32_t load = hint_get(connection->load);
+	uint32_t before = hint_get(connection->load_before_poll);
 
 	return MAX(load, before);
 }
 
-/* Lower is better: the standing, then being out of credits, then the load. */
-static uint64_t rank(struct channel *channel)
+/* Lower is better: the health, then being out of credits, then the load. */
+static uint64_t rank(struct connection *connection)
 {
-	uint32_t load = usual_load(channel);
-	enum standing standing = DOWN;
+	uint32_t load = usual_load(connection);
+	enum health health = DOWN;
 	const struct endpoint *ep;
 	bool full = false;
 
 	rcu_enter();
-	ep = rcu_follow(channel->conn.live);
+	ep = rcu_follow(connection->conn.live);
 	if (ep) {
-		standing = hint_get(channel->held_off) ? HELD_OFF : HEALTHY;
+		health = hint_get(connection->held_off) ? HELD_OFF : HEALTHY;
 		full = load + 1 >= hint_get(ep->credits);
 	}
 	rcu_leave();
-	if (!hint_get(channel->admitted))
-		standing = NOT_ADMITTED;
-	return (uint64_t)standing << 33 | (uint64_t)full << 32 | load;
+	if (!hint_get(connection->admitted))
+		health = NOT_ADMITTED;
+	return (uint64_t)health << 33 | (uint64_t)full << 32 | load;
 }
 
-static bool can_take_calls(struct channel *channel)
+static bool can_take_calls(struct connection *connection)
 {
-	return rank(channel) >> 33 < DOWN;
+	return rank(connection) >> 33 < DOWN;
 }
 
 /* The calls that it can have in flight; 0 unless it is healthy. */
-static uint32_t capacity_of(struct channel *channel)
+static uint32_t capacity_of(struct connection *connection)
 {
 	const struct endpoint *ep;
 	uint32_t capacity = 0;
 
 	rcu_enter();
-	ep = rcu_follow(channel->conn.live);
-	if (ep && hint_get(channel->admitted) && !hint_get(channel->held_off))
+	ep = rcu_follow(connection->conn.live);
+	if (ep && hint_get(connection->admitted) &&
+	    !hint_get(connection->held_off))
 		capacity = hint_get(ep->credits) - 1;
 	rcu_leave();
 	return capacity;
 }
 
-void dispatch_dedicate(struct channel *channel)
+void dispatch_dedicate(struct connection *connection)
 {
-	this_thread.own_capacity = capacity_of(channel);
-	hint_set(channel->load_before_reap, hint_get(channel->load));
+	this_thread.own_capacity = capacity_of(connection);
+	hint_set(connection->load_before_poll, hint_get(connection->load));
 }
 
-void dispatch_undedicate(struct channel *channel)
+void dispatch_undedicate(struct connection *connection)
 {
 	this_thread.own_capacity = 0;
-	hint_set(channel->load_before_reap, 0);
+	hint_set(connection->load_before_poll, 0);
 }
 
-struct channel *dispatch_least_busy(struct rpcrdma_client *client)
+struct connection *dispatch_least_busy(struct rpcrdma_client *client)
 {
 	static __thread unsigned int turn;
 	const struct thread_state *thread = &this_thread;
-	struct channel *serving = thread->serving;
-	unsigned int count = client->nr_channels, first = ++turn;
-	struct channel *best = client->channels[0];
+	struct connection *serving = thread->serving;
+	unsigned int count = client->nr_connections, first = ++turn;
+	struct connection *best = client->connections[0];
 	uint64_t best_rank = UINT64_MAX;
 
 	/*
@@ -99,47 +100,49 @@ struct channel *dispatch_least_busy(struct rpcrdma_client *client)
 		first = serving->conn.index;
 	}
 	for (unsigned int i = 0; i < count && best_rank; i++) {
-		struct channel *channel = client->channels[(first + i) % count];
-		uint64_t its_rank = rank(channel);
+		struct connection *connection =
+			client->connections[(first + i) % count];
+		uint64_t its_rank = rank(connection);
 
 		if (its_rank < best_rank) {
-			best = channel;
+			best = connection;
 			best_rank = its_rank;
 		}
 	}
 	return best;
 }
 
-static void take_stranded(struct channel *channel, struct cds_list_head *moving)
+static void take_movable(struct connection *connection,
+			 struct cds_list_head *moving)
 {
-	bool any = channel->client->flags & RPCRDMA_FAILOVER_UNSAFE;
+	bool any = connection->client->flags & RPCRDMA_FAILOVER_UNSAFE;
 	struct call *call, *next;
 
-	channel_lock(channel);
-	if (!channel_is_usable(channel)) {
-		cds_list_for_each_entry_safe(call, next, &channel->queued,
+	connection_lock(connection);
+	if (!connection_is_usable(connection)) {
+		cds_list_for_each_entry_safe(call, next, &connection->queued,
 					     link) {
 			if (call_is_in_doubt(call) && !any)
 				continue;
-			channel_dequeue(channel, call);
+			connection_dequeue(connection, call);
 			cds_list_add_tail(&call->link, moving);
 		}
 	}
-	channel_unlock(channel);
+	connection_unlock(connection);
 }
 
 static void place(struct rpcrdma_client *client, struct call *call)
 {
-	struct channel *channel = dispatch_choose(client);
+	struct connection *connection = dispatch_choose(client);
 	uint64_t now = clock_now();
 
-	channel_lock(channel);
-	channel_enqueue(channel, call, now);
-	if (channel->conn.stopping)
-		channel_finish(channel, call, -ESHUTDOWN, now);
+	connection_lock(connection);
+	connection_enqueue(connection, call, now);
+	if (connection->conn.stopping)
+		connection_finish(connection, call, -ESHUTDOWN, now);
 	else
-		channel_pump(channel, 0);
-	channel_unlock(channel);
+		connection_send(connection, 0);
+	connection_unlock(connection);
 }
 
 void dispatch_rebalance(struct rpcrdma_client *client)
@@ -150,8 +153,8 @@ void dispatch_rebalance(struct rpcrdma_client *client)
 	if (!can_take_calls(dispatch_choose(client)))
 		return;
 	pthread_mutex_lock(&client->move_lock);
-	for (unsigned int i = 0; i < client->nr_channels; i++)
-		take_stranded(client->channels[i], &moving);
+	for (unsigned int i = 0; i < client->nr_connections; i++)
+		take_movable(client->connections[i], &moving);
 	cds_list_for_each_entry_safe(call, next, &moving, link)
 		place(client, call);
 	pthread_mutex_unlock(&client->move_lock);
@@ -160,34 +163,34 @@ void dispatch_rebalance(struct rpcrdma_client *client)
 int rpcrdma_connection_admit(struct rpcrdma_client *client,
 			     unsigned int connection, int admit)
 {
-	struct channel *channel;
+	struct connection *chosen;
 
-	if (connection >= client->nr_channels)
+	if (connection >= client->nr_connections)
 		return -EINVAL;
-	channel = client->channels[connection];
-	channel_lock(channel);
-	hint_set(channel->admitted, admit != 0);
-	channel_pump(channel, 0);
-	channel_ask_rebalance(channel);
-	channel_unlock(channel);
+	chosen = client->connections[connection];
+	connection_lock(chosen);
+	hint_set(chosen->admitted, admit != 0);
+	connection_send(chosen, 0);
+	connection_ask_rebalance(chosen);
+	connection_unlock(chosen);
 	return 0;
 }
 
 int rpcrdma_connection_drop(struct rpcrdma_client *client,
 			    unsigned int connection)
 {
-	struct channel *channel;
+	struct connection *chosen;
 	int rc = 0;
 
-	if (connection >= client->nr_channels)
+	if (connection >= client->nr_connections)
 		return -EINVAL;
-	channel = client->channels[connection];
-	channel_lock(channel);
-	if (channel->conn.live)
-		endpoint_fail(channel->conn.ep, -ECONNABORTED,
+	chosen = client->connections[connection];
+	connection_lock(chosen);
+	if (chosen->conn.live)
+		endpoint_fail(chosen->conn.ep, -ECONNABORTED,
 			      "dropped on request");
 	else
 		rc = -ENOTCONN;
-	channel_unlock(channel);
+	connection_unlock(chosen);
 	return rc;
 }

@@ -6,17 +6,17 @@
 #include "rpc/client.h"
 
 /* The least busy of the healthiest. It takes no lock, so it can be outdated. */
-struct channel *dispatch_least_busy(struct rpcrdma_client *client);
+struct connection *dispatch_least_busy(struct rpcrdma_client *client);
 
-static inline struct channel *dispatch_choose(struct rpcrdma_client *client)
+static inline struct connection *dispatch_choose(struct rpcrdma_client *client)
 {
-	return client->nr_channels == 1 ? client->channels[0] :
-					  dispatch_least_busy(client);
+	return client->nr_connections == 1 ? client->connections[0] :
+					     dispatch_least_busy(client);
 }
 
-/* Bracket a reap by a thread that serves this connection and no other. */
-void dispatch_dedicate(struct channel *channel);
-void dispatch_undedicate(struct channel *channel);
+/* Bracket progress by a thread that serves this connection and no other. */
+void dispatch_dedicate(struct connection *connection);
+void dispatch_undedicate(struct connection *connection);
 
 /* Moves what may move from connections that are down to those that are up. */
 void dispatch_rebalance(struct rpcrdma_client *client);

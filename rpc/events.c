@@ -115,11 +115,11 @@ static void deliver_to_listeners(struct rpcrdma_task *task)
 	deliver(client, &client->for_listeners);
 }
 
-static void queue_event_locked(struct channel *channel,
+static void queue_event_locked(struct connection *connection,
 			       struct event_queue *queue, bool up,
 			       uint64_t time)
 {
-	const struct rpcrdma_client *client = channel->client;
+	const struct rpcrdma_client *client = connection->client;
 	bool internal = queue == &client->for_listeners;
 	struct waiting_event *waiting = queue->count < MAX_WAITING_EVENTS ?
 						malloc(sizeof(*waiting)) :
@@ -127,15 +127,15 @@ static void queue_event_locked(struct channel *channel,
 
 	if (!waiting)
 		return;
-	waiting->cause = channel->down_cause;
+	waiting->cause = connection->down_cause;
 	waiting->event = (struct rpcrdma_event){
-		.connection = channel->conn.index,
+		.connection = connection->conn.index,
 		.up = up,
 		.connections_up = client->connections_up,
 		.error = waiting->cause.error,
 		.cause = waiting->cause.text,
 		.time_ns = time,
-		.outage_ns = up ? time - channel->down_since : 0,
+		.outage_ns = up ? time - connection->down_since : 0,
 	};
 	cds_list_add_tail(&waiting->link, &queue->events);
 	queue->count++;
@@ -143,20 +143,21 @@ static void queue_event_locked(struct channel *channel,
 		queue->task_posted = true;
 		queue->task.run =
 			internal ? deliver_to_listeners : deliver_to_callback;
-		task_post_locked(channel, &queue->task, internal);
+		task_post_locked(connection, &queue->task, internal);
 	}
 }
 
-static void report(struct channel *channel, bool up, uint64_t time)
+static void report(struct connection *connection, bool up, uint64_t time)
 {
-	struct rpcrdma_client *client = channel->client;
+	struct rpcrdma_client *client = connection->client;
 
 	pthread_mutex_lock(&client->event_lock);
 	client->connections_up += up ? 1 : -1U;
-	if (channel->down_since && client->event_callback)
-		queue_event_locked(channel, &client->for_callback, up, time);
-	if (channel->down_since && !cds_list_empty(&client->listeners))
-		queue_event_locked(channel, &client->for_listeners, up, time);
+	if (connection->down_since && client->event_callback)
+		queue_event_locked(connection, &client->for_callback, up, time);
+	if (connection->down_since && !cds_list_empty(&client->listeners))
+		queue_event_locked(connection, &client->for_listeners, up,
+				   time);
 	pthread_mutex_unlock(&client->event_lock);
 }
 
@@ -166,22 +167,23 @@ static void tell_opener(struct rpcrdma_client *client)
 		sem_post(&client->attempt_ended);
 }
 
-void events_connection_up(struct channel *channel)
+void events_connection_up(struct connection *connection)
 {
-	report(channel, true, channel->conn.ready_at);
-	channel->down_since = 0;
-	tell_opener(channel->client);
+	report(connection, true, connection->conn.ready_at);
+	connection->down_since = 0;
+	tell_opener(connection->client);
 }
 
-void events_attempt_ended(struct channel *channel, const struct endpoint *ep)
+void events_attempt_ended(struct connection *connection,
+			  const struct endpoint *ep)
 {
-	if (!channel->down_since) {
-		channel->down_since = ep->failed_at;
-		channel->down_cause = ep->cause;
+	if (!connection->down_since) {
+		connection->down_since = ep->failed_at;
+		connection->down_cause = ep->cause;
 	}
 	if (ep->was_ready)
-		report(channel, false, ep->failed_at);
-	tell_opener(channel->client);
+		report(connection, false, ep->failed_at);
+	tell_opener(connection->client);
 }
 
 /* Only for the one that is under way: later ones have the new callback. */

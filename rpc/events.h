@@ -5,8 +5,9 @@
 
 #include "rpc/client.h"
 
-/* With the channel's lock. */
-void events_connection_up(struct channel *channel);
-void events_attempt_ended(struct channel *channel, const struct endpoint *ep);
+/* With the connection's lock. */
+void events_connection_up(struct connection *connection);
+void events_attempt_ended(struct connection *connection,
+			  const struct endpoint *ep);
 
 #endif

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "rpc/channel.h"
+#include "rpc/connection.h"
 #include "rpc/events.h"
 
 #define PROBE_AFTER (250 * MSEC)
@@ -29,49 +29,49 @@
 #define LONGEST_PATIENCE (600 * SEC)
 #define MOST_DOUBLINGS 16
 
-void health_send_null(struct channel *channel)
+void health_send_null(struct connection *connection)
 {
 	static const struct rpcrdma_request null = { .procedure = NULLPROC };
-	struct call *call = &channel->null_call;
-	struct conn *conn = &channel->conn;
+	struct call *call = &connection->null_call;
+	struct conn *conn = &connection->conn;
 
-	if (channel->null_in_flight || !conn_has_credit(conn, true))
+	if (connection->null_in_flight || !conn_has_credit(conn, true))
 		return;
-	call->request.xid = channel_next_xid(channel);
+	call->request.xid = connection_next_xid(connection);
 	call->request.probe = true;
-	if (message_encode(call, &channel->client->caller, &null) ||
+	if (message_encode(call, &connection->client->caller, &null) ||
 	    conn_send(conn, &call->request))
 		return;
 	call->sent_at = clock_now();
-	channel->null_in_flight = true;
-	channel->probes += conn->live != NULL;
+	connection->null_in_flight = true;
+	connection->probes += conn->live != NULL;
 	conn_flush(conn);
-	channel_update_attendance(channel);
-	channel_start_ticking(channel, call->sent_at);
+	connection_update_attendance(connection);
+	connection_start_ticking(connection, call->sent_at);
 }
 
-static void channel_opened(struct channel *channel)
+static void connection_opened(struct connection *connection)
 {
-	hint_set(channel->held_off,
-		 channel->client->nr_channels > 1 && channel->down_since);
-	endpoint_move(channel->conn.ep, EP_ANSWERED);
-	events_connection_up(channel);
-	channel_start_ticking(channel, channel->conn.ready_at);
-	channel_ask_rebalance(channel);
+	hint_set(connection->held_off, connection->client->nr_connections > 1 &&
+					       connection->down_since);
+	endpoint_move(connection->conn.ep, EP_ANSWERED);
+	events_connection_up(connection);
+	connection_start_ticking(connection, connection->conn.ready_at);
+	connection_ask_rebalance(connection);
 }
 
-void health_null_answered(struct channel *channel, int status)
+void health_null_answered(struct connection *connection, int status)
 {
-	const struct caller *caller = &channel->client->caller;
-	struct endpoint *ep = channel->conn.ep;
+	const struct caller *caller = &connection->client->caller;
+	struct endpoint *ep = connection->conn.ep;
 
-	channel->null_in_flight = false;
-	channel_update_attendance(channel);
+	connection->null_in_flight = false;
+	connection_update_attendance(connection);
 	if (ep->state != EP_OPENING)
 		return;
 	/* A server that wants credentials is there all the same. */
 	if (!status || status == -EACCES)
-		channel_opened(channel);
+		connection_opened(connection);
 	else if (status == -EPROTONOSUPPORT)
 		endpoint_fail(ep, status,
 			      "it does not serve version %u of RPC program %u",
@@ -81,9 +81,10 @@ void health_null_answered(struct channel *channel, int status)
 			      strerror(-status));
 }
 
-static uint64_t patience(const struct channel *channel, const struct call *call)
+static uint64_t patience(const struct connection *connection,
+			 const struct call *call)
 {
-	uint64_t timeo = channel->conn.config->timeo;
+	uint64_t timeo = connection->conn.config->timeo;
 
 	if (call->transmissions == 1)
 		return timeo;
@@ -92,48 +93,49 @@ static uint64_t patience(const struct channel *channel, const struct call *call)
 }
 
 /* A call's memory is safe only with its connection gone, so that goes first. */
-static void expire_sent(struct channel *channel, uint64_t now)
+static void expire_sent(struct connection *connection, uint64_t now)
 {
 	struct call *call;
 
-	cds_list_for_each_entry(call, &channel->sent, link) {
+	cds_list_for_each_entry(call, &connection->sent, link) {
 		if (now < call->deadline &&
-		    now < call->sent_at + patience(channel, call))
+		    now < call->sent_at + patience(connection, call))
 			continue;
 		if (call->transmissions > 1 &&
 		    call->resends_timed_out < MOST_DOUBLINGS)
 			call->resends_timed_out++;
-		channel->timeouts++;
-		channel->totals[call->stat_index].timeouts++;
-		endpoint_fail(channel->conn.ep, -ETIMEDOUT,
+		connection->timeouts++;
+		connection->totals[call->stat_index].timeouts++;
+		endpoint_fail(connection->conn.ep, -ETIMEDOUT,
 			      "no reply in %.1f s to the call with XID %08x",
 			      (double)(now - call->sent_at) / SEC,
 			      call->request.xid);
 	}
 }
 
-static void expire_waiting(struct channel *channel, struct cds_list_head *list,
-			   uint64_t now)
+static void expire_waiting(struct connection *connection,
+			   struct cds_list_head *list, uint64_t now)
 {
 	struct call *call, *next;
 
 	cds_list_for_each_entry_safe(call, next, list, link)
 		if (now >= call->deadline)
-			channel_finish(channel, call, call->deadline_error,
-				       now);
+			connection_finish(connection, call,
+					  call->deadline_error, now);
 }
 
-static void check_silence(struct channel *channel, uint64_t now)
+static void check_silence(struct connection *connection, uint64_t now)
 {
-	uint64_t since = MAX(channel->quiet_since, channel->null_call.sent_at);
+	uint64_t since =
+		MAX(connection->quiet_since, connection->null_call.sent_at);
 
-	if (!channel->null_in_flight) {
-		if (now >=
-		    channel->quiet_since +
-			    (channel->nr_sent ? PROBE_AFTER : IDLE_PROBE_AFTER))
-			health_send_null(channel);
-	} else if (now >= since + conn_null_patience(&channel->conn)) {
-		endpoint_fail(channel->conn.ep, -ETIMEDOUT,
+	if (!connection->null_in_flight) {
+		if (now >= connection->quiet_since + (connection->nr_sent ?
+							      PROBE_AFTER :
+							      IDLE_PROBE_AFTER))
+			health_send_null(connection);
+	} else if (now >= since + conn_null_patience(&connection->conn)) {
+		endpoint_fail(connection->conn.ep, -ETIMEDOUT,
 			      "no reply in %.1f s, even to a probe",
 			      (double)(now - since) / SEC);
 	}
@@ -143,60 +145,63 @@ static void check_silence(struct channel *channel, uint64_t now)
  * Nothing is late until we have looked. That the application has looked since
  * the last tick is not enough: the whole process may have stalled after that.
  */
-static void poll_for_application(struct channel *channel, uint64_t now)
+static void poll_for_application(struct connection *connection, uint64_t now)
 {
-	uint32_t load = channel->load;
+	uint32_t load = connection->load;
 
-	if (!load || (channel->attended && now < channel->quiet_since + TICK)) {
-		channel_pump(channel, 0);
+	if (!load ||
+	    (connection->attended && now < connection->quiet_since + TICK)) {
+		connection_send(connection, 0);
 		return;
 	}
-	channel_service(channel, false);
-	if (!channel->attended && channel->load < load) {
-		channel->unattended = true;
-		channel_update_attendance(channel);
+	connection_poll(connection, false);
+	if (!connection->attended && connection->load < load) {
+		connection->unattended = true;
+		connection_update_attendance(connection);
 	}
 }
 
-static void schedule_tick(struct channel *channel, uint64_t now)
+static void schedule_tick(struct connection *connection, uint64_t now)
 {
-	bool busy = channel->load || now < channel->quiet_since + LINGER ||
-		    channel->null_in_flight || channel->held_off;
+	bool busy = connection->load ||
+		    now < connection->quiet_since + LINGER ||
+		    connection->null_in_flight || connection->held_off;
 
-	channel->attended = false;
-	channel->ticking = false;
-	if (channel->nr_timed || (channel->conn.live && busy))
-		channel_start_ticking(channel, now);
-	else if (channel->conn.live)
-		loop_timer_set(&channel->tick,
-			       MAX(channel->quiet_since + IDLE_PROBE_AFTER,
+	connection->attended = false;
+	connection->ticking = false;
+	if (connection->nr_timed || (connection->conn.live && busy))
+		connection_start_ticking(connection, now);
+	else if (connection->conn.live)
+		loop_timer_set(&connection->tick,
+			       MAX(connection->quiet_since + IDLE_PROBE_AFTER,
 				   now + TICK));
 }
 
-static void tick_locked(struct channel *channel)
+static void tick_locked(struct connection *connection)
 {
 	uint64_t now = clock_now();
 
-	if (channel->nr_timed) {
-		expire_waiting(channel, &channel->pinned, now);
-		expire_waiting(channel, &channel->queued, now);
+	if (connection->nr_timed) {
+		expire_waiting(connection, &connection->pinned, now);
+		expire_waiting(connection, &connection->queued, now);
 	}
-	poll_for_application(channel, now);
-	if (channel->conn.live)
-		expire_sent(channel, now);
-	if (channel->conn.live)
-		check_silence(channel, now);
-	if (channel->held_off && now >= channel->conn.ready_at + HOLD_OFF)
-		hint_set(channel->held_off, false);
-	schedule_tick(channel, now);
+	poll_for_application(connection, now);
+	if (connection->conn.live)
+		expire_sent(connection, now);
+	if (connection->conn.live)
+		check_silence(connection, now);
+	if (connection->held_off && now >= connection->conn.ready_at + HOLD_OFF)
+		hint_set(connection->held_off, false);
+	schedule_tick(connection, now);
 }
 
 void health_tick(struct loop_timer *timer)
 {
-	struct channel *channel = caa_container_of(timer, struct channel, tick);
+	struct connection *connection =
+		caa_container_of(timer, struct connection, tick);
 
-	channel_lock(channel);
-	if (!channel->conn.stopping)
-		tick_locked(channel);
-	channel_unlock(channel);
+	connection_lock(connection);
+	if (!connection->conn.stopping)
+		tick_locked(connection);
+	connection_unlock(connection);
 }

@@ -6,15 +6,17 @@ rpc_librpc_core_la_SOURCES = $(xprt_sources) \
 	rpc/blocking.c \
 	rpc/blocking.h \
 	rpc/call.h \
+	rpc/callbacks.c \
+	rpc/callbacks.h \
 	rpc/cancel.c \
 	rpc/cancel.h \
-	rpc/channel.c \
-	rpc/channel.h \
 	rpc/client.c \
 	rpc/client.h \
 	rpc/clnt.c \
 	rpc/config.c \
 	rpc/config.h \
+	rpc/connection.c \
+	rpc/connection.h \
 	rpc/dispatch.c \
 	rpc/dispatch.h \
 	rpc/events.c \
@@ -26,8 +28,6 @@ rpc_librpc_core_la_SOURCES = $(xprt_sources) \
 	rpc/opening.c \
 	rpc/opening.h \
 	rpc/progress.c \
-	rpc/reap.c \
-	rpc/reap.h \
 	rpc/sized.h \
 	rpc/stats.c \
 	rpc/stream.c \

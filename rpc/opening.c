@@ -7,7 +7,7 @@
 /* Tries at each address before a plain refusal is believed. */
 #define REFUSALS 3
 
-struct census {
+struct outcomes {
 	unsigned int up;
 	unsigned int failed;
 	unsigned int refused;
@@ -23,50 +23,50 @@ static bool is_refusal(int error)
 	       error != -ECONNABORTED && error != -ENETRESET;
 }
 
-static struct census take_census(const struct rpcrdma_client *client)
+static struct outcomes count_outcomes(const struct rpcrdma_client *client)
 {
-	struct census census = { .cause = { -ETIMEDOUT, "no answer" } };
+	struct outcomes outcomes = { .cause = { -ETIMEDOUT, "no answer" } };
 
-	for (unsigned int i = 0; i < client->nr_channels; i++) {
-		const struct conn *conn = &client->channels[i]->conn;
+	for (unsigned int i = 0; i < client->nr_connections; i++) {
+		const struct conn *conn = &client->connections[i]->conn;
 
-		channel_lock(client->channels[i]);
+		connection_lock(client->connections[i]);
 		if (conn->live) {
-			census.up++;
+			outcomes.up++;
 		} else if (conn->failures) {
-			if (!census.failed++) {
-				census.first_failed = i;
-				census.cause = conn->last_failure;
+			if (!outcomes.failed++) {
+				outcomes.first_failed = i;
+				outcomes.cause = conn->last_failure;
 			}
-			census.refused +=
+			outcomes.refused +=
 				is_refusal(conn->last_failure.error) &&
 				conn->failures >=
 					REFUSALS * conn->path.nr_servers;
 		}
-		channel_unlock(client->channels[i]);
+		connection_unlock(client->connections[i]);
 	}
-	return census;
+	return outcomes;
 }
 
 static int explain(const struct rpcrdma_client *client,
 		   const struct rpcrdma_config *config,
-		   const struct census *census, struct cause *cause)
+		   const struct outcomes *outcomes, struct cause *cause)
 {
-	const union address *server = &client->channels[census->first_failed]
-					       ->conn.path.servers->address;
+	const union address *server =
+		&client->connections[outcomes->first_failed]
+			 ->conn.path.servers->address;
 	char text[ADDRESS_TEXT_SIZE];
 
-	return cause_set(cause, census->cause.error,
+	return cause_set(cause, outcomes->cause.error,
 			 "cannot connect to %.64s port %u over %s: %s",
 			 config->remoteports ? address_format(server, text) :
 					       config->server,
 			 address_port(server),
 			 client->proto == RPCRDMA_PROTO_TCP ? "TCP" : "RDMA",
-			 census->cause.text);
+			 outcomes->cause.text);
 }
 
-/* One connection is enough, but each gets a try, so that a benchmark has all.
- */
+/* One connection is enough, but each gets a try, for a benchmark needs all. */
 int client_connect(struct rpcrdma_client *client,
 		   const struct rpcrdma_config *config, struct cause *cause)
 {
@@ -75,20 +75,20 @@ int client_connect(struct rpcrdma_client *client,
 					  DEFAULT_OPEN_TIMEOUT_MS;
 	uint64_t due = clock_now() + timeout_ms * MSEC;
 	struct timespec until = clock_timespec(due);
-	unsigned int count = client->nr_channels;
-	struct census census;
+	unsigned int count = client->nr_connections;
+	struct outcomes outcomes;
 
 	hint_set(client->opening, true);
 	for (unsigned int i = 0; i < count; i++) {
-		channel_lock(client->channels[i]);
-		conn_start(&client->channels[i]->conn);
-		channel_unlock(client->channels[i]);
+		connection_lock(client->connections[i]);
+		conn_start(&client->connections[i]->conn);
+		connection_unlock(client->connections[i]);
 	}
 	do {
 		sem_clockwait(&client->attempt_ended, CLOCK_MONOTONIC, &until);
-		census = take_census(client);
-	} while (!(census.up && census.up + census.failed == count) &&
-		 census.refused < count && clock_now() < due);
+		outcomes = count_outcomes(client);
+	} while (!(outcomes.up && outcomes.up + outcomes.failed == count) &&
+		 outcomes.refused < count && clock_now() < due);
 	hint_set(client->opening, false);
-	return census.up ? 0 : explain(client, config, &census, cause);
+	return outcomes.up ? 0 : explain(client, config, &outcomes, cause);
 }

@@ -9,7 +9,7 @@
 #include <sys/param.h>
 
 #include "rpc/dispatch.h"
-#include "rpc/reap.h"
+#include "rpc/callbacks.h"
 #include "rpc/thread_state.h"
 
 /* About what an interrupt and a wake-up cost; spinning longer cannot pay. */
@@ -35,80 +35,83 @@ static bool is_satisfied(const struct waiter *waiter)
 }
 
 /* Makes no system call on RDMA. */
-static int reap_busy(const struct rpcrdma_client *client)
+static int progress_busy(const struct rpcrdma_client *client)
 {
 	int count = 0;
 
-	for (unsigned int i = 0; i < client->nr_channels; i++) {
-		struct channel *channel = client->channels[i];
+	for (unsigned int i = 0; i < client->nr_connections; i++) {
+		struct connection *connection = client->connections[i];
 
-		if (hint_get(channel->load) || hint_get(channel->signalled))
-			count += channel_reap(channel, false);
+		if (hint_get(connection->load) ||
+		    hint_get(connection->signalled))
+			count += connection_progress(connection, false);
 	}
 	return count;
 }
 
-/* Sets a bit for each channel that may have work. False if interrupted. */
+/* Sets a bit for each connection that may have work. False if interrupted. */
 static bool find_ready(const struct rpcrdma_client *client, int timeout_ms,
-		       uint64_t *channels)
+		       uint64_t *connections)
 {
 	struct epoll_event events[2 * RPCRDMA_MAX_CONNECTIONS + 1];
 	int ready = epoll_wait(client->epoll_fd, events, CAA_ARRAY_SIZE(events),
 			       timeout_ms);
 
-	*channels = 0;
+	*connections = 0;
 	for (int i = 0; i < ready; i++)
-		if (events[i].data.u32 < client->nr_channels)
-			*channels |= 1ULL << events[i].data.u32;
+		if (events[i].data.u32 < client->nr_connections)
+			*connections |= 1ULL << events[i].data.u32;
 	return ready >= 0;
 }
 
-static int reap_each(const struct rpcrdma_client *client, uint64_t channels,
-		     bool rearm)
+static int progress_each(const struct rpcrdma_client *client,
+			 uint64_t connections, bool rearm)
 {
 	int count = 0;
 
-	for (; channels; channels &= channels - 1)
-		count += channel_reap(
-			client->channels[__builtin_ctzll(channels)], rearm);
+	for (; connections; connections &= connections - 1)
+		count += connection_progress(
+			client->connections[__builtin_ctzll(connections)],
+			rearm);
 	return count;
 }
 
-static int reap_ready(const struct rpcrdma_client *client)
+static int progress_ready(const struct rpcrdma_client *client)
 {
-	uint64_t channels = 1;
+	uint64_t connections = 1;
 
-	if (client->nr_channels > 1)
-		find_ready(client, 0, &channels);
-	return reap_each(client, channels, true);
+	if (client->nr_connections > 1)
+		find_ready(client, 0, &connections);
+	return progress_each(client, connections, true);
 }
 
 /*
  * Arming a CQ takes system calls, so it waits from one wake-up until the next
  * sleep: the callbacks' calls go out sooner, and a busy CQ raises no events.
  */
-static int sleep_and_reap(struct rpcrdma_client *client, struct waiter *waiter)
+static int sleep_then_progress(struct rpcrdma_client *client,
+			       struct waiter *waiter)
 {
-	int count = reap_each(client, client->unarmed, true);
-	uint64_t channels;
+	int count = progress_each(client, client->unarmed, true);
+	uint64_t connections;
 
 	client->unarmed = 0;
 	if (count)
 		return count;
 	hint_set(client->asleep, true);
 	waiter->interrupted =
-		!find_ready(client, clock_ms_until(waiter->due), &channels);
+		!find_ready(client, clock_ms_until(waiter->due), &connections);
 	hint_set(client->asleep, false);
 	if (client->proto == RPCRDMA_PROTO_RDMA)
-		client->unarmed = channels;
-	return reap_each(client, channels, false);
+		client->unarmed = connections;
+	return progress_each(client, connections, false);
 }
 
 static void spin(const struct rpcrdma_client *client, struct waiter *waiter,
 		 uint64_t until)
 {
 	do
-		waiter->ran += reap_busy(client);
+		waiter->ran += progress_busy(client);
 	while (!is_satisfied(waiter) && clock_now() < until);
 }
 
@@ -126,7 +129,7 @@ static void poll_once(struct rpcrdma_client *client, struct waiter *waiter)
 		if (is_satisfied(waiter))
 			return;
 	}
-	count = sleep_and_reap(client, waiter);
+	count = sleep_then_progress(client, waiter);
 	if (!count)
 		return;
 	waiter->ran += count;
@@ -196,7 +199,7 @@ static int enter(void)
 
 	if (thread->serving)
 		return -EDEADLK;
-	if (thread->unpumped)
+	if (thread->unsent)
 		batch_flush(thread);
 	return 0;
 }
@@ -209,8 +212,8 @@ int rpcrdma_progress(struct rpcrdma_client *client, int timeout_ms)
 	if (count)
 		return count;
 	if (!timeout_ms && client->wait != RPCRDMA_WAIT_SPIN)
-		return reap_ready(client);
-	count = reap_busy(client);
+		return progress_ready(client);
+	count = progress_busy(client);
 	if (count || !timeout_ms)
 		return count;
 	waiter = (struct waiter){ 0 };
@@ -221,15 +224,15 @@ int rpcrdma_progress(struct rpcrdma_client *client, int timeout_ms)
 int rpcrdma_connection_progress(struct rpcrdma_client *client,
 				unsigned int connection)
 {
-	int rc = connection < client->nr_channels ? enter() : -EINVAL;
-	struct channel *channel;
+	int rc = connection < client->nr_connections ? enter() : -EINVAL;
+	struct connection *chosen;
 
 	if (rc)
 		return rc;
-	channel = client->channels[connection];
-	dispatch_dedicate(channel);
-	rc = channel_reap(channel, client->wait != RPCRDMA_WAIT_SPIN);
-	dispatch_undedicate(channel);
+	chosen = client->connections[connection];
+	dispatch_dedicate(chosen);
+	rc = connection_progress(chosen, client->wait != RPCRDMA_WAIT_SPIN);
+	dispatch_undedicate(chosen);
 	return rc;
 }
 
@@ -272,7 +275,7 @@ int rpcrdma_fd(const struct rpcrdma_client *client)
 int rpcrdma_connection_fd(const struct rpcrdma_client *client,
 			  unsigned int connection)
 {
-	if (connection >= client->nr_channels)
+	if (connection >= client->nr_connections)
 		return -EINVAL;
-	return client->channels[connection]->epoll_fd;
+	return client->connections[connection]->epoll_fd;
 }

@@ -7,7 +7,7 @@
 
 unsigned int rpcrdma_connection_count(const struct rpcrdma_client *client)
 {
-	return client->nr_channels;
+	return client->nr_connections;
 }
 
 const char *rpcrdma_proto_name(enum rpcrdma_proto proto)
@@ -60,17 +60,17 @@ static void describe_path(const struct conn *conn,
 		 conn->last_failure.text);
 }
 
-static void describe_traffic(const struct channel *channel,
+static void describe_traffic(const struct connection *connection,
 			     struct rpcrdma_connection_info *info)
 {
-	const struct conn_counters *counters = &channel->conn.counters;
+	const struct conn_counters *counters = &connection->conn.counters;
 
-	info->in_flight = channel->nr_sent;
-	info->queued = channel->load - channel->nr_sent;
-	info->calls = channel->calls;
-	info->resends = channel->resends;
-	info->timeouts = channel->timeouts;
-	info->probes = channel->probes;
+	info->in_flight = connection->nr_sent;
+	info->queued = connection->load - connection->nr_sent;
+	info->calls = connection->calls;
+	info->resends = connection->resends;
+	info->timeouts = connection->timeouts;
+	info->probes = connection->probes;
 	info->reconnects = counters->reconnects;
 	info->connect_attempts = counters->attempts;
 	info->bad_replies = counters->bad_replies;
@@ -92,16 +92,16 @@ int rpcrdma_connection_info(struct rpcrdma_client *client,
 			    struct rpcrdma_connection_info *info)
 {
 	struct rpcrdma_connection_info ours = { .proto = client->proto };
-	struct channel *channel;
+	struct connection *chosen;
 
-	if (connection >= client->nr_channels)
+	if (connection >= client->nr_connections)
 		return -EINVAL;
-	channel = client->channels[connection];
-	channel_lock(channel);
-	ours.admitted = channel->admitted;
-	describe_path(&channel->conn, &ours);
-	describe_traffic(channel, &ours);
-	channel_unlock(channel);
+	chosen = client->connections[connection];
+	connection_lock(chosen);
+	ours.admitted = chosen->admitted;
+	describe_path(&chosen->conn, &ours);
+	describe_traffic(chosen, &ours);
+	connection_unlock(chosen);
 	return sized_copy_out(info, &ours, sizeof(ours));
 }
 
@@ -112,12 +112,12 @@ int rpcrdma_op_stats(struct rpcrdma_client *client, unsigned int stat_index,
 
 	if (stat_index >= RPCRDMA_MAX_STATS)
 		return -EINVAL;
-	for (unsigned int i = 0; i < client->nr_channels; i++) {
-		struct channel *channel = client->channels[i];
+	for (unsigned int i = 0; i < client->nr_connections; i++) {
+		struct connection *connection = client->connections[i];
 		const struct rpcrdma_op_stats *totals =
-			&channel->totals[stat_index];
+			&connection->totals[stat_index];
 
-		channel_lock(channel);
+		connection_lock(connection);
 		sum.ops += totals->ops;
 		sum.transmissions += totals->transmissions;
 		sum.timeouts += totals->timeouts;
@@ -127,7 +127,7 @@ int rpcrdma_op_stats(struct rpcrdma_client *client, unsigned int stat_index,
 		sum.rtt_ns += totals->rtt_ns;
 		sum.execute_ns += totals->execute_ns;
 		sum.errors += totals->errors;
-		channel_unlock(channel);
+		connection_unlock(connection);
 	}
 	return sized_copy_out(stats, &sum, sizeof(sum));
 }

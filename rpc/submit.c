@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-#include "rpc/channel.h"
+#include "rpc/connection.h"
 #include "rpc/dispatch.h"
 #include "rpc/sized.h"
 #include "rpc/thread_state.h"
@@ -20,7 +20,7 @@ static int check_request(const struct rpcrdma_client *client,
 	    (request->version && !request->program) ||
 	    (request->cred && request->cred->ngroups > RPCRDMA_MAX_GROUPS) ||
 	    (request->flags & RPCRDMA_CALL_PINNED &&
-	     request->connection >= client->nr_channels))
+	     request->connection >= client->nr_connections))
 		return -EINVAL;
 	if (request->recv_len > RPCRDMA_MAX_BYTES ||
 	    request->reply_max > RPCRDMA_MAX_BYTES)
@@ -41,7 +41,7 @@ static void call_init(struct call *call, const struct rpcrdma_client *client,
 	call->stat_index = request->stat_index;
 	call->cancelled = false;
 	call->suspect = false;
-	call->strikes = 0;
+	call->breaks = 0;
 	call->resends_timed_out = 0;
 	call->transmissions = 0;
 	call->submitted_at = now;
@@ -56,38 +56,38 @@ static void call_init(struct call *call, const struct rpcrdma_client *client,
 	}
 }
 
-static int submit_locked(struct channel *channel,
+static int submit_locked(struct connection *connection,
 			 const struct rpcrdma_request *request,
 			 struct tirpc_call *tirpc)
 {
-	struct rpcrdma_client *client = channel->client;
+	struct rpcrdma_client *client = connection->client;
 	struct thread_state *thread = &this_thread;
 	struct call *call;
 	uint64_t now;
 	int rc;
 
-	if (channel->conn.stopping)
+	if (connection->conn.stopping)
 		return -ESHUTDOWN;
-	if (request->flags & RPCRDMA_CALL_PINNED && !channel->conn.live)
+	if (request->flags & RPCRDMA_CALL_PINNED && !connection->conn.live)
 		return -ENOTCONN;
-	call = channel_get_call(channel);
+	call = connection_get_call(connection);
 	if (!call)
 		return -ENOMEM;
 	now = clock_now();
 	call_init(call, client, request, now);
-	call->request.xid = channel_next_xid(channel);
+	call->request.xid = connection_next_xid(connection);
 	call->tirpc = tirpc;
 	rc = message_encode(call, &client->caller, request);
 	if (rc) {
-		channel_put_call(channel, call);
+		connection_put_call(connection, call);
 		return rc;
 	}
-	channel->calls++;
-	channel_enqueue(channel, call, now);
+	connection->calls++;
+	connection_enqueue(connection, call, now);
 	if (thread->batching == client)
-		thread->unpumped |= 1ULL << channel->conn.index;
+		thread->unsent |= 1ULL << connection->conn.index;
 	else
-		channel_pump(channel, now);
+		connection_send(connection, now);
 	return 0;
 }
 
@@ -95,17 +95,17 @@ int client_submit(struct rpcrdma_client *client,
 		  const struct rpcrdma_request *request,
 		  struct tirpc_call *tirpc)
 {
-	struct channel *channel;
+	struct connection *connection;
 	int rc = check_request(client, request);
 
 	if (rc)
 		return rc;
-	channel = request->flags & RPCRDMA_CALL_PINNED ?
-			  client->channels[request->connection] :
-			  dispatch_choose(client);
-	channel_lock(channel);
-	rc = submit_locked(channel, request, tirpc);
-	channel_unlock(channel);
+	connection = request->flags & RPCRDMA_CALL_PINNED ?
+			     client->connections[request->connection] :
+			     dispatch_choose(client);
+	connection_lock(connection);
+	rc = submit_locked(connection, request, tirpc);
+	connection_unlock(connection);
 	return rc;
 }
 

@@ -3,7 +3,7 @@
 
 #include <assert.h>
 
-#include "rpc/channel.h"
+#include "rpc/connection.h"
 #include "rpc/thread_state.h"
 
 /* Ours of a task: its "opaque". */
@@ -34,26 +34,26 @@ static struct rpcrdma_task *task_at(struct cds_list_head *link)
 							opaque));
 }
 
-void task_post_locked(struct channel *channel, struct rpcrdma_task *task,
+void task_post_locked(struct connection *connection, struct rpcrdma_task *task,
 		      bool internal)
 {
 	struct cds_list_head *link = &state_of(task)->link;
 
 	if (internal) {
-		cds_list_add_tail(link, &channel->internal_tasks);
-		channel_signal_internal(channel);
+		cds_list_add_tail(link, &connection->internal_tasks);
+		connection_signal_internal(connection);
 	} else {
-		cds_list_add_tail(link, &channel->tasks);
-		channel_signal(channel);
+		cds_list_add_tail(link, &connection->tasks);
+		connection_signal(connection);
 	}
 }
 
-static void task_post(struct channel *channel, struct rpcrdma_task *task,
+static void task_post(struct connection *connection, struct rpcrdma_task *task,
 		      bool internal)
 {
-	channel_lock(channel);
-	task_post_locked(channel, task, internal);
-	channel_unlock(channel);
+	connection_lock(connection);
+	task_post_locked(connection, task, internal);
+	connection_unlock(connection);
 }
 
 int tasks_run(struct cds_list_head *list)
@@ -78,7 +78,8 @@ static void post_due_locked(struct rpcrdma_client *client, uint64_t now)
 		struct rpcrdma_task *task = task_at(delayed->next);
 
 		cds_list_del(delayed->next);
-		task_post(client->channels[0], task, state_of(task)->internal);
+		task_post(client->connections[0], task,
+			  state_of(task)->internal);
 	}
 	loop_timer_set(&client->delay_timer,
 		       cds_list_empty(delayed) ? NEVER :
@@ -124,14 +125,14 @@ static void delay(struct rpcrdma_client *client, struct rpcrdma_task *task,
 static void defer(struct rpcrdma_client *client, struct rpcrdma_task *task,
 		  unsigned int delay_ms, bool internal)
 {
-	struct channel *serving = this_thread.serving;
+	struct connection *serving = this_thread.serving;
 
 	if (delay_ms)
 		delay(client, task, delay_ms, internal);
 	else if (serving && serving->client == client)
 		task_post(serving, task, internal);
 	else
-		task_post(client->channels[0], task, internal);
+		task_post(client->connections[0], task, internal);
 }
 
 void rpcrdma_defer(struct rpcrdma_client *client, struct rpcrdma_task *task,

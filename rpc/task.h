@@ -5,10 +5,10 @@
 
 #include "rpc/client.h"
 
-/* With the channel's lock. */
-void task_post_locked(struct channel *channel, struct rpcrdma_task *task,
+/* With the connection's lock. */
+void task_post_locked(struct connection *connection, struct rpcrdma_task *task,
 		      bool internal);
-/* Runs and empties a list that was taken from a channel; returns how many. */
+/* Runs and empties a list that is no longer shared; returns how many. */
 int tasks_run(struct cds_list_head *list);
 
 /* The handler of client->delay_timer. */

@@ -1,20 +1,20 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "rpc/thread_state.h"
 
-#include "rpc/channel.h"
+#include "rpc/connection.h"
 
 __thread struct thread_state this_thread;
 
 void batch_flush(struct thread_state *thread)
 {
-	for (; thread->unpumped; thread->unpumped &= thread->unpumped - 1) {
-		struct channel *channel =
+	for (; thread->unsent; thread->unsent &= thread->unsent - 1) {
+		struct connection *connection =
 			thread->batching
-				->channels[__builtin_ctzll(thread->unpumped)];
+				->connections[__builtin_ctzll(thread->unsent)];
 
-		channel_lock(channel);
-		channel_pump(channel, 0);
-		channel_unlock(channel);
+		connection_lock(connection);
+		connection_send(connection, 0);
+		connection_unlock(connection);
 	}
 }
 
@@ -38,13 +38,13 @@ void rpcrdma_batch_end(struct rpcrdma_client *client)
 	thread->batching = NULL;
 }
 
-struct thread_state callbacks_begin(struct channel *channel)
+struct thread_state callbacks_begin(struct connection *connection)
 {
 	struct thread_state *thread = &this_thread;
 	struct thread_state saved = *thread;
 
-	*thread = (struct thread_state){ .serving = channel,
-					 .batching = channel->client,
+	*thread = (struct thread_state){ .serving = connection,
+					 .batching = connection->client,
 					 .batch_depth = 1,
 					 .own_capacity = saved.own_capacity };
 	return saved;

@@ -6,11 +6,11 @@
 #include "rpc/client.h"
 
 struct thread_state {
-	struct channel *serving; /* whose callbacks it is running */
+	struct connection *serving; /* whose callbacks it is running */
 	struct rpcrdma_client *batching;
 	unsigned int batch_depth;
 	uint32_t own_capacity; /* of the one connection that it serves, or 0 */
-	uint64_t unpumped; /* a bit for each channel with batched calls */
+	uint64_t unsent; /* a bit for each connection with batched calls */
 };
 
 extern __thread struct thread_state this_thread;
@@ -19,7 +19,7 @@ extern __thread struct thread_state this_thread;
 void batch_flush(struct thread_state *thread);
 
 /* Bracket a run of callbacks, which is a batch of its own. */
-struct thread_state callbacks_begin(struct channel *channel);
+struct thread_state callbacks_begin(struct connection *connection);
 void callbacks_end(const struct thread_state *saved);
 
 #endif

@@ -3,57 +3,57 @@
 
 #include <errno.h>
 
-#include "rpc/channel.h"
+#include "rpc/connection.h"
 #include "rpc/events.h"
 #include "rpc/health.h"
 
 /* Fresh connections that a call may break, alone on them, before it fails. */
-#define MAX_STRIKES 3
+#define MAX_BREAKS 3
 
 static void send_null(struct conn *conn)
 {
-	health_send_null(channel_of(conn));
+	health_send_null(connection_of(conn));
 }
 
 static void attend(struct conn *conn)
 {
-	channel_service(channel_of(conn), true);
+	connection_poll(connection_of(conn), true);
 }
 
 static void take_reply(struct conn *conn, struct xprt_request *request,
 		       const struct xprt_reply *reply)
 {
 	struct call *call = caa_container_of(request, struct call, request);
-	struct channel *channel = channel_of(conn);
-	struct rpcrdma_op_stats *totals = &channel->totals[call->stat_index];
-	uint64_t now = channel_poll_time(channel);
+	struct connection *connection = connection_of(conn);
+	struct rpcrdma_op_stats *totals = &connection->totals[call->stat_index];
+	uint64_t now = connection_poll_time(connection);
 	int status = -ECANCELED;
 
 	if (!call->cancelled)
 		status = message_decode(call, reply,
 					&conn->counters.copied_bytes);
 	conn->counters.bad_replies += status == -EBADMSG;
-	channel->quiet_since = now;
-	if (call == &channel->null_call) {
-		health_null_answered(channel, status);
+	connection->quiet_since = now;
+	if (call == &connection->null_call) {
+		health_null_answered(connection, status);
 		return;
 	}
 	totals->bytes_received += reply->message_len + reply->placed_len;
 	totals->rtt_ns += now - call->sent_at;
-	channel_unsend(channel, call);
-	channel_finish(channel, call, status, now);
+	connection_unsend(connection, call);
+	connection_finish(connection, call, status, now);
 }
 
 /*
  * When some call has broken a connection, all that were on it go on alone, one
  * at a time, until they complete or one is shown to be the cause.
  */
-static bool has_struck_out(struct call *call, bool alone)
+static bool breaks_connections(struct call *call, bool alone)
 {
 	bool proven = alone && call->suspect;
 
 	call->suspect = true;
-	return proven && ++call->strikes == MAX_STRIKES;
+	return proven && ++call->breaks == MAX_BREAKS;
 }
 
 /* Returns 0 for a call that is to be sent again. */
@@ -68,58 +68,58 @@ static int verdict(const struct conn *conn, struct call *call, bool alone,
 		return call->deadline_error;
 	if (call->flags & RPCRDMA_CALL_PINNED)
 		return -ENOTCONN;
-	if (conn->ep->blame_calls && has_struck_out(call, alone))
+	if (conn->ep->blame_calls && breaks_connections(call, alone))
 		return -EPROTO;
 	return 0;
 }
 
-static void take_back_calls(struct channel *channel)
+static void take_back_calls(struct connection *connection)
 {
-	bool alone = channel->nr_sent == 1;
+	bool alone = connection->nr_sent == 1;
 	uint64_t now = clock_now();
 	struct call *call, *next;
 
-	cds_list_for_each_entry_safe(call, next, &channel->sent, link) {
-		int status = verdict(&channel->conn, call, alone, now);
+	cds_list_for_each_entry_safe(call, next, &connection->sent, link) {
+		int status = verdict(&connection->conn, call, alone, now);
 
-		channel_unsend(channel, call);
+		connection_unsend(connection, call);
 		if (status)
-			channel_finish(channel, call, status, now);
+			connection_finish(connection, call, status, now);
 	}
 	/* They are older than any that wait. */
-	cds_list_splice(&channel->sent, &channel->queued);
-	CDS_INIT_LIST_HEAD(&channel->sent);
+	cds_list_splice(&connection->sent, &connection->queued);
+	CDS_INIT_LIST_HEAD(&connection->sent);
 }
 
 static void endpoint_lost(struct conn *conn, const struct endpoint *ep)
 {
-	struct channel *channel = channel_of(conn);
+	struct connection *connection = connection_of(conn);
 
-	channel->null_in_flight = false;
-	take_back_calls(channel);
-	channel_finish_all(channel, &channel->pinned, -ENOTCONN);
-	channel_update_attendance(channel);
+	connection->null_in_flight = false;
+	take_back_calls(connection);
+	connection_finish_all(connection, &connection->pinned, -ENOTCONN);
+	connection_update_attendance(connection);
 	if (conn->stopping)
 		return;
-	events_attempt_ended(channel, ep);
+	events_attempt_ended(connection, ep);
 	if (ep->was_ready)
-		channel_ask_rebalance(channel);
+		connection_ask_rebalance(connection);
 }
 
 static bool needs_source(struct conn *conn)
 {
-	const struct channel *channel = channel_of(conn);
+	const struct connection *connection = connection_of(conn);
 	const struct call *call;
 
-	if (channel->client->flags & RPCRDMA_FAILOVER_UNSAFE)
+	if (connection->client->flags & RPCRDMA_FAILOVER_UNSAFE)
 		return false;
-	cds_list_for_each_entry(call, &channel->queued, link)
+	cds_list_for_each_entry(call, &connection->queued, link)
 		if (call_is_in_doubt(call))
 			return true;
 	return false;
 }
 
-const struct conn_upcalls channel_upcalls = {
+const struct conn_upcalls connection_upcalls = {
 	.send_null = send_null,
 	.reply = take_reply,
 	.attend = attend,

@@ -15,15 +15,15 @@ static pthread_mutex_t users_lock = PTHREAD_MUTEX_INITIALIZER;
 static unsigned int users;
 static pid_t owner;
 
-static void nudge(struct conn *conn, void *unused)
+static void recheck(struct conn *conn, void *unused)
 {
 	(void)unused;
-	conn_nudge(conn);
+	conn_recheck(conn);
 }
 
 static void links_changed(void)
 {
-	conn_for_each(nudge, NULL);
+	conn_for_each(recheck, NULL);
 }
 
 static struct netlink_listener links = {

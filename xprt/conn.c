@@ -63,9 +63,9 @@ static bool has_connected(const struct conn *conn)
  */
 static uint64_t outage_age(const struct conn *conn, uint64_t now)
 {
-	if (now - conn->unrest_began >= EARLY_OUTAGE &&
+	if (now - conn->flapping_began >= EARLY_OUTAGE &&
 	    !((conn->failures + 1) % ATTEMPTS_PER_PATIENT_ONE))
-		return now - conn->unrest_began;
+		return now - conn->flapping_began;
 	return now - conn->outage_began;
 }
 
@@ -247,7 +247,7 @@ void conn_take_back(struct conn *conn)
 	conn->last_failure = ep->cause;
 	conn->streak++;
 	if (ep->was_ready) {
-		conn->outage_began = conn->unrest_began = ep->failed_at;
+		conn->outage_began = conn->flapping_began = ep->failed_at;
 		if (ep->failed_at - conn->ready_at >= STABLE_AFTER)
 			conn->streak = 0;
 	} else {
@@ -271,7 +271,7 @@ void conn_attempt_ended(struct conn *conn)
 		set_due(conn, from + backoff(conn, now));
 }
 
-void conn_nudge(struct conn *conn)
+void conn_recheck(struct conn *conn)
 {
 	uint64_t now = clock_now();
 
@@ -280,7 +280,7 @@ void conn_nudge(struct conn *conn)
 		return;
 	}
 	if (now - conn->outage_began >= EARLY_OUTAGE)
-		conn->unrest_began = now;
+		conn->flapping_began = now;
 	conn->outage_began = now;
 	conn->streak = 0;
 	if (conn->due == NEVER)
@@ -312,7 +312,7 @@ void conn_init(struct conn *conn)
 
 void conn_start(struct conn *conn)
 {
-	conn->outage_began = conn->unrest_began = clock_now();
+	conn->outage_began = conn->flapping_began = clock_now();
 	set_due(conn, conn->outage_began);
 }
 

@@ -99,7 +99,7 @@ struct conn {
 	unsigned int streak; /* ends since an endpoint last lived a while */
 	uint64_t ready_at;
 	uint64_t outage_began; /* or the last news of a link, if later */
-	uint64_t unrest_began; /* the same, for news that followed a calm */
+	uint64_t flapping_began; /* the same, for news that followed a calm */
 	uint64_t step_began;
 	uint64_t due; /* the step's deadline, or the end of the back-off */
 	struct loop_timer timer;
@@ -119,7 +119,7 @@ void conn_for_each(void (*visit)(struct conn *conn, void *argument),
 void conn_start(struct conn *conn);
 void conn_stop(struct conn *conn);
 /* A link or a port changed: test the path, or try again at once. */
-void conn_nudge(struct conn *conn);
+void conn_recheck(struct conn *conn);
 /* Our port went down: drop the endpoint unless its link is soon back. */
 void conn_doubt_link(struct conn *conn);
 /* Has the event thread poll as replies come, for nobody else may. */

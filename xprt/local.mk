@@ -28,8 +28,8 @@ xprt_sources = \
 	xprt/rdma/area.h \
 	xprt/rdma/cm_events.c \
 	xprt/rdma/connect.c \
-	xprt/rdma/contexts.c \
-	xprt/rdma/contexts.h \
+	xprt/rdma/device_lists.c \
+	xprt/rdma/device_lists.h \
 	xprt/rdma/device.c \
 	xprt/rdma/device.h \
 	xprt/rdma/device_events.c \

@@ -10,8 +10,8 @@
 #include "xprt/background.h"
 #include "xprt/clock.h"
 #include "xprt/netlink.h"
-#include "xprt/rdma/contexts.h"
 #include "xprt/rdma/device_events.h"
+#include "xprt/rdma/device_lists.h"
 #include "xprt/rdma/domain.h"
 #include "xprt/rdma/verbs.h"
 
@@ -100,15 +100,15 @@ static void rescan_locked(void)
 	bool in_use = false;
 
 	cds_list_for_each_entry_safe(device, next, &devices, link) {
-		if (known && !context_is_listed(fresh, device->verbs))
+		if (known && !device_is_listed(fresh, device->verbs))
 			hint_set(device->gone, true);
 		if (hint_get(device->gone) && device_let_go(device))
 			in_use = true;
 	}
 	if (known && !in_use)
-		contexts_replace(fresh);
+		device_lists_replace(fresh);
 	else
-		contexts_add(fresh);
+		device_lists_add(fresh);
 
 	failures = known ? 0 : (failures + 1) % RESCAN_TRIES;
 	if (failures)
@@ -177,10 +177,10 @@ int devices_watch(struct cause *cause)
 void device_adopt(const struct ibv_context *verbs)
 {
 	pthread_mutex_lock(&devices_lock);
-	if (!context_is_held(verbs))
+	if (!device_is_held(verbs))
 		rescan_locked();
-	if (!context_is_held(verbs) && machine_has_no_device())
-		context_release_by_force(verbs);
+	if (!device_is_held(verbs) && machine_has_no_device())
+		device_release_by_force(verbs);
 	pthread_mutex_unlock(&devices_lock);
 }
 
@@ -189,7 +189,7 @@ static struct device *device_find_locked(struct ibv_context *verbs,
 {
 	struct device *device;
 
-	if (!context_is_held(verbs))
+	if (!device_is_held(verbs))
 		rescan_locked();
 	cds_list_for_each_entry(device, &devices, link) {
 		if (device->verbs != verbs)
@@ -199,7 +199,7 @@ static struct device *device_find_locked(struct ibv_context *verbs,
 		cause_set(cause, -ENODEV, "%s is being removed", device->name);
 		return NULL;
 	}
-	if (context_is_held(verbs))
+	if (device_is_held(verbs))
 		return device_create(verbs, cause);
 	cause_set(cause, -EAGAIN, "the list of RDMA devices is changing");
 	return NULL;

@@ -83,7 +83,7 @@ static void pass_on_event(struct conn *conn, void *argument)
 	case IBV_EVENT_SM_CHANGE:
 	case IBV_EVENT_CLIENT_REREGISTER:
 		if (rep || !conn->live)
-			conn_nudge(conn);
+			conn_recheck(conn);
 		break;
 	default:
 		break;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /*
- * Reaps completions. The CQ is always either armed or has an event waiting in
- * its channel, so anyone may sleep on the descriptor at any time: whoever takes
- * the event arms the CQ again, and then polls it.
+ * Polls for completions. The CQ is always either armed or has an event waiting
+ * in its channel, so anyone may sleep on the descriptor at any time: whoever
+ * takes the event arms the CQ again, and then polls it.
  */
 #include "xprt/rdma/rdma.h"
 

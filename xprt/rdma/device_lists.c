@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-3-Clause
-#include "xprt/rdma/contexts.h"
+#include "xprt/rdma/device_lists.h"
 
 #include <fcntl.h>
 #include <rdma/rdma_cma.h>
@@ -12,8 +12,8 @@
 static struct ibv_context **held[MAX_LISTS];
 static unsigned int nr_held;
 
-bool context_is_listed(struct ibv_context *const *list,
-		       const struct ibv_context *verbs)
+bool device_is_listed(struct ibv_context *const *list,
+		      const struct ibv_context *verbs)
 {
 	for (; list && *list; list++)
 		if (*list == verbs)
@@ -21,21 +21,21 @@ bool context_is_listed(struct ibv_context *const *list,
 	return false;
 }
 
-bool context_is_held(const struct ibv_context *verbs)
+bool device_is_held(const struct ibv_context *verbs)
 {
 	for (unsigned int i = 0; i < nr_held; i++)
-		if (context_is_listed(held[i], verbs))
+		if (device_is_listed(held[i], verbs))
 			return true;
 	return false;
 }
 
-void contexts_add(struct ibv_context **list)
+void device_lists_add(struct ibv_context **list)
 {
 	size_t known = 0;
 
 	if (!list)
 		return;
-	while (list[known] && context_is_held(list[known]))
+	while (list[known] && device_is_held(list[known]))
 		known++;
 	if (list[known] && nr_held < MAX_LISTS)
 		held[nr_held++] = list;
@@ -60,7 +60,7 @@ bool machine_has_no_device(void)
  * numbers, which librdmacm still owns. To any other user of the context this is
  * what a real adapter's removal does: its verbs fail.
  */
-void context_release_by_force(const struct ibv_context *verbs)
+void device_release_by_force(const struct ibv_context *verbs)
 {
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 
@@ -71,14 +71,14 @@ void context_release_by_force(const struct ibv_context *verbs)
 	close(null);
 }
 
-void contexts_replace(struct ibv_context **list)
+void device_lists_replace(struct ibv_context **list)
 {
 	while (nr_held) {
 		struct ibv_context **old = held[--nr_held];
 
 		for (size_t i = 0; !list && old[i]; i++)
-			context_release_by_force(old[i]);
+			device_release_by_force(old[i]);
 		rdma_free_devices(old);
 	}
-	contexts_add(list);
+	device_lists_add(list);
 }

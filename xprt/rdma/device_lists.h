@@ -10,23 +10,23 @@
  *
  * The caller serialises these. A list is NULL if the machine has no device.
  */
-#ifndef XPRT_RDMA_CONTEXTS_H
-#define XPRT_RDMA_CONTEXTS_H
+#ifndef XPRT_RDMA_DEVICE_LISTS_H
+#define XPRT_RDMA_DEVICE_LISTS_H
 
 #include <infiniband/verbs.h>
 #include <stdbool.h>
 
-bool context_is_listed(struct ibv_context *const *list,
-		       const struct ibv_context *verbs);
-bool context_is_held(const struct ibv_context *verbs);
+bool device_is_listed(struct ibv_context *const *list,
+		      const struct ibv_context *verbs);
+bool device_is_held(const struct ibv_context *verbs);
 
 /* Both take the list over: as well as those held, or in their place. */
-void contexts_add(struct ibv_context **list);
-void contexts_replace(struct ibv_context **list);
+void device_lists_add(struct ibv_context **list);
+void device_lists_replace(struct ibv_context **list);
 
 /* rdma_get_devices() does not tell this from a failure. */
 bool machine_has_no_device(void);
 /* Only when it has none. */
-void context_release_by_force(const struct ibv_context *verbs);
+void device_release_by_force(const struct ibv_context *verbs);
 
 #endif

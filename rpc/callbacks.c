@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "rpc/callbacks.h"
+
+#include <sys/eventfd.h>
+
+#include "rpc/connection.h"
+#include "rpc/dispatch.h"
+#include "rpc/task.h"
+#include "rpc/thread_state.h"
+
+#define CALLBACKS_PER_BATCH 64
+
+/* All that is left of calls once they have gone back to the spare list. */
+struct completions {
+	int count;
+	struct {
+		rpcrdma_done_fn done;
+		void *context;
+		int status;
+	} each[CALLBACKS_PER_BATCH];
+};
+
+/* Returns whether there are more. */
+static bool take_from(struct connection *connection, struct cds_list_head *list,
+		      struct completions *batch)
+{
+	while (!cds_list_empty(list)) {
+		struct call *call =
+			cds_list_first_entry(list, struct call, link);
+
+		if (batch->count == CALLBACKS_PER_BATCH)
+			return true;
+		batch->each[batch->count].done = call->done;
+		batch->each[batch->count].context = call->context;
+		batch->each[batch->count].status = call->status;
+		batch->count += call->done != NULL;
+		cds_list_del(&call->link);
+		connection_put_call(connection, call);
+	}
+	return false;
+}
+
+static bool take_completions(struct connection *connection,
+			     struct cds_list_head *list,
+			     struct completions *batch)
+{
+	bool internal_too = list == &connection->done || connection->unattended;
+
+	batch->count = 0;
+	return (internal_too && !cds_list_empty(&connection->done_internal) &&
+		take_from(connection, &connection->done_internal, batch)) ||
+	       take_from(connection, list, batch);
+}
+
+/* Called with the lock, which it drops. */
+static int run_callbacks(struct connection *connection,
+			 struct cds_list_head *list,
+			 struct cds_list_head *tasks)
+{
+	struct completions batch;
+	bool more = take_completions(connection, list, &batch);
+	struct thread_state saved;
+	int count = 0;
+
+	connection_unlock(connection);
+	if (!batch.count && !tasks)
+		return 0;
+	saved = callbacks_begin(connection);
+	/* Tasks first, so that news of a connection precedes its replies. */
+	if (tasks)
+		count = tasks_run(tasks);
+	for (;;) {
+		for (int i = 0; i < batch.count; i++)
+			batch.each[i].done(batch.each[i].context,
+					   batch.each[i].status);
+		count += batch.count;
+		if (!more)
+			break;
+		connection_lock(connection);
+		more = take_completions(connection, list, &batch);
+		connection_unlock(connection);
+	}
+	callbacks_end(&saved);
+	return count;
+}
+
+/* Puts them ahead of those that are there. */
+static void take_tasks(struct cds_list_head *from, struct cds_list_head *to)
+{
+	cds_list_splice(from, to);
+	CDS_INIT_LIST_HEAD(from);
+}
+
+/* The event thread hands back what it was doing for the application. */
+static void resume_attendance(struct connection *connection)
+{
+	connection->unattended = false;
+	connection_update_attendance(connection);
+	connection_start_idle_checks(connection);
+	if (!cds_list_empty(&connection->internal_tasks))
+		connection_signal(connection);
+}
+
+int connection_progress(struct connection *connection, bool rearm)
+{
+	struct cds_list_head tasks;
+	eventfd_t signals;
+
+	connection_lock(connection);
+	connection->attended = true;
+	connection->attended_lately = true;
+	if (connection->unattended)
+		resume_attendance(connection);
+	connection->in_progress = true;
+	connection_poll(connection, rearm);
+	connection->in_progress = false;
+
+	if (!connection->signalled)
+		return run_callbacks(connection, &connection->done, NULL);
+	eventfd_read(connection->wake_fd, &signals);
+	hint_set(connection->signalled, false);
+	CDS_INIT_LIST_HEAD(&tasks);
+	take_tasks(&connection->tasks, &tasks);
+	take_tasks(&connection->internal_tasks, &tasks);
+	return run_callbacks(connection, &connection->done, &tasks);
+}
+
+int connection_run_background(struct connection *connection)
+{
+	CDS_LIST_HEAD(tasks);
+	bool rebalance;
+	int count;
+
+	connection_lock(connection);
+	rebalance = connection->wants_rebalance && !connection->conn.stopping;
+	connection->wants_rebalance = false;
+	if (connection->unattended)
+		take_tasks(&connection->internal_tasks, &tasks);
+	count = run_callbacks(connection, &connection->done_in_background,
+			      &tasks);
+	if (rebalance)
+		dispatch_rebalance(connection->client);
+	return count;
+}
+
+void connection_background_due(struct loop_timer *timer)
+{
+	connection_run_background(
+		caa_container_of(timer, struct connection, background));
+}

@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "rpc/connection.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+
+#define MAX_SPARE_CALLS (2 * RPCRDMA_MAX_CREDITS)
+/* It takes two checks to be sure that the application has stayed away. */
+#define IDLE_CHECK (TICK / 2)
+
+struct call *connection_get_call(struct connection *connection)
+{
+	struct call *call;
+
+	if (cds_list_empty(&connection->spare))
+		return malloc(sizeof(*call));
+	call = cds_list_first_entry(&connection->spare, struct call, link);
+	cds_list_del(&call->link);
+	connection->nr_spare--;
+	return call;
+}
+
+void connection_put_call(struct connection *connection, struct call *call)
+{
+	if (call->large)
+		free(call->large);
+	if (connection->nr_spare == MAX_SPARE_CALLS) {
+		free(call);
+		return;
+	}
+	cds_list_add(&call->link, &connection->spare);
+	connection->nr_spare++;
+}
+
+void connection_free_spares(struct connection *connection)
+{
+	struct call *call, *next;
+
+	cds_list_for_each_entry_safe(call, next, &connection->spare, link)
+		free(call);
+}
+
+void connection_signal(struct connection *connection)
+{
+	if (connection->signalled)
+		return;
+	hint_set(connection->signalled, true);
+	eventfd_write(connection->wake_fd, 1);
+}
+
+static void request_background(struct connection *connection)
+{
+	if (!connection->closing)
+		loop_timer_set(&connection->background, 0);
+}
+
+void connection_ask_rebalance(struct connection *connection)
+{
+	if (connection->client->nr_connections == 1 ||
+	    connection->wants_rebalance || connection->conn.stopping)
+		return;
+	connection->wants_rebalance = true;
+	request_background(connection);
+}
+
+void connection_update_attendance(struct connection *connection)
+{
+	bool wanted = connection->null_in_flight || connection->nr_background ||
+		      connection->unattended;
+
+	if (wanted != connection->conn.attended_in_background)
+		conn_attend_in_background(&connection->conn, wanted);
+}
+
+void connection_start_idle_checks(struct connection *connection)
+{
+	if (connection->checking_idle || connection->unattended ||
+	    connection->closing)
+		return;
+	connection->checking_idle = true;
+	loop_timer_set(&connection->idle_check, clock_now() + IDLE_CHECK);
+}
+
+static bool has_internal_work(struct connection *connection)
+{
+	return connection->nr_internal ||
+	       !cds_list_empty(&connection->done_internal) ||
+	       !cds_list_empty(&connection->internal_tasks);
+}
+
+void connection_check_idle(struct loop_timer *timer)
+{
+	struct connection *connection =
+		caa_container_of(timer, struct connection, idle_check);
+
+	connection_lock(connection);
+	connection->checking_idle = false;
+	if (has_internal_work(connection)) {
+		if (connection->attended_lately ||
+		    hint_get(connection->client->asleep)) {
+			connection_start_idle_checks(connection);
+		} else {
+			connection->unattended = true;
+			connection_update_attendance(connection);
+		}
+		if (connection->unattended)
+			request_background(connection);
+	}
+	connection->attended_lately = false;
+	connection_unlock(connection);
+}
+
+void connection_signal_internal(struct connection *connection)
+{
+	if (connection->unattended) {
+		request_background(connection);
+	} else {
+		connection_signal(connection);
+		connection_start_idle_checks(connection);
+	}
+}
+
+void connection_start_ticking(struct connection *connection, uint64_t now)
+{
+	if (connection->ticking || connection->conn.stopping)
+		return;
+	connection->ticking = true;
+	loop_timer_set(&connection->tick, now + TICK);
+}
+
+void connection_enqueue(struct connection *connection, struct call *call,
+			uint64_t now)
+{
+	struct cds_list_head *list = call->flags & RPCRDMA_CALL_PINNED ?
+					     &connection->pinned :
+					     &connection->queued;
+
+	hint_set(connection->load, connection->load + 1);
+	connection->nr_timed += call->deadline != NEVER;
+	if (call->flags & RPCRDMA_CALL_BACKGROUND) {
+		cds_list_add(&call->link, list);
+		connection->nr_background++;
+		connection_update_attendance(connection);
+	} else {
+		cds_list_add_tail(&call->link, list);
+	}
+	if (call->flags & RPCRDMA_CALL_INTERNAL) {
+		connection->nr_internal++;
+		connection_start_idle_checks(connection);
+	}
+	if (!connection->ticking)
+		connection_start_ticking(connection, now);
+	/* It may have gone down since it was chosen. */
+	if (!connection_is_usable(connection) && list == &connection->queued)
+		connection_ask_rebalance(connection);
+}
+
+void connection_dequeue(struct connection *connection, struct call *call)
+{
+	cds_list_del(&call->link);
+	hint_set(connection->load, connection->load - 1);
+	connection->nr_timed -= call->deadline != NEVER;
+	if (call->flags & RPCRDMA_CALL_INTERNAL)
+		connection->nr_internal--;
+	if (call->flags & RPCRDMA_CALL_BACKGROUND) {
+		connection->nr_background--;
+		connection_update_attendance(connection);
+	}
+}
+
+void connection_unsend(struct connection *connection, const struct call *call)
+{
+	connection->nr_sent--;
+	if (call->suspect)
+		connection->isolating = false;
+}
+
+void connection_finish(struct connection *connection, struct call *call,
+		       int status, uint64_t now)
+{
+	struct rpcrdma_op_stats *totals = &connection->totals[call->stat_index];
+
+	totals->ops++;
+	totals->transmissions += call->transmissions;
+	totals->execute_ns += now - call->submitted_at;
+	totals->errors += status != 0;
+
+	connection_dequeue(connection, call);
+	call->status = status;
+	if (call->flags & RPCRDMA_CALL_BACKGROUND) {
+		cds_list_add_tail(&call->link, &connection->done_in_background);
+		request_background(connection);
+	} else if (call->flags & RPCRDMA_CALL_INTERNAL) {
+		cds_list_add_tail(&call->link, &connection->done_internal);
+		if (!connection->in_progress)
+			connection_signal_internal(connection);
+	} else {
+		cds_list_add_tail(&call->link, &connection->done);
+		if (!connection->in_progress)
+			connection_signal(connection);
+	}
+}
+
+void connection_finish_all(struct connection *connection,
+			   struct cds_list_head *list, int status)
+{
+	uint64_t now = clock_now();
+	struct call *call, *next;
+
+	cds_list_for_each_entry_safe(call, next, list, link)
+		connection_finish(connection, call, status, now);
+}
+
+static void note_sent(struct connection *connection, struct call *call,
+		      uint64_t now)
+{
+	struct rpcrdma_op_stats *totals = &connection->totals[call->stat_index];
+
+	if (call->transmissions++)
+		connection->resends++;
+	else
+		totals->queue_ns += now - call->submitted_at;
+	totals->bytes_sent += request_length(&call->request);
+	call->sent_at = now;
+	cds_list_del(&call->link);
+	cds_list_add_tail(&call->link, &connection->sent);
+	connection->isolating = call->suspect;
+	if (!connection->nr_sent++)
+		connection->quiet_since = now;
+}
+
+/* Returns whether the list was emptied. */
+static bool send_from(struct connection *connection, struct cds_list_head *list,
+		      uint64_t now)
+{
+	while (!cds_list_empty(list)) {
+		struct call *call =
+			cds_list_first_entry(list, struct call, link);
+		int rc;
+
+		if (!conn_has_credit(&connection->conn, false) ||
+		    connection->isolating ||
+		    (call->suspect && connection->nr_sent))
+			return false;
+		rc = conn_send(&connection->conn, &call->request);
+		if (rc == -EAGAIN)
+			return false;
+		if (rc)
+			connection_finish(connection, call, rc, now);
+		else
+			note_sent(connection, call, now);
+	}
+	return true;
+}
+
+void connection_send(struct connection *connection, uint64_t now)
+{
+	if (connection->conn.live && connection->load > connection->nr_sent) {
+		if (!now)
+			now = clock_now();
+		if ((cds_list_empty(&connection->pinned) ||
+		     send_from(connection, &connection->pinned, now)) &&
+		    connection->admitted)
+			send_from(connection, &connection->queued, now);
+	}
+	conn_flush(&connection->conn);
+}
+
+void connection_poll(struct connection *connection, bool rearm)
+{
+	connection->polled_at = 0;
+	conn_poll(&connection->conn, rearm);
+	connection_send(connection, connection->polled_at);
+	connection->polled_at = 0;
+}
