@@ -82,7 +82,9 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/calls/names.c \
 	rpc/nfs/calls/open.c \
 	rpc/nfs/calls/read.c \
-	rpc/nfs/calls/readdir.c
+	rpc/nfs/calls/readdir.c \
+	rpc/nfs/calls/whole-file.c \
+	rpc/nfs/calls/whole-file.h
 
 # NFSv3 and MOUNT
 nfs_generated += rpc/nfs/v3/nfs3_prot.h rpc/nfs/v3/nfs3_prot_xdr.c

@@ -43,5 +43,8 @@ test_small_rsize_and_wsize() {
 		small_writes_are_gathered detach_commits_open_files
 }
 
+versions test_whole_files_take_one_compound 4.1 4.2
+test_whole_files_take_one_compound() { whole-file-test; }
+
 versions test_rpcgen_stubs_run_unchanged 3
 test_rpcgen_stubs_run_unchanged() { library-test rpcgen_stubs_run_unchanged; }

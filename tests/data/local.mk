@@ -22,6 +22,7 @@ tests_data_library_library_test_SOURCES = \
 	tests/data/library/clnt.c \
 	tests/data/library/fixture.c \
 	tests/data/library/fixture.h \
+	tests/data/library/main.c \
 	tests/data/library/names.c \
 	tests/data/library/paths.c \
 	tests/data/library/sizes.c \
@@ -36,6 +37,12 @@ CLEANFILES += $(library_stubs)
 EXTRA_DIST += tests/data/library/stubs.x tests/data/library.sh \
 	tests/interop/library.sh tests/lab/library.sh tests/lab/library-crash.sh \
 	tests/lab/library-attach.sh
+# Its whole-file calls, which are private
+check_PROGRAMS += tests/data/library/whole-file-test
+tests_data_library_whole_file_test_SOURCES = tests/data/library/fixture.c \
+	tests/data/library/whole-file.c
+tests_data_library_whole_file_test_LDADD = rpc/nfs/libnfs-core.la \
+	rpc/librpcrdma.la $(CMOCKA_LIBS)
 # The mount's semantics
 check_PROGRAMS += tests/data/posix/posix-cases tests/data/waiter
 # TSan holds signals back, and this program reports whether one came.

@@ -106,7 +106,8 @@ tests_sim_nfs4_nfs4_SOURCES = \
 	tests/sim/nfs4/refusal.c \
 	tests/sim/nfs4/session.c \
 	tests/sim/nfs4/state.c \
-	tests/sim/nfs4/unseen-open.c
+	tests/sim/nfs4/unseen-open.c \
+	tests/sim/nfs4/whole-file.c
 tests_sim_nfs4_nfs4_LDADD = rpc/nfs/libnfs-core.la rpc/librpc-core.la \
 	tests/sim/libsim.la $(CMOCKA_LIBS)
 

@@ -50,6 +50,8 @@ enum nfs_proc {
 	NFS_COMMIT, /* file, all of it -> io.verifier, object */
 	NFS_LOCK, /* file, lock -> 0 or -EAGAIN; may be missing */
 	NFS_TEST_LOCK, /* file, lock -> lock; may be missing */
+	NFS_READ_WHOLE, /* name, whole -> the count, new, eof; may be missing */
+	NFS_WRITE_WHOLE, /* name, whole -> new, dir; may be missing */
 	NFS_PROC_COUNT
 };
 
@@ -70,6 +72,18 @@ struct nfs_io {
 	bool eof;
 	bool stable; /* FILE_SYNC: asked for, and on success achieved */
 	uint8_t verifier[NFS_VERIFIER_BYTES];
+};
+
+/* A whole file by its path; see calls/whole-file.h. */
+struct nfs_whole {
+	void *buffer;
+	size_t size;
+	unsigned int folders; /* strings at "name" before the file's own */
+	uint32_t mode;
+	bool exclusive;
+	/* Out, as in struct nfs_whole_walk */
+	size_t blamed;
+	struct rdmanfs_fh parent;
 };
 
 /* How much is known to have no ACLs to tell of. */
@@ -99,6 +113,7 @@ struct nfs_op {
 
 	union {
 		struct nfs_io io;
+		struct nfs_whole whole;
 		struct {
 			struct rdmanfs_attr attr;
 			unsigned int which;

@@ -66,6 +66,7 @@ struct nfs_request {
 		} resize;
 		struct rdmanfs_statfs *statfs;
 		struct nfs_limits *limits;
+		struct nfs_whole_walk *walk;
 		struct {
 			char *text;
 			size_t size;

@@ -21,6 +21,8 @@ int nfs4_build_statfs(struct nfs4_call *call);
 int nfs4_build_limits(struct nfs4_call *call);
 int nfs4_build_readdir(struct nfs4_call *call);
 
+/* Once the directory's attributes have been read after a change to it. */
+void nfs4_note_change(struct rdmanfs_change *change, const change_info4 *info);
 /* After a step that made a name: the new object, and its directory. */
 void nfs4_describe_new(struct nfs4_call *call);
 /* Finishes that, looking the name up if those steps failed. */
@@ -42,5 +44,9 @@ int nfs4_build_reopen(struct nfs4_call *call, struct nfs4_open *open,
 int nfs4_build_lock(struct nfs4_call *call);
 int nfs4_build_test_lock(struct nfs4_call *call);
 int nfs4_build_close(struct nfs4_call *call);
+
+/* whole-file.c */
+int nfs4_build_read_whole(struct nfs4_call *call);
+int nfs4_build_write_whole(struct nfs4_call *call);
 
 #endif

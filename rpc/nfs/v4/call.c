@@ -179,13 +179,19 @@ static int submit(struct nfs4_call *call)
 	return rpcrdma_submit(op->fs->client, &request);
 }
 
+static bool sends_open(const struct nfs4_call *call)
+{
+	return call->stat == NFS4_STAT_OPEN ||
+	       call->stat == NFS4_STAT_WRITE_WHOLE;
+}
+
 static void submit_failed(struct nfs4_call *call, int status,
 			  enum nfs4_outcome outcome)
 {
 	if (status == -ESHUTDOWN)
 		call->client->shut_down = true;
 	call->may_have_run = outcome == NFS4_UNKNOWN;
-	if (call->may_have_run && call->stat == NFS4_STAT_OPEN)
+	if (call->may_have_run && sends_open(call))
 		nfs4_note_unseen_open(call);
 	return_slot(call, outcome);
 	end_later(call, status);
@@ -316,6 +322,11 @@ static int finish(struct nfs4_call *call, int status)
 	return status;
 }
 
+static bool creates(enum nfs_proc proc)
+{
+	return proc == NFS_CREATE || proc == NFS_WRITE_WHOLE;
+}
+
 static int answered(struct nfs4_call *call)
 {
 	uint32_t status = call->compound.status;
@@ -330,7 +341,7 @@ static int answered(struct nfs4_call *call)
 		return nfs4_delay(call);
 	if (nfs4_stateid_refused(status) || status == NFS4ERR_STALE_CLIENTID ||
 	    status == NFS4ERR_OLD_STATEID) {
-		if (call->open && call->op->proc != NFS_CREATE &&
+		if (call->open && !creates(call->op->proc) &&
 		    nfs4_stateid_refused(status))
 			lose_refused_state(call);
 		return retry(call);
@@ -361,7 +372,7 @@ static int examine(struct nfs4_call *call, int status)
 
 	if (outcome == NFS4_ANSWERED)
 		return answered(call);
-	if (call->stat == NFS4_STAT_OPEN)
+	if (sends_open(call))
 		nfs4_note_unseen_open(call);
 	if (outcome == NFS4_SESSION_LOST)
 		return retry(call);
@@ -412,7 +423,7 @@ static bool cancel_listed(struct cds_list_head *calls, const struct nfs_op *op)
 /* Without their replies we would not know what the server holds for us. */
 static bool changes_state(enum nfs_proc proc)
 {
-	return proc == NFS_OPEN || proc == NFS_CREATE || proc == NFS_CLOSE ||
+	return proc == NFS_OPEN || creates(proc) || proc == NFS_CLOSE ||
 	       proc == NFS_LOCK;
 }
 

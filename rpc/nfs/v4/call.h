@@ -37,6 +37,18 @@ struct nfs4_locking {
 	uint64_t owner; /* the lock-owner on the wire, when this was built */
 };
 
+/* What is particular to writing a whole file. */
+struct nfs4_whole_write {
+	struct nfs4_open open; /* in no list: it is never reclaimed */
+	WRITE4args write;
+	WRITE4resok written;
+	verifier4 verifier; /* a COMMIT's */
+	stateid4 closed;
+	size_t stable; /* bytes so far */
+	unsigned int stalls;
+	bool needs_commit;
+};
+
 /* An OPEN that may have run, though we have not seen its grant. */
 struct nfs4_unseen_open {
 	struct nfs4_open *open; /* NULL for none */
@@ -103,7 +115,10 @@ struct nfs4_call {
 		stateid4 stateid;
 	} result;
 	uint64_t lone_change;
-	struct nfs4_locking locking;
+	union {
+		struct nfs4_locking locking;
+		struct nfs4_whole_write whole;
+	};
 	struct nfs4_owner
 		new_owners[NFS4_OWNER_KINDS]; /* these two: a SETATTR's */
 	bool sent_numbers;

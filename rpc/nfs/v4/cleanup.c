@@ -90,11 +90,13 @@ static int undo_open(struct nfs4_client *client, struct nfs4_cleanup *cleanup)
 	int rc;
 
 	nfs4_open_args(client, &open, &args);
-	if (cleanup->open.name[0]) {
-		args.claim.claim = CLAIM_NULL;
-		args.claim.open_claim4_u.file = cleanup->open.name;
-	}
 	begin(&control, client, NFS4_STAT_OPEN, cleanup);
+	if (cleanup->open.names[0]) {
+		args.claim.claim = CLAIM_NULL;
+		args.claim.open_claim4_u.file = (char *)nfs4_add_lookups(
+			&control.compound, cleanup->open.names,
+			cleanup->open.folders);
+	}
 	nfs4_add(&control.compound, NFS4_OPEN, &args, &grant);
 	rc = nfs4_control_run(&control, NFS4_GETFH, NULL, &open.fh);
 	if (!rc && control.compound.status == NFS4_OK)

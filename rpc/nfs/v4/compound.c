@@ -174,6 +174,7 @@ static const struct step_form forms[NFS4_STEP_KINDS] = {
 	[NFS4_REMOVE] = STEP(REMOVE, put_name, xdr_change_info4, CINFO_SIZE),
 	[NFS4_RENAME] =
 		STEP(RENAME, xdr_RENAME4args, xdr_RENAME4resok, 2 * CINFO_SIZE),
+	[NFS4_RESTOREFH] = STEP(RESTOREFH, NULL, NULL, 0),
 	[NFS4_SAVEFH] = STEP(SAVEFH, NULL, NULL, 0),
 	[NFS4_SEQUENCE] =
 		STEP(SEQUENCE, xdr_SEQUENCE4args, xdr_SEQUENCE4resok, 36),
@@ -199,6 +200,14 @@ void nfs4_add(struct nfs4_compound *compound, enum nfs4_step_kind kind,
 	compound->steps[compound->count++] =
 		(struct nfs4_step){ kind, args, result };
 	compound->reply_max += 8 + forms[kind].result_max;
+}
+
+const char *nfs4_add_lookups(struct nfs4_compound *compound, const char *names,
+			     unsigned int count)
+{
+	for (; count--; names += strlen(names) + 1)
+		nfs4_add(compound, NFS4_LOOKUP, names, NULL);
+	return names;
 }
 
 static bool encode_step(XDR *xdrs, const struct nfs4_step *step)

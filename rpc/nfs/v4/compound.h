@@ -8,7 +8,9 @@
 
 #include "rpc/nfs/v4/attr.h"
 
-#define NFS4_MAX_STEPS 8
+/* Only a compound that walks a path has more than the first. */
+#define NFS4_MIN_STEPS 8
+#define NFS4_MAX_STEPS 32
 
 /* Each with the type of its arguments -> its result, where it has them. */
 enum nfs4_step_kind {
@@ -51,6 +53,7 @@ enum nfs4_step_kind {
 	NFS4_WRITE, /* WRITE4args -> WRITE4resok */
 	NFS4_GET_CHANGE, /* -> uint64_t */
 	NFS4_GET_ACL, /* -> struct nfs4_acl; the caller adds to reply_max */
+	NFS4_RESTOREFH,
 	NFS4_STEP_KINDS
 };
 
@@ -84,6 +87,9 @@ void nfs4_compound_init(struct nfs4_compound *compound, uint32_t minor_version);
 /* Arguments are read when the compound is encoded. */
 void nfs4_add(struct nfs4_compound *compound, enum nfs4_step_kind kind,
 	      const void *args, void *result);
+/* A LOOKUP for each of "count" strings in a row. Returns the one after them. */
+const char *nfs4_add_lookups(struct nfs4_compound *compound, const char *names,
+			     unsigned int count);
 
 bool_t nfs4_compound_encode(XDR *xdrs, void *object);
 bool_t nfs4_compound_decode(XDR *xdrs, void *object);

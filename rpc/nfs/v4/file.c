@@ -90,30 +90,15 @@ static int finish_create(struct nfs4_call *call, int status)
 	return nfs4_finish_new(call, &call->result.open.cinfo);
 }
 
-/* The session makes GUARDED4 happen once, with no verifier to clear after. */
 int nfs4_build_create(struct nfs4_call *call)
 {
-	OPEN4args *args = &call->args.open;
-	createhow4 *how = &args->openhow.openflag4_u.how;
-	struct nfs_op *op = call->op;
+	const struct nfs_op *op = call->op;
 	int rc = begin_open(call, finish_create);
 
 	if (rc)
 		return rc;
-	args->openhow.create = TRUE;
-	*how = (createhow4){
-		.mode = op->make.exclusive ? GUARDED4 : UNCHECKED4,
-		.createattrs.which = RDMANFS_SET_MODE,
-		.createattrs.mode = op->make.mode,
-	};
-	if (op->make.truncate) {
-		static const struct rdmanfs_attr empty;
-
-		how->createattrs.attr = &empty;
-		how->createattrs.which |= RDMANFS_SET_SIZE;
-	}
-	args->claim.claim = CLAIM_NULL;
-	args->claim.open_claim4_u.file = (char *)op->name;
+	nfs4_open_to_create(&call->args.open, op->name, op->make.mode,
+			    op->make.exclusive, op->make.truncate);
 	nfs4_describe_new(call);
 	return NFS4_SEND;
 }

@@ -46,5 +46,6 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/v4/unseen-open.c \
 	rpc/nfs/v4/unseen-open.h \
 	rpc/nfs/v4/version.c \
+	rpc/nfs/v4/whole-file.c \
 	rpc/nfs/v4/wire.c \
 	rpc/nfs/v4/wire.h

@@ -15,7 +15,7 @@ static void get_attr(struct nfs4_call *call, struct rdmanfs_change *change)
 }
 
 /* The attributes were read later, so another change may have come between. */
-static void note_change(struct rdmanfs_change *change, const change_info4 *info)
+void nfs4_note_change(struct rdmanfs_change *change, const change_info4 *info)
 {
 	change->change_before = info->before;
 	change->atomic = info->atomic && change->attr.mode &&
@@ -104,7 +104,7 @@ int nfs4_finish_new(struct nfs4_call *call, const change_info4 *info)
 {
 	struct rdmanfs_result *result = call->op->result;
 
-	note_change(&result->dir, info);
+	nfs4_note_change(&result->dir, info);
 	if (result->object.attr.mode)
 		return 0;
 	call->build = build_describe_again;
@@ -149,7 +149,7 @@ int nfs4_build_make(struct nfs4_call *call)
 static int finish_directory_change(struct nfs4_call *call, int status)
 {
 	if (!status)
-		note_change(&call->op->result->dir, &call->result.change);
+		nfs4_note_change(&call->op->result->dir, &call->result.change);
 	return status;
 }
 
@@ -199,8 +199,8 @@ static int finish_rename(struct nfs4_call *call, int status)
 
 	if (status)
 		return status;
-	note_change(&result->dir, &call->result.rename.source_cinfo);
-	note_change(&result->to_dir, &call->result.rename.target_cinfo);
+	nfs4_note_change(&result->dir, &call->result.rename.source_cinfo);
+	nfs4_note_change(&result->to_dir, &call->result.rename.target_cinfo);
 	return 0;
 }
 

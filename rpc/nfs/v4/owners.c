@@ -52,7 +52,8 @@ static void poll_again(struct rpcrdma_task *task)
 static bool only_looks(enum nfs_proc proc)
 {
 	return proc == NFS_GETATTR || proc == NFS_ACCESS ||
-	       proc == NFS_LOOKUP || proc == NFS_READDIR;
+	       proc == NFS_LOOKUP || proc == NFS_READDIR ||
+	       proc == NFS_READ_WHOLE;
 }
 
 void nfs4_complete_with_owners(struct nfs4_call *call, int status)

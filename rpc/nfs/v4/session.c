@@ -7,6 +7,7 @@
 #include "rpc/nfs/v4/state.h"
 
 #define MAX_LEASE_SECONDS 3600
+#define MAX_MESSAGE (NFS_MAX_IO + NFS4_IO_OVERHEAD + NFS4_PATH_OVERHEAD)
 #define CALLBACK_PROGRAM 0x40000000
 
 int nfs4_exchange_id(struct nfs4_client *client, int connection,
@@ -68,7 +69,7 @@ static int identify(struct nfs4_client *client, int connection)
 static bool usable(const channel_attrs4 *channel)
 {
 	return channel->maxrequests &&
-	       channel->maxoperations >= NFS4_MAX_STEPS &&
+	       channel->maxoperations >= NFS4_MIN_STEPS &&
 	       channel->maxrequestsize >= 2 * NFS4_IO_OVERHEAD &&
 	       channel->maxresponsesize >= 2 * NFS4_IO_OVERHEAD;
 }
@@ -90,8 +91,8 @@ static int create(struct nfs4_client *client, int connection, uint32_t slots,
 		.clientid = client->server.clientid,
 		.sequence = client->create_sequence,
 		.fore_chan_attrs = {
-			.maxrequestsize = NFS_MAX_IO + NFS4_IO_OVERHEAD,
-			.maxresponsesize = NFS_MAX_IO + NFS4_IO_OVERHEAD,
+			.maxrequestsize = MAX_MESSAGE,
+			.maxresponsesize = MAX_MESSAGE,
 			.maxresponsesize_cached = NFS4_CACHED_REPLY_MAX,
 			.maxoperations = NFS4_MAX_STEPS,
 			.maxrequests = slots,

@@ -7,6 +7,8 @@
 
 /* Room for all that surrounds the data in a READ's or a WRITE's messages. */
 #define NFS4_IO_OVERHEAD 1024
+/* And for the steps that walk a path, open a file and close it. */
+#define NFS4_PATH_OVERHEAD 1024
 
 /* Asks who is at the other end of a connection. 0 or -errno. */
 int nfs4_exchange_id(struct nfs4_client *client, int connection,

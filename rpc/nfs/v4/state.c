@@ -141,6 +141,27 @@ void nfs4_open_args(const struct nfs4_client *client,
 	};
 }
 
+/* The session makes GUARDED4 happen once, with no verifier to clear after. */
+void nfs4_open_to_create(OPEN4args *args, const char *name, uint32_t mode,
+			 bool exclusive, bool truncate)
+{
+	static const struct rdmanfs_attr empty;
+	createhow4 *how = &args->openhow.openflag4_u.how;
+
+	args->openhow.create = TRUE;
+	*how = (createhow4){
+		.mode = exclusive ? GUARDED4 : UNCHECKED4,
+		.createattrs.which = RDMANFS_SET_MODE,
+		.createattrs.mode = mode,
+	};
+	if (truncate) {
+		how->createattrs.attr = &empty;
+		how->createattrs.which |= RDMANFS_SET_SIZE;
+	}
+	args->claim.claim = CLAIM_NULL;
+	args->claim.open_claim4_u.file = (char *)name;
+}
+
 /* With no back channel, other clients would wait for it to expire. */
 static void return_delegation(struct nfs4_client *client,
 			      const struct nfs4_open *open,

@@ -93,7 +93,9 @@ struct nfs4_cleanup {
 		struct {
 			uint64_t owner;
 			uint32_t access;
-			char name[RDMANFS_MAX_NAME + 1]; /* in "fh"; or empty */
+			/* Folders' names and the file's, from "fh"; or empty */
+			char names[RDMANFS_MAX_NAME + 1];
+			unsigned int folders;
 		} open;
 		sessionid4 session;
 	};
@@ -134,6 +136,9 @@ void nfs4_open_put(struct nfs4_client *client, struct nfs4_open *open);
 /* An OPEN by handle; the caller may change the claim. */
 void nfs4_open_args(const struct nfs4_client *client,
 		    const struct nfs4_open *open, OPEN4args *args);
+/* Turns that into an OPEN that creates the name. */
+void nfs4_open_to_create(OPEN4args *args, const char *name, uint32_t mode,
+			 bool exclusive, bool truncate);
 /* Records an OPEN's grant, and has any delegation returned. */
 void nfs4_open_granted(struct nfs4_client *client, struct nfs4_open *open,
 		       const OPEN4resok *grant, uint32_t epoch);

@@ -1,7 +1,18 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "rpc/nfs/v4/unseen-open.h"
 
-#include <stdio.h>
+#include <string.h>
+
+static void copy_names(struct nfs4_cleanup *cleanup, const char *names,
+		       unsigned int folders)
+{
+	size_t size = 0;
+
+	for (unsigned int i = 0; i <= folders; i++)
+		size += strlen(names + size) + 1;
+	memcpy(cleanup->open.names, names, size);
+	cleanup->open.folders = folders;
+}
 
 void nfs4_undo_unseen_open(struct nfs4_call *call)
 {
@@ -26,8 +37,9 @@ void nfs4_undo_unseen_open(struct nfs4_call *call)
 	cleanup->open.owner = unseen->owner;
 	cleanup->open.access = open->access;
 	if (op->proc == NFS_CREATE)
-		snprintf(cleanup->open.name, sizeof(cleanup->open.name), "%s",
-			 op->name);
+		copy_names(cleanup, op->name, 0);
+	else if (op->proc == NFS_WRITE_WHOLE)
+		copy_names(cleanup, op->name, op->whole.folders);
 }
 
 void nfs4_note_unseen_open(struct nfs4_call *call)

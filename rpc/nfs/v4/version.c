@@ -160,6 +160,8 @@ static const nfs4_build_fn builders[NFS_PROC_COUNT] = {
 	[NFS_COMMIT] = nfs4_build_commit,
 	[NFS_LOCK] = nfs4_build_lock,
 	[NFS_TEST_LOCK] = nfs4_build_test_lock,
+	[NFS_READ_WHOLE] = nfs4_build_read_whole,
+	[NFS_WRITE_WHOLE] = nfs4_build_write_whole,
 };
 
 static int start(struct nfs_op *op)
@@ -203,6 +205,8 @@ static const char *const stat_names[NFS4_STAT_COUNT] = {
 	NAME(FREE_STATEID),
 	NAME(DESTROY_CLIENTID),
 	NAME(GETACL),
+	NAME(READ_WHOLE),
+	NAME(WRITE_WHOLE),
 };
 
 const struct nfs_version nfs4_version = {

@@ -152,7 +152,7 @@ static int remove_below(const char *path, const struct stat *st, int type,
 	return place->level ? remove(path) : 0;
 }
 
-static int set_up(void **state)
+int set_up(void **state)
 {
 	const char *scratch = getenv("TEST_SCRATCH");
 
@@ -168,27 +168,8 @@ static int set_up(void **state)
 	return 0;
 }
 
-static int tear_down(void **state)
+int tear_down(void **state)
 {
 	(void)state;
 	return rdmanfs_detach(fs);
-}
-
-#define LIST_TEST(name)                                                        \
-	cmocka_unit_test_setup_teardown(name, set_up, tear_down),
-
-/* The arguments name the tests to run. */
-int main(int argc, char **argv)
-{
-	static const struct CMUnitTest tests[] = { LIBRARY_TESTS(LIST_TEST) };
-	int passed = 0;
-
-	for (int i = 1; i < argc; i++)
-		for (size_t t = 0; t < sizeof(tests) / sizeof(*tests); t++)
-			if (!strcmp(tests[t].name, argv[i])) {
-				cmocka_set_test_filter(argv[i]);
-				passed += !cmocka_run_group_tests(tests, NULL,
-								  NULL);
-			}
-	return passed && passed == argc - 1 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

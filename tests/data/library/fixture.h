@@ -26,6 +26,9 @@
 extern struct rdmanfs *fs;
 extern const struct rdmanfs_fh *root;
 
+int set_up(void **state);
+int tear_down(void **state);
+
 /* Attaches TEST_TARGET with a suffix, and TEST_OPTIONS with more. */
 int attach(const char *suffix, const char *more, unsigned int flags,
 	   struct rdmanfs **attached);

@@ -66,5 +66,6 @@ int run_leaving_tests(void);
 int run_hostile_tests(void);
 int run_owner_tests(void);
 int run_acl_tests(void);
+int run_whole_file_tests(void);
 
 #endif

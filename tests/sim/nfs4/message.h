@@ -9,6 +9,10 @@
 
 #define REPLY_WORDS 256
 
+#define NAME_DIR 0x64697200 /* "dir" */
+#define NAME_LINK 0x6c696e6b /* "link" */
+#define NFS4ERR_ISDIR 21
+
 struct reply {
 	uint32_t count;
 	uint32_t words[REPLY_WORDS];
@@ -21,7 +25,10 @@ struct message {
 	uint32_t op_count;
 	uint32_t placed; /* bytes of data that end the reply */
 	bool in_directory;
+	bool saved_directory;
+	uint32_t name; /* the first word of the last that was looked up */
 	uint32_t file;
+	uint32_t current_stateid;
 
 	bool reclaim_complete;
 	struct slot *slot; /* to keep the reply in */
@@ -90,6 +97,7 @@ uint32_t model_state_op(struct message *message, uint32_t op);
 uint32_t model_name_op(struct message *message, uint32_t op);
 
 /* Also under the lock */
+uint32_t model_search(const struct message *message);
 void model_keep_reply(const struct message *message);
 void model_forget_sessions(void);
 void model_forget_client(void);

@@ -2,15 +2,25 @@
 /* The model's make-believe name space. */
 #include "tests/sim/nfs4/message.h"
 
-#define NAME_DIR 0x64697200 /* "dir" */
+#define NAME_NO 0x6e6f0000 /* "no" */
+#define NAME_SHUT 0x73687574 /* "shut" */
 #define OWNER 0x31323300 /* "123" */
 #define ALL UINT32_MAX
+#define NFS4ERR_NOENT 2
+#define NFS4ERR_ACCESS 13
+#define NFS4ERR_NOTDIR 20
 
 static void put_value(struct message *message, int number)
 {
 	switch (number) {
 	case FATTR4_TYPE:
-		PUT(message, message->in_directory ? NF4DIR : NF4REG);
+		if (message->name == NAME_LINK)
+			PUT(message, NF4LNK);
+		else
+			PUT(message, message->in_directory ? NF4DIR : NF4REG);
+		break;
+	case FATTR4_SIZE:
+		PUT(message, 0, model.size ?: 1U << 30);
 		break;
 	case FATTR4_CHANGE:
 		PUT(message, 0, model.change);
@@ -103,6 +113,36 @@ static void create(struct message *message)
 	PUT(message, 0);
 }
 
+/* Whether a name may be looked for where the last LOOKUP led. */
+uint32_t model_search(const struct message *message)
+{
+	if (message->name == NAME_LINK)
+		return NFS4ERR_SYMLINK;
+	if (message->name == NAME_SHUT)
+		return NFS4ERR_ACCESS;
+	return !message->name || message->in_directory ? NFS4_OK :
+							 NFS4ERR_NOTDIR;
+}
+
+static uint32_t look_up(struct message *message)
+{
+	uint32_t status = model_search(message);
+
+	message->name = get_opaque(message);
+	message->in_directory = message->name == NAME_DIR;
+	return status ?: message->name == NAME_NO ? NFS4ERR_NOENT : NFS4_OK;
+}
+
+static void commit(struct message *message)
+{
+	skip_words(message, 3);
+	if (model.loses_writes)
+		model.restarts++;
+	else
+		memcpy(model.stable, model.written, sizeof(model.stable));
+	PUT(message, 1, model.restarts);
+}
+
 uint32_t model_name_op(struct message *message, uint32_t op)
 {
 	switch (op) {
@@ -113,10 +153,10 @@ uint32_t model_name_op(struct message *message, uint32_t op)
 	case OP_PUTFH:
 		message->file = get_opaque(message);
 		message->in_directory = message->file & 1;
+		message->name = 0;
 		break;
 	case OP_LOOKUP:
-		message->in_directory = get_opaque(message) == NAME_DIR;
-		break;
+		return look_up(message);
 	case OP_GETFH:
 		put_value(message, FATTR4_FILEHANDLE);
 		break;
@@ -131,11 +171,10 @@ uint32_t model_name_op(struct message *message, uint32_t op)
 		break;
 	case OP_ACCESS:
 		get(message);
-		PUT(message, ALL, ALL);
+		PUT(message, ALL, ~model.denied);
 		break;
 	case OP_COMMIT:
-		skip_words(message, 3);
-		PUT(message, 1, model.restarts);
+		commit(message);
 		break;
 	case OP_READLINK:
 		message->placed = 4;
@@ -160,6 +199,10 @@ uint32_t model_name_op(struct message *message, uint32_t op)
 		skip_fattr(message);
 		break;
 	case OP_SAVEFH:
+		message->saved_directory = message->in_directory;
+		break;
+	case OP_RESTOREFH:
+		message->in_directory = message->saved_directory;
 		break;
 	default:
 		return NFS4ERR_OP_ILLEGAL;

@@ -81,7 +81,8 @@ static uint32_t create_session(struct message *message)
 	session->id = last_session;
 	model.client_known = true;
 	PUT(message, session->id, 0, 0, 0, sequence, 0);
-	PUT(message, 0, 66560, 66560, 1024, 8, model.slots, 1, 4);
+	PUT(message, 0, 67584, 67584, model.max_cached, model.max_ops,
+	    model.slots, 1, 4);
 	PUT(message, 0, 1024, 1024, 0, 2, 1, 0);
 	return NFS4_OK;
 }
@@ -142,6 +143,8 @@ static uint32_t sequence(struct message *message)
 		return NFS4ERR_BADSESSION;
 	if (index >= model.slots || index > highest)
 		return NFS4ERR_BADSLOT;
+	if (message->op_count > model.max_ops)
+		sim_violation("more operations than the session allows");
 	if (model.users_busy && !message->from_manager) {
 		model.busy_replies++;
 		return NFS4ERR_DELAY;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* The model's opens, locks and delegations, and the I/O that uses them. */
 #include <string.h>
+#include <sys/param.h>
 
 #include "tests/sim/nfs4/message.h"
 
@@ -103,6 +104,10 @@ static uint32_t get_stateid(struct message *message, struct state **state)
 	uint32_t id = get(message);
 
 	skip_words(message, 2);
+	if (seqid == 1 && !id) {
+		seqid = 0;
+		id = message->current_stateid ?: UINT32_MAX;
+	}
 	*state = id ? &states[id % STATES] : &anonymous;
 	if (id && (!(*state)->kind || (*state)->id != id)) {
 		*state = &anonymous;
@@ -147,9 +152,18 @@ static void put_delegation(struct message *message, uint64_t owner)
 	}
 }
 
+static uint32_t check_name(const struct message *message, uint32_t name)
+{
+	if (name == NAME_DIR)
+		return model_search(message) ?: NFS4ERR_ISDIR;
+	return model_search(message)	 ?:
+		       name == NAME_LINK ? NFS4ERR_SYMLINK :
+					   NFS4_OK;
+}
+
 static uint32_t open_file(struct message *message)
 {
-	uint32_t access, claim, status;
+	uint32_t access, claim, creates, status, name = 0;
 	struct state *state;
 	uint64_t owner;
 
@@ -158,19 +172,26 @@ static uint32_t open_file(struct message *message)
 	if (!(access & OPEN4_SHARE_ACCESS_WANT_NO_DELEG) || get(message))
 		sim_violation("an OPEN that takes a delegation, or denies");
 	owner = get_owner(message);
-	if (get(message)) {
+	creates = get(message);
+	if (creates) {
 		get(message);
 		skip_fattr(message);
 	}
 	claim = get(message);
 	if (claim != CLAIM_FH)
-		get_opaque(message); /* a name, or OPEN_DELEGATE_NONE */
-	status = admit(message, OP_OPEN, claim == CLAIM_PREVIOUS);
+		name = get_opaque(message); /* a name, or OPEN_DELEGATE_NONE */
+	status = admit(message, OP_OPEN, claim == CLAIM_PREVIOUS) ?:
+			 check_name(message, name);
 	if (status)
 		return status;
+	if (creates) {
+		memset(model.written, 0, sizeof(model.written));
+		memset(model.stable, 0, sizeof(model.stable));
+	}
 	message->in_directory = false;
 	state = state_for(MODEL_OPEN, owner);
 	state->access |= access;
+	message->current_stateid = state->id;
 	put_stateid(message, state);
 	PUT(message, TRUE, 0, 1, 0, 2, 0, 0);
 	put_delegation(message, owner);
@@ -257,26 +278,50 @@ static uint32_t free_stateid(struct message *message)
 	return NFS4_OK;
 }
 
+static void read_data(struct message *message)
+{
+	uint32_t count = get(message);
+	bool eof = model.size && count >= model.size;
+
+	message->placed = eof ? model.size : count;
+	PUT(message, eof);
+}
+
+static void write_data(struct message *message, uint64_t offset)
+{
+	uint32_t stable = get(message);
+	uint32_t sent = get(message);
+	uint32_t count = MIN(sent, model.write_max);
+	uint32_t word = 0;
+
+	for (uint32_t i = 0; i < sent; i++, word <<= 8) {
+		if (i % 4 == 0)
+			word = get(message);
+		if (i < count && offset + i < sizeof(model.written) - 1)
+			model.written[offset + i] = (char)(word >> 24);
+	}
+	if (model.never_syncs)
+		stable = UNSTABLE4;
+	if (stable == FILE_SYNC4)
+		memcpy(model.stable, model.written, sizeof(model.stable));
+	model.change++;
+	PUT(message, count, stable, 1, model.restarts);
+}
+
 static uint32_t transfer(struct message *message, uint32_t op)
 {
 	struct state *state;
 	uint32_t status = get_stateid(message, &state);
-	uint32_t stable, count;
+	uint64_t offset;
 
 	if (status)
 		return status;
 	model.io_kind = state->kind;
-	get64(message);
-	if (op == OP_READ) {
-		message->placed = get(message);
-		PUT(message, FALSE);
-		return NFS4_OK;
-	}
-	stable = get(message);
-	count = get(message);
-	skip_words(message, (count + 3) / 4);
-	model.change++;
-	PUT(message, count, stable, 1, model.restarts);
+	offset = get64(message);
+	if (op == OP_READ)
+		read_data(message);
+	else
+		write_data(message, offset);
 	return NFS4_OK;
 }
 

@@ -55,6 +55,7 @@ static void run_ops(struct message *message)
 			return;
 		words[0] = words[at] = status;
 	}
+	model.user_calls += message->slot && !message->from_manager;
 	model_keep_reply(message);
 }
 
@@ -143,6 +144,9 @@ void model_start(void)
 		.slots = 8,
 		.target_slot = UINT32_MAX,
 		.lease = 90,
+		.max_ops = 32,
+		.max_cached = 1024,
+		.write_max = UINT32_MAX,
 		.change = 1U << 30,
 	};
 	model_restart();

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * An NFSv4.1 server with real sessions and stateids and no real files, whose
- * misfortunes a test chooses. Every name is one regular file, but for "dir";
+ * misfortunes a test chooses. Every name is one regular file, but for "dir",
+ * "shut" (which may not be searched), "link" and "no" (which is missing);
  * other files have only a handle, which is an even number.
  * What a correct client would never send is a violation.
  */
@@ -32,6 +33,12 @@ struct model {
 	atomic_uint slots;
 	atomic_uint target_slot;
 	atomic_uint lease;
+	atomic_uint max_ops, max_cached; /* of a session */
+	atomic_uint size; /* the attribute; if 0, the file has no end */
+	atomic_uint denied; /* by ACCESS */
+	atomic_uint write_max; /* bytes that one WRITE takes */
+	atomic_bool never_syncs; /* a WRITE is stable only after a COMMIT */
+	atomic_bool loses_writes; /* before each COMMIT */
 	atomic_uint group; /* three bytes of every file's; "dir" if 0 */
 	atomic_uint delegation; /* what each OPEN grants */
 	/* The answer about an ACL: a fattr4 whose bitmap has two words */
@@ -56,6 +63,8 @@ struct model {
 	/* What it has seen */
 	atomic_uint ran[MODEL_OPS]; /* with success, replays apart */
 	atomic_uint restarts; /* its write verifier */
+	atomic_uint user_calls; /* compounds, but for the manager's */
+	char written[16], stable[16]; /* the file's first bytes, as strings */
 	atomic_uint replays;
 	atomic_uint busy_replies;
 	atomic_uint reclaims;
