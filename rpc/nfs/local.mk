@@ -18,7 +18,8 @@ CLEANFILES += $(nfs_generated)
 
 noinst_LTLIBRARIES += rpc/nfs/libnfs-core.la
 nodist_rpc_nfs_libnfs_core_la_SOURCES = $(nfs_generated)
-rpc_nfs_libnfs_core_la_LIBADD = $(TIRPC_LIBS) $(NFSIDMAP_LIBS)
+rpc_nfs_libnfs_core_la_LIBADD = $(TIRPC_LIBS) $(NFSIDMAP_LIBS) \
+	$(URCU_CDS_LIBS) $(URCU_LIBS) $(XXHASH_LIBS)
 $(rpc_nfs_libnfs_core_la_OBJECTS): | $(nfs_generated)
 
 lib_LTLIBRARIES += rpc/nfs/librdmanfs.la
@@ -42,6 +43,8 @@ rpc_nfs_libnfs_core_la_SOURCES = \
 	rpc/nfs/core/ops.h \
 	rpc/nfs/core/request.c \
 	rpc/nfs/core/request.h \
+	rpc/nfs/core/table.c \
+	rpc/nfs/core/table.h \
 	rpc/nfs/core/thread.h
 
 # Options and targets

@@ -115,13 +115,16 @@ tests_sim_nfs4_nfs4_LDADD = rpc/nfs/libnfs-core.la rpc/librpc-core.la \
 check_LTLIBRARIES += tests/sim/nfs/libfiler.la
 tests_sim_nfs_libfiler_la_SOURCES = tests/sim/nfs/filer.c tests/sim/nfs/filer.h
 sim_nfs_tests = tests/sim/nfs/model_test tests/sim/nfs/reply_test \
-	tests/sim/nfs/write_test tests/sim/nfs/acl_test
+	tests/sim/nfs/write_test tests/sim/nfs/acl_test \
+	tests/sim/nfs/inode_test
 sim_nfs_ldadd = tests/sim/nfs/libfiler.la tests/sim/libexport.la \
 	rpc/nfs/libnfs-core.la $(sim_ldadd)
 check_PROGRAMS += $(sim_nfs_tests)
 TESTS += $(sim_nfs_tests)
 tests_sim_nfs_acl_test_LDADD = $(sim_nfs_ldadd)
 tests_sim_nfs_acl_test_LDFLAGS = $(sim_ldflags)
+tests_sim_nfs_inode_test_LDADD = $(sim_nfs_ldadd)
+tests_sim_nfs_inode_test_LDFLAGS = $(sim_ldflags)
 tests_sim_nfs_model_test_LDADD = $(sim_nfs_ldadd)
 tests_sim_nfs_model_test_LDFLAGS = $(sim_ldflags)
 tests_sim_nfs_reply_test_LDADD = $(sim_nfs_ldadd)

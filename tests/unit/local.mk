@@ -20,6 +20,11 @@ TESTS += tests/unit/round-trip
 tests_unit_round_trip_LDADD = rpc/nfs/libnfs-core.la rpc/librpc-core.la \
 	$(CMOCKA_LIBS)
 
+# The hash table
+check_PROGRAMS += tests/unit/table
+TESTS += tests/unit/table
+tests_unit_table_LDADD = rpc/nfs/libnfs-core.la $(CMOCKA_LIBS)
+
 # Uncommitted data
 check_PROGRAMS += tests/unit/rangemap
 TESTS += tests/unit/rangemap

@@ -44,9 +44,10 @@ struct rdmanfs *nfs_attachment_create(const struct nfs_version *version,
 	pthread_mutex_init(&fs->lock, NULL);
 	CDS_INIT_LIST_HEAD(&fs->files);
 	CDS_INIT_LIST_HEAD(&fs->inodes);
+	CDS_INIT_LIST_HEAD(&fs->open_inodes);
 	if (rdmanfs_options_copy(options, &fs->options) ||
 	    read_process_cred(&fs->cred) || nfs_pool_create(fs) ||
-	    nfs_budget_create(fs)) {
+	    nfs_budget_create(fs) || nfs_table_init(&fs->inode_table)) {
 		nfs_attachment_destroy(fs);
 		return NULL;
 	}
@@ -62,6 +63,7 @@ void nfs_attachment_destroy(struct rdmanfs *fs)
 		rpcrdma_close(fs->client);
 	if (fs->state)
 		fs->version->destroy(fs);
+	nfs_table_destroy(&fs->inode_table);
 	nfs_budget_destroy(fs);
 	nfs_pool_destroy(fs);
 	rdmanfs_options_destroy(fs->options);
@@ -122,7 +124,7 @@ int rdmanfs_detach(struct rdmanfs *fs)
 	if (rpcrdma_in_callback())
 		return -EDEADLK;
 	nfs_pool_stop(fs);
-	rc = nfs_inode_for_each(fs, nfs_writeback_drain);
+	rc = nfs_inode_for_each_open(fs, nfs_writeback_drain);
 	/* Callbacks may close files themselves, so theirs come first. */
 	await_requests(fs);
 	fs->timeout_ms = SILENCE_MS;

@@ -13,13 +13,16 @@
 
 void nfs_request_finish_with_attr(struct nfs_op *op, int status)
 {
+	struct nfs_inode *inode = nfs_request_of(op)->inode;
 	struct rdmanfs_result *result = op->result;
 
 	nfs_acl_note_object(op->fs, &result->object.attr);
-	if (!status)
-		nfs_writeback_fix_size(op->fs,
-				       result->fh.len ? &result->fh : op->fh,
-				       &result->object.attr);
+	if (!status && inode)
+		nfs_writeback_fix_size(inode->writeback, &result->object.attr);
+	else if (!status)
+		nfs_writeback_fix_size_of(op->fs,
+					  result->fh.len ? &result->fh : op->fh,
+					  &result->object.attr);
 	nfs_request_finish(op, status);
 }
 
@@ -93,7 +96,8 @@ static void start_setattr(struct nfs_request *request)
 {
 	struct nfs_op *op = &request->op;
 
-	request->inode = nfs_inode_find(op->fs, op->fh);
+	request->inode = op->file ? nfs_inode_get(op->file->inode) :
+				    nfs_inode_find(op->fs, op->fh);
 	if (!request->inode) {
 		nfs_op_start(op);
 	} else if (op->set.which & RDMANFS_SET_SIZE) {

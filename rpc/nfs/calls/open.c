@@ -174,7 +174,7 @@ static void opened(struct nfs_op *op, int status)
 		return;
 	}
 	nfs_writeback_admit(file);
-	nfs_writeback_fix_size(op->fs, &file->inode->fh, attr);
+	nfs_writeback_fix_size(file->inode->writeback, attr);
 	if (created)
 		status = check_type(attr->mode);
 	if (!status && needs_truncation(request))

@@ -24,9 +24,8 @@ static void end_read(struct nfs_request *request, uint64_t eof_at)
 	if (op->result) {
 		op->result->eof =
 			eof_at <= read->end && eof_at >= read->known_size;
-		if (op->file->inode->writeback->early_writes)
-			nfs_writeback_fix_size(op->fs, op->fh,
-					       &op->result->object.attr);
+		nfs_writeback_fix_size(op->file->inode->writeback,
+				       &op->result->object.attr);
 	}
 	nfs_request_finish(op, (int)(MIN(eof_at, read->end) - read->start));
 }

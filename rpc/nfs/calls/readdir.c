@@ -36,8 +36,8 @@ static void note_entries(struct rdmanfs *fs,
 		if (!entry->fh || !entry->attr)
 			continue;
 		nfs_acl_note_object(fs, entry->attr);
-		nfs_writeback_fix_size(fs, entry->fh,
-				       (struct rdmanfs_attr *)entry->attr);
+		nfs_writeback_fix_size_of(fs, entry->fh,
+					  (struct rdmanfs_attr *)entry->attr);
 	}
 }
 

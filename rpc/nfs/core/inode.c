@@ -2,9 +2,9 @@
 #include "rpc/nfs/core/inode.h"
 
 #include <errno.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <urcu/compiler.h>
 
 #include "rpc/nfs/write/writeback.h"
 
@@ -15,84 +15,115 @@ int nfs_handle_compare(const struct rdmanfs_fh *a, const struct rdmanfs_fh *b)
 	return memcmp(a->data, b->data, a->len);
 }
 
-/* An inode begins with its handle. */
-static int compare(const void *a, const void *b)
+static unsigned long hash_of(const struct rdmanfs_fh *fh)
 {
-	return nfs_handle_compare(a, b);
+	return nfs_table_hash(fh->data, fh->len, 0);
 }
 
-static struct nfs_inode *find_locked(struct rdmanfs *fs,
-				     const struct rdmanfs_fh *fh)
+static int has_handle(struct cds_lfht_node *node, const void *fh)
 {
-	struct nfs_inode **found = tfind(fh, &fs->inode_tree, compare);
-
-	if (!found)
-		return NULL;
-	(*found)->refs++;
-	return *found;
+	return !nfs_handle_compare(
+		&caa_container_of(node, struct nfs_inode, node)->fh, fh);
 }
 
-struct nfs_inode *nfs_inode_find(struct rdmanfs *fs,
-				 const struct rdmanfs_fh *fh)
+static struct nfs_inode *
+find_locked(struct rdmanfs *fs, const struct rdmanfs_fh *fh, unsigned long hash)
 {
-	struct nfs_inode *inode;
+	struct cds_lfht_node *node =
+		nfs_table_find(&fs->inode_table, hash, has_handle, fh);
 
+	return node ? caa_container_of(node, struct nfs_inode, node) : NULL;
+}
+
+/* Returns true, with fs->lock held, if the count has reached 0. */
+static bool drop_and_lock(struct rdmanfs *fs, atomic_uint *count)
+{
+	unsigned int seen = *count;
+
+	while (seen > 1)
+		if (atomic_compare_exchange_weak(count, &seen, seen - 1))
+			return false;
 	pthread_mutex_lock(&fs->lock);
-	inode = find_locked(fs, fh);
+	if (--*count == 0)
+		return true;
 	pthread_mutex_unlock(&fs->lock);
-	return inode;
+	return false;
 }
 
-static void destroy(struct nfs_inode *inode)
-{
-	nfs_writeback_destroy(inode->writeback);
-	free(inode);
-}
+/* Pins */
 
-static struct nfs_inode *create_locked(struct rdmanfs *fs,
-				       const struct rdmanfs_fh *fh)
+static struct nfs_inode *
+pin_locked(struct rdmanfs *fs, const struct rdmanfs_fh *fh, unsigned long hash)
 {
-	struct nfs_inode *inode;
+	const struct nfs_inode_class *class = fs->inode_class;
+	struct nfs_inode *inode = find_locked(fs, fh, hash);
 
-	inode = calloc(1, sizeof(*inode) + fs->version->inode_size);
+	if (inode) {
+		nfs_inode_pin_again(inode);
+		return inode;
+	}
+	inode = calloc(1, sizeof(*inode) + (class ? class->size : 0));
 	if (!inode)
 		return NULL;
 	inode->fh = *fh;
 	inode->fs = fs;
-	inode->state = inode->room;
-	atomic_init(&inode->refs, 1);
-	inode->writeback = nfs_writeback_create(inode);
-	if (!inode->writeback || !tsearch(inode, &fs->inode_tree, compare)) {
-		destroy(inode);
-		return NULL;
-	}
+	inode->upper = class ? inode->room : NULL;
+	inode->hashed = true;
+	atomic_init(&inode->pins, 1);
+	if (class && class->init)
+		class->init(inode);
+	nfs_table_add(&fs->inode_table, hash, &inode->node);
 	cds_list_add(&inode->link, &fs->inodes);
 	return inode;
 }
 
-void nfs_inode_put(struct nfs_inode *inode)
+struct nfs_inode *nfs_inode_pin(struct rdmanfs *fs, const struct rdmanfs_fh *fh)
 {
-	struct rdmanfs *fs = inode->fs;
-	unsigned int refs = inode->refs;
-	bool last;
+	unsigned long hash = hash_of(fh);
+	struct nfs_inode *inode;
 
-	/* Only the last reference needs the lock. */
-	while (refs > 1)
-		if (atomic_compare_exchange_weak(&inode->refs, &refs, refs - 1))
-			return;
 	pthread_mutex_lock(&fs->lock);
-	last = --inode->refs == 0;
-	if (last) {
-		tdelete(inode, &fs->inode_tree, compare);
-		cds_list_del(&inode->link);
-	}
+	inode = pin_locked(fs, fh, hash);
 	pthread_mutex_unlock(&fs->lock);
-	if (last)
-		destroy(inode);
+	return inode;
 }
 
-/* The inode after a place in the list, with a reference; or NULL. */
-static struct nfs_inode *get_next(struct rdmanfs *fs,
+void nfs_inode_pin_again(struct nfs_inode *inode)
+{
+	atomic_fetch_add_explicit(&inode->pins, 1, memory_order_relaxed);
+}
+
+static void unhash_locked(struct nfs_inode *inode)
+{
+	if (inode->hashed)
+		nfs_table_remove(&inode->fs->inode_table, &inode->node);
+	inode->hashed = false;
+}
+
+void nfs_inode_unhash(struct nfs_inode *inode)
+{
+	pthread_mutex_lock(&inode->fs->lock);
+	unhash_locked(inode);
+	pthread_mutex_unlock(&inode->fs->lock);
+}
+
+void nfs_inode_unpin(struct nfs_inode *inode)
+{
+	struct rdmanfs *fs = inode->fs;
+	const struct nfs_inode_class *class = fs->inode_class;
+
+	if (!drop_and_lock(fs, &inode->pins))
+		return;
+	unhash_locked(inode);
+	cds_list_del(&inode->link);
+	pthread_mutex_unlock(&fs->lock);
+	if (class && class->release)
+		class->release(inode);
+	free(inode);
+}
+
+/* The inode after a place in fs->inodes, pinned; or NULL. */
+static struct nfs_inode *pin_next(struct rdmanfs *fs,
 				  const struct cds_list_head *place)
 {
 	struct nfs_inode *inode = NULL;
@@ -100,28 +131,139 @@ static struct nfs_inode *get_next(struct rdmanfs *fs,
 	pthread_mutex_lock(&fs->lock);
 	if (place->next != &fs->inodes) {
 		inode = cds_list_entry(place->next, struct nfs_inode, link);
-		inode->refs++;
+		nfs_inode_pin_again(inode);
 	}
 	pthread_mutex_unlock(&fs->lock);
 	return inode;
 }
 
-int nfs_inode_for_each(struct rdmanfs *fs,
-		       int (*visit)(struct nfs_inode *inode))
+void nfs_inode_for_each_pinned(struct rdmanfs *fs,
+			       void (*visit)(struct nfs_inode *inode,
+					     void *context),
+			       void *context)
 {
-	struct nfs_inode *inode = get_next(fs, &fs->inodes);
+	struct nfs_inode *inode = pin_next(fs, &fs->inodes), *next;
+
+	for (; inode; inode = next) {
+		visit(inode, context);
+		next = pin_next(fs, &inode->link);
+		nfs_inode_unpin(inode);
+	}
+}
+
+/* Errors: the count and the latest errno change together, in one word. */
+
+unsigned int nfs_inode_errors(struct nfs_inode *inode, int *latest)
+{
+	uint64_t errors = inode->errors;
+
+	if (latest)
+		*latest = -(int)(uint32_t)errors;
+	return errors >> 32;
+}
+
+void nfs_inode_count_error(struct nfs_inode *inode, int error)
+{
+	uint64_t seen = inode->errors;
+
+	while (error && !atomic_compare_exchange_weak(&inode->errors, &seen,
+						      ((seen >> 32) + 1) << 32 |
+							      (uint32_t)-error))
+		continue;
+}
+
+bool nfs_inode_dirty(struct nfs_inode *inode)
+{
+	return inode->unstable_writes;
+}
+
+/* References */
+
+static struct nfs_inode *open_locked(struct nfs_inode *inode)
+{
+	struct nfs_writeback *wb = nfs_writeback_create(inode);
+
+	if (!wb)
+		return NULL;
+	inode->writeback = wb;
+	inode->state = wb->version_state;
+	cds_list_add(&wb->link, &inode->fs->open_inodes);
+	nfs_inode_pin_again(inode);
+	inode->refs = 1;
+	return inode;
+}
+
+struct nfs_inode *nfs_inode_get(struct nfs_inode *inode)
+{
+	unsigned int refs = inode->refs;
+
+	while (refs)
+		if (atomic_compare_exchange_weak(&inode->refs, &refs, refs + 1))
+			return inode;
+	return NULL;
+}
+
+struct nfs_inode *nfs_inode_find(struct rdmanfs *fs,
+				 const struct rdmanfs_fh *fh)
+{
+	unsigned long hash = hash_of(fh);
+	struct nfs_inode *inode;
+
+	pthread_mutex_lock(&fs->lock);
+	inode = find_locked(fs, fh, hash);
+	if (inode)
+		inode = nfs_inode_get(inode);
+	pthread_mutex_unlock(&fs->lock);
+	return inode;
+}
+
+void nfs_inode_put(struct nfs_inode *inode)
+{
+	struct nfs_writeback *wb;
+
+	if (!drop_and_lock(inode->fs, &inode->refs))
+		return;
+	wb = inode->writeback;
+	cds_list_del(&wb->link);
+	inode->writeback = NULL;
+	inode->state = NULL;
+	pthread_mutex_unlock(&inode->fs->lock);
+	nfs_writeback_destroy(wb);
+	nfs_inode_unpin(inode);
+}
+
+/* The inode after a place in fs->open_inodes, with a reference; or NULL. */
+static struct nfs_inode *get_next(struct rdmanfs *fs,
+				  const struct cds_list_head *place)
+{
+	struct nfs_inode *inode = NULL;
+
+	pthread_mutex_lock(&fs->lock);
+	if (place->next != &fs->open_inodes)
+		inode = nfs_inode_get(
+			cds_list_entry(place->next, struct nfs_writeback, link)
+				->inode);
+	pthread_mutex_unlock(&fs->lock);
+	return inode;
+}
+
+int nfs_inode_for_each_open(struct rdmanfs *fs,
+			    int (*visit)(struct nfs_inode *inode))
+{
+	struct nfs_inode *inode = get_next(fs, &fs->open_inodes), *next;
 	int error = 0;
 
-	while (inode) {
+	for (; inode; inode = next) {
 		int rc = visit(inode);
-		struct nfs_inode *next = get_next(fs, &inode->link);
 
 		error = error ?: rc;
+		next = get_next(fs, &inode->writeback->link);
 		nfs_inode_put(inode);
-		inode = next;
 	}
 	return error;
 }
+
+/* Files */
 
 struct rdmanfs_file *nfs_file_create(struct rdmanfs *fs, int access,
 				     const struct rpcrdma_cred *cred)
@@ -142,13 +284,19 @@ struct rdmanfs_file *nfs_file_create(struct rdmanfs *fs, int access,
 
 int nfs_file_bind(struct rdmanfs_file *file, const struct rdmanfs_fh *fh)
 {
+	unsigned long hash = hash_of(fh);
 	struct rdmanfs *fs = file->fs;
+	struct nfs_inode *inode;
 
 	if (file->inode)
 		return 0;
 	pthread_mutex_lock(&fs->lock);
-	file->inode = find_locked(fs, fh) ?: create_locked(fs, fh);
+	inode = pin_locked(fs, fh, hash);
+	if (inode)
+		file->inode = nfs_inode_get(inode) ?: open_locked(inode);
 	pthread_mutex_unlock(&fs->lock);
+	if (inode)
+		nfs_inode_unpin(inode);
 	return file->inode ? 0 : -ENOMEM;
 }
 

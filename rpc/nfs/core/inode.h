@@ -1,23 +1,83 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The lives of open files, and of the inodes that they share. */
+/*
+ * Inodes, one for each file handle, and the open files that share them.
+ *
+ * An inode has two counts. A pin keeps only the structure, which is small: the
+ * layer above pins every inode that it caches. A reference keeps it open, with
+ * its write-back state and the version's, which are fresh at each first open.
+ * All the references together hold one pin.
+ */
 #ifndef RPC_NFS_INODE_H
 #define RPC_NFS_INODE_H
 
 #include "rpc/nfs/core/ops.h"
 
+/* How the layer above extends each inode, in inode->upper. */
+struct nfs_inode_class {
+	size_t size;
+	/* Under fs->lock, before anyone else can find the inode. */
+	void (*init)(struct nfs_inode *inode);
+	/* Just before the free, with no lock held; on any thread, ours too. */
+	void (*release)(struct nfs_inode *inode);
+};
+
 int nfs_handle_compare(const struct rdmanfs_fh *a, const struct rdmanfs_fh *b);
+
+/* Pins; the layer above drops all of its own before rdmanfs_detach(). */
+
+/* Finds or makes the inode; NULL without memory. */
+struct nfs_inode *nfs_inode_pin(struct rdmanfs *fs,
+				const struct rdmanfs_fh *fh);
+/* By one who has a pin. */
+void nfs_inode_pin_again(struct nfs_inode *inode);
+/* Takes fs->lock only if it is the last. */
+void nfs_inode_unpin(struct nfs_inode *inode);
+/* The server has reused the handle: the next pin or open makes a new inode. */
+void nfs_inode_unhash(struct nfs_inode *inode);
+/*
+ * Visits each inode, hashed or not, pinned and with no lock held. It may miss
+ * those that are made meanwhile.
+ */
+void nfs_inode_for_each_pinned(struct rdmanfs *fs,
+			       void (*visit)(struct nfs_inode *inode,
+					     void *context),
+			       void *context);
+
+/* Writes and their errors; for any thread that has a pin. */
+
+/*
+ * How many writes have failed or been lost whose callers could not be told,
+ * and, unless "latest" is NULL, the last one's -errno.
+ */
+unsigned int nfs_inode_errors(struct nfs_inode *inode, int *latest);
+/* Counts one more, which each file that is open will report. */
+void nfs_inode_count_error(struct nfs_inode *inode, int error);
+/* Whether it has writes that are neither stable nor counted as failed. */
+bool nfs_inode_dirty(struct nfs_inode *inode);
+/*
+ * As rdmanfs_sync(), for the earlier writes of every file, but it neither
+ * reports nor uses up a counted error. The inode need not be open.
+ */
+int nfs_inode_sync(struct nfs_inode *inode, struct rdmanfs_result *result,
+		   const struct rdmanfs_call *call);
+
+/* References */
 
 /* The inode of a file that is open, with a reference; or NULL. */
 struct nfs_inode *nfs_inode_find(struct rdmanfs *fs,
 				 const struct rdmanfs_fh *fh);
+/* The same inode with a reference, or NULL if it is not open. */
+struct nfs_inode *nfs_inode_get(struct nfs_inode *inode);
 void nfs_inode_put(struct nfs_inode *inode);
 
 /*
- * Visits each inode, with no lock held. It may miss those that are opened
+ * Visits each open inode, with no lock held. It may miss those that are opened
  * meanwhile. Returns the first error, having visited all.
  */
-int nfs_inode_for_each(struct rdmanfs *fs,
-		       int (*visit)(struct nfs_inode *inode));
+int nfs_inode_for_each_open(struct rdmanfs *fs,
+			    int (*visit)(struct nfs_inode *inode));
+
+/* Files */
 
 struct rdmanfs_file *nfs_file_create(struct rdmanfs *fs, int access,
 				     const struct rpcrdma_cred *cred);

@@ -14,6 +14,15 @@ static struct nfs_op *op_of(struct rpcrdma_task *task)
 	return caa_container_of(task, struct nfs_op, task);
 }
 
+void nfs_op_defer(const struct nfs_op *op, struct rpcrdma_task *task,
+		  unsigned int delay_ms)
+{
+	if (op->internal)
+		rpcrdma_defer_internal(op->fs->client, task, delay_ms);
+	else
+		rpcrdma_defer(op->fs->client, task, delay_ms);
+}
+
 static void run_completion(struct rpcrdma_task *task)
 {
 	struct nfs_op *op = op_of(task);
@@ -25,7 +34,7 @@ void nfs_op_complete_later(struct nfs_op *op, int status)
 {
 	op->deferred_status = status;
 	op->task.run = run_completion;
-	rpcrdma_defer(op->fs->client, &op->task, 0);
+	nfs_op_defer(op, &op->task, 0);
 }
 
 static void resume(struct nfs_op *op)
@@ -52,8 +61,8 @@ static void run_start(struct rpcrdma_task *task)
 static void resume_later(struct nfs_op *op, unsigned int attempt)
 {
 	op->task.run = run_start;
-	rpcrdma_defer(op->fs->client, &op->task,
-		      FIRST_DELAY_MS << MIN(attempt, LAST_DOUBLING));
+	nfs_op_defer(op, &op->task,
+		     FIRST_DELAY_MS << MIN(attempt, LAST_DOUBLING));
 }
 
 void nfs_op_start_later(struct nfs_op *op, unsigned int attempt)

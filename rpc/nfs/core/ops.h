@@ -17,6 +17,8 @@
 #include <string.h>
 #include <urcu/list.h>
 
+#include "rpc/nfs/core/table.h"
+
 #define NFS_VERIFIER_BYTES 8
 #define NFS_MAX_IO (1U << 20) /* the largest rsize and wsize */
 
@@ -109,6 +111,11 @@ struct nfs_op {
 	 */
 	struct rdmanfs_result *result;
 	atomic_bool cancelled;
+	/*
+	 * It must go on while the application is idle, so its calls and tasks
+	 * are internal work, and "done" may run on a thread of the library.
+	 */
+	bool internal;
 	unsigned int retries; /* by nfs_op_retry() */
 
 	union {
@@ -153,16 +160,24 @@ struct nfs_op {
 	void *state;
 };
 
-/* A file that is open, once or more. It lives as long as its opens. */
+/* What a file handle stands for; see inode.h. */
 struct nfs_inode {
 	struct rdmanfs_fh fh;
-	void *state; /* inode_size bytes for the version, zeroed */
-
-	/* The common code's */
+	bool hashed; /* under fs->lock, as are the next two */
+	struct cds_lfht_node node;
+	struct cds_list_head link;
 	struct rdmanfs *fs;
+	void *upper; /* inode_class->size bytes for the layer above, zeroed */
+
+	/* Only while it is open */
+	void *state; /* inode_size bytes for the version, zeroed */
 	struct nfs_writeback *writeback;
-	struct cds_list_head link; /* under fs->lock */
-	atomic_uint refs; /* reaches 0 only under fs->lock */
+
+	/* These two reach and leave 0 only under fs->lock. */
+	atomic_uint pins;
+	atomic_uint refs;
+	atomic_uint_least64_t errors;
+	atomic_uint unstable_writes;
 	max_align_t room[];
 };
 
@@ -205,6 +220,10 @@ struct rdmanfs {
 	atomic_uint_least64_t state_recoveries;
 	atomic_uint_least64_t lost_locks;
 
+	/* The layer above sets these once, before any open or pin. */
+	const struct nfs_inode_class *inode_class;
+	void *upper;
+
 	/* The common code's */
 	bool greeted; /* the version's attach succeeded */
 	struct rdmanfs_fh top; /* the root that it gave */
@@ -229,7 +248,8 @@ struct rdmanfs {
 	pthread_mutex_t lock; /* over the rest */
 	struct cds_list_head files;
 	struct cds_list_head inodes;
-	void *inode_tree;
+	struct cds_list_head open_inodes;
+	struct nfs_table inode_table;
 };
 
 struct nfs_attach {
@@ -300,6 +320,16 @@ static inline void nfs_op_aim(struct nfs_op *op, struct rdmanfs_file *file)
 	op->fh = &file->inode->fh;
 	op->cred = &file->cred;
 }
+
+/* What every call that is made for the operation has among its flags. */
+static inline uint32_t nfs_op_call_flags(const struct nfs_op *op)
+{
+	return op->internal ? RPCRDMA_CALL_INTERNAL : 0;
+}
+
+/* rpcrdma_defer(), for any task that the operation waits for. */
+void nfs_op_defer(const struct nfs_op *op, struct rpcrdma_task *task,
+		  unsigned int delay_ms);
 
 /* Hands a primitive to the version; a refusal reaches op->done later. */
 void nfs_op_start(struct nfs_op *op);

@@ -36,6 +36,7 @@ static int send_call(struct nfs_op *op)
 	struct rpcrdma_request request = {
 		.size = sizeof(request),
 		.procedure = call->procedure,
+		.flags = nfs_op_call_flags(op),
 		.cred = op->cred,
 		.encode = nfs3_encode,
 		.args = op,
@@ -49,7 +50,7 @@ static int send_call(struct nfs_op *op)
 	};
 
 	if (UNSAFE_PROCEDURES & BIT(call->procedure))
-		request.flags = RPCRDMA_CALL_UNSAFE;
+		request.flags |= RPCRDMA_CALL_UNSAFE;
 	/* The items that are placed directly (RFC 8267 4) */
 	if (op->proc == NFS_READLINK) {
 		request.recv_data = op->io.buffer;

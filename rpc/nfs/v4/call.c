@@ -161,6 +161,7 @@ static int submit(struct nfs4_call *call)
 	const struct rpcrdma_request request = {
 		.size = sizeof(request),
 		.procedure = NFSPROC4_COMPOUND,
+		.flags = nfs_op_call_flags(op),
 		.cred = op->cred,
 		.encode = nfs4_compound_encode,
 		.args = &call->compound,
@@ -276,7 +277,7 @@ int nfs4_delay(struct nfs4_call *call)
 		return -ETIMEDOUT;
 	call->delayed_ms += ms;
 	call->task.run = delay_over;
-	rpcrdma_defer(call->op->fs->client, &call->task, ms);
+	nfs_op_defer(call->op, &call->task, ms);
 	return NFS4_PARKED;
 }
 

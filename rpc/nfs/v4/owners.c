@@ -74,8 +74,7 @@ void nfs4_complete_with_owners(struct nfs4_call *call, int status)
 	}
 	op->deferred_status = status;
 	call->task.run = poll_again;
-	rpcrdma_defer(op->fs->client, &call->task,
-		      1U << MIN(polls, LAST_DOUBLING));
+	nfs_op_defer(op, &call->task, 1U << MIN(polls, LAST_DOUBLING));
 }
 
 static bool sets_owner(const new_fattr4 *fattr, enum nfs4_owner_kind kind)

@@ -78,7 +78,7 @@ void nfs_lane_committed(struct nfs_op *op, int status)
 			range_map_remove(&wb->uncommitted, range);
 		}
 	}
-	nfs_writeback_fail_locked(wb, error);
+	nfs_inode_count_error(wb->inode, error);
 	wb->committing = false;
 	nfs_writeback_run_and_unlock(wb);
 	nfs_file_put(file);
@@ -138,7 +138,7 @@ static void run_sweep(struct rpcrdma_task *task)
 {
 	struct rdmanfs *fs = caa_container_of(task, struct rdmanfs, sweep.task);
 
-	nfs_inode_for_each(fs, age_inode);
+	nfs_inode_for_each_open(fs, age_inode);
 	fs->sweep.scheduled = false;
 	if (fs->early_writes)
 		nfs_sweep_soon(fs);
@@ -150,7 +150,7 @@ static void run_reclaim(struct rpcrdma_task *task)
 		caa_container_of(task, struct rdmanfs, reclaim.task);
 
 	fs->reclaim.scheduled = false;
-	nfs_inode_for_each(fs, reclaim_inode);
+	nfs_inode_for_each_open(fs, reclaim_inode);
 }
 
 static void schedule(struct rdmanfs *fs, struct nfs_chore *chore,

@@ -119,22 +119,25 @@ void nfs_writeback_admit(struct rdmanfs_file *file)
 	struct nfs_writeback *wb = file->inode->writeback;
 
 	pthread_mutex_lock(&wb->lock);
-	file->errors_by_write = wb->errors;
-	file->errors_by_sync = wb->errors;
+	file->errors_by_write = nfs_inode_errors(file->inode, NULL);
+	file->errors_by_sync = file->errors_by_write;
 	pthread_mutex_unlock(&wb->lock);
 }
 
 int nfs_writeback_take_error(struct rdmanfs_file *file)
 {
 	struct nfs_writeback *wb = file->inode->writeback;
-	int error = 0;
+	unsigned int errors;
+	int error;
 
 	pthread_mutex_lock(&wb->lock);
-	if (file->errors_by_sync != wb->errors) {
-		error = wb->error;
-		file->errors_by_write = wb->errors;
-		file->errors_by_sync = wb->errors;
-		wb->errors_reported = wb->errors;
+	errors = nfs_inode_errors(file->inode, &error);
+	if (file->errors_by_sync == errors) {
+		error = 0;
+	} else {
+		file->errors_by_write = errors;
+		file->errors_by_sync = errors;
+		wb->errors_reported = errors;
 	}
 	pthread_mutex_unlock(&wb->lock);
 	return error;
@@ -178,8 +181,17 @@ void nfs_writeback_take_span(struct nfs_writeback *wb,
 	pthread_mutex_unlock(&wb->lock);
 }
 
-void nfs_writeback_fix_size(struct rdmanfs *fs, const struct rdmanfs_fh *fh,
-			    struct rdmanfs_attr *attr)
+void nfs_writeback_fix_size(struct nfs_writeback *wb, struct rdmanfs_attr *attr)
+{
+	if (!wb->early_writes || !attr->mode)
+		return;
+	pthread_mutex_lock(&wb->lock);
+	attr->size = MAX(attr->size, wb->high);
+	pthread_mutex_unlock(&wb->lock);
+}
+
+void nfs_writeback_fix_size_of(struct rdmanfs *fs, const struct rdmanfs_fh *fh,
+			       struct rdmanfs_attr *attr)
 {
 	struct nfs_inode *inode;
 
@@ -188,35 +200,37 @@ void nfs_writeback_fix_size(struct rdmanfs *fs, const struct rdmanfs_fh *fh,
 	inode = nfs_inode_find(fs, fh);
 	if (!inode)
 		return;
-	pthread_mutex_lock(&inode->writeback->lock);
-	attr->size = MAX(attr->size, inode->writeback->high);
-	pthread_mutex_unlock(&inode->writeback->lock);
+	nfs_writeback_fix_size(inode->writeback, attr);
 	nfs_inode_put(inode);
 }
 
 /* Syncs */
 
-static void synced(struct nfs_op *op, int status)
+static void report_span(struct nfs_writeback *wb, struct rdmanfs_result *result)
 {
-	struct nfs_writeback *wb = op->file->inode->writeback;
+	pthread_mutex_lock(&wb->lock);
+	if (result)
+		result->object = wb->span.change;
+	if (result && result->object.attr.mode)
+		result->object.attr.size =
+			MAX(wb->span.change.attr.size, wb->high);
+	memset(&wb->span, 0, sizeof(wb->span));
+	pthread_mutex_unlock(&wb->lock);
+}
 
+static void file_synced(struct nfs_op *op, int status)
+{
 	if (!status) {
-		pthread_mutex_lock(&wb->lock);
-		if (op->result)
-			op->result->object = wb->span.change;
-		if (op->result && op->result->object.attr.mode)
-			op->result->object.attr.size =
-				MAX(wb->span.change.attr.size, wb->high);
-		memset(&wb->span, 0, sizeof(wb->span));
-		pthread_mutex_unlock(&wb->lock);
+		report_span(op->file->inode->writeback, op->result);
 		status = nfs_writeback_take_error(op->file);
 	}
 	nfs_request_finish(op, status);
 }
 
-static void start_sync(struct nfs_request *request)
+static void start_file_sync(struct nfs_request *request)
 {
-	nfs_writeback_sync(request->file->inode->writeback, request, synced);
+	nfs_writeback_sync(request->file->inode->writeback, request,
+			   file_synced);
 }
 
 int rdmanfs_sync(struct rdmanfs_file *file, struct rdmanfs_result *result,
@@ -225,30 +239,48 @@ int rdmanfs_sync(struct rdmanfs_file *file, struct rdmanfs_result *result,
 	struct nfs_request *request;
 
 	return nfs_request_on_file(file, NFS_COMMIT, result, call, &request) ?:
-		       nfs_request_run(request, start_sync);
+		       nfs_request_run(request, start_file_sync);
 }
 
-static void start_drain(struct nfs_request *request)
+static void inode_synced(struct nfs_op *op, int status)
 {
-	nfs_writeback_sync(request->inode->writeback, request,
-			   nfs_request_finish);
+	if (!status)
+		report_span(nfs_request_of(op)->inode->writeback, op->result);
+	nfs_request_finish(op, status);
+}
+
+static void start_inode_sync(struct nfs_request *request)
+{
+	/* Every write keeps its inode open. */
+	if (request->inode)
+		nfs_writeback_sync(request->inode->writeback, request,
+				   inode_synced);
+	else
+		nfs_op_complete_later(&request->op, 0);
+}
+
+int nfs_inode_sync(struct nfs_inode *inode, struct rdmanfs_result *result,
+		   const struct rdmanfs_call *call)
+{
+	struct nfs_request *request;
+	int rc;
+
+	rc = nfs_request_create(inode->fs, NFS_COMMIT, result, call, &request);
+	if (rc)
+		return rc;
+	request->inode = nfs_inode_get(inode);
+	return nfs_request_run(request, start_inode_sync);
 }
 
 int nfs_writeback_drain(struct nfs_inode *inode)
 {
 	struct nfs_writeback *wb = inode->writeback;
-	struct nfs_request *request;
-	int rc;
+	int rc = nfs_inode_sync(inode, NULL, NULL);
+	int error;
 
-	rc = nfs_request_create(inode->fs, NFS_COMMIT, NULL, NULL, &request);
-	if (rc)
-		return rc;
-	inode->refs++;
-	request->inode = inode;
-	rc = nfs_request_run(request, start_drain);
 	pthread_mutex_lock(&wb->lock);
-	if (wb->errors != wb->errors_reported)
-		rc = wb->error;
+	if (nfs_inode_errors(inode, &error) != wb->errors_reported)
+		rc = error;
 	pthread_mutex_unlock(&wb->lock);
 	return rc;
 }

@@ -66,6 +66,8 @@ static void enqueue_locked(struct nfs_writeback *wb, struct nfs_write *write)
 	write->number = ++wb->last_number;
 	cds_list_add_tail(&write->link, &wb->unsettled);
 	cds_list_add_tail(&write->turn, &wb->queued);
+	if (write->file)
+		wb->inode->unstable_writes++;
 	if (write->early) {
 		wb->early_writes++;
 		wb->inode->fs->early_writes++;
@@ -224,12 +226,13 @@ static void write_buffered(struct nfs_request *request)
 	struct nfs_op *op = &request->op;
 	struct nfs_writeback *wb = op->file->inode->writeback;
 	size_t capacity = op->io.count;
+	unsigned int errors;
 	int status;
 
 	pthread_mutex_lock(&wb->lock);
-	if (op->file->errors_by_write != wb->errors) {
-		op->file->errors_by_write = wb->errors;
-		status = wb->error;
+	errors = nfs_inode_errors(wb->inode, &status);
+	if (op->file->errors_by_write != errors) {
+		op->file->errors_by_write = errors;
 	} else if (gather_locked(wb, op)) {
 		status = (int)op->io.count;
 	} else {

@@ -14,7 +14,8 @@
 
 struct nfs_writeback *nfs_writeback_create(struct nfs_inode *inode)
 {
-	struct nfs_writeback *wb = calloc(1, sizeof(*wb));
+	struct nfs_writeback *wb =
+		calloc(1, sizeof(*wb) + inode->fs->version->inode_size);
 
 	if (!wb)
 		return NULL;
@@ -24,6 +25,7 @@ struct nfs_writeback *nfs_writeback_create(struct nfs_inode *inode)
 		return NULL;
 	}
 	wb->inode = inode;
+	wb->errors_reported = nfs_inode_errors(inode, NULL);
 	wb->low = UINT64_MAX;
 	wb->stream_at = UINT64_MAX;
 	pthread_mutex_init(&wb->lock, NULL);
@@ -46,14 +48,6 @@ void nfs_writeback_destroy(struct nfs_writeback *wb)
 	pthread_mutex_destroy(&wb->lock);
 	free(wb->commit);
 	free(wb);
-}
-
-void nfs_writeback_fail_locked(struct nfs_writeback *wb, int error)
-{
-	if (!error)
-		return;
-	wb->error = error;
-	wb->errors++;
 }
 
 uint64_t nfs_writeback_answered_locked(const struct nfs_writeback *wb)
@@ -129,6 +123,8 @@ static void end_write_locked(struct nfs_write *write)
 
 	nfs_write_answered_locked(write);
 	if (request) {
+		if (!write->early)
+			wb->inode->unstable_writes--;
 		request->result.object = write->span.change;
 		/* The write's own hold keeps "release" after "done". */
 		pthread_mutex_unlock(&wb->lock);
@@ -137,7 +133,7 @@ static void end_write_locked(struct nfs_write *write)
 					   (int)(write->end - write->start));
 		pthread_mutex_lock(&wb->lock);
 	} else {
-		nfs_writeback_fail_locked(wb, write->error);
+		nfs_inode_count_error(wb->inode, write->error);
 	}
 	if (!write->number) /* what a rewrite did not save is given up */
 		range_map_erase(&wb->uncommitted, write->start, write->end);
@@ -168,7 +164,7 @@ static void record_locked(struct nfs_lane *lane, uint32_t count)
 		wb->since_commit += MAX(count, COMMIT_UNIT);
 		wb->high = MAX(wb->high, range.end);
 	}
-	nfs_writeback_fail_locked(wb, rc);
+	nfs_inode_count_error(wb->inode, rc);
 	if (lane->op.result && !write->buffered)
 		nfs_span_add(&write->span, change);
 	/* A sync must not report what an unbuffered write has overtaken. */
@@ -318,6 +314,7 @@ static bool settle_one_locked(struct nfs_writeback *wb)
 	}
 	cds_list_del(&write->link);
 	if (write->early) {
+		wb->inode->unstable_writes--;
 		wb->inode->fs->early_writes--;
 		wb->inode->fs->early_bytes -= write->end - write->start;
 		if (--wb->early_writes == 0) {

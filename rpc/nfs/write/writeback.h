@@ -66,6 +66,7 @@ struct nfs_write {
 
 struct nfs_writeback {
 	struct nfs_inode *inode;
+	struct cds_list_head link; /* in fs->open_inodes, under fs->lock */
 	atomic_uint early_writes; /* unsettled; none, and reads need no lock */
 
 	pthread_mutex_t lock; /* over the rest, and the writes */
@@ -97,9 +98,9 @@ struct nfs_writeback {
 	struct cds_list_head flushers; /* requests, oldest first */
 	struct cds_list_head syncers;
 	struct nfs_span span;
-	int error; /* the latest that no write's caller was told */
-	unsigned int errors;
-	unsigned int errors_reported;
+	unsigned int
+		errors_reported; /* the inode's count, at the last report */
+	max_align_t version_state[];
 };
 
 /* write.c */
@@ -122,7 +123,6 @@ void nfs_lane_written(struct nfs_op *op, int status);
 void nfs_write_answered_locked(struct nfs_write *write);
 /* The number up to which all writes have been answered. */
 uint64_t nfs_writeback_answered_locked(const struct nfs_writeback *wb);
-void nfs_writeback_fail_locked(struct nfs_writeback *wb, int error);
 /* Starts what can start, and unlocks. */
 void nfs_writeback_push_and_unlock(struct nfs_writeback *wb);
 /* The same from a callback: it also ends what has ended. */
@@ -169,7 +169,10 @@ void nfs_span_add(struct nfs_span *span, const struct rdmanfs_change *change);
 void nfs_writeback_take_span(struct nfs_writeback *wb,
 			     struct rdmanfs_change *change);
 /* Counts writes that the server has not had, or has lost, in a size. */
-void nfs_writeback_fix_size(struct rdmanfs *fs, const struct rdmanfs_fh *fh,
+void nfs_writeback_fix_size(struct nfs_writeback *wb,
 			    struct rdmanfs_attr *attr);
+/* The same, if the handle's inode is open. */
+void nfs_writeback_fix_size_of(struct rdmanfs *fs, const struct rdmanfs_fh *fh,
+			       struct rdmanfs_attr *attr);
 
 #endif
