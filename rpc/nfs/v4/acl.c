@@ -28,8 +28,8 @@ static int finish_has_acl(struct nfs4_call *call, int status)
 	const struct nfs4_acl *acl = &call->result.acl;
 	struct nfs_op *op = call->op;
 
-	if (call->compound.status == NFS4ERR_REP_TOO_BIG ||
-	    call->compound.status == NFS4ERR_RESOURCE)
+	if (call->rpc.compound.status == NFS4ERR_REP_TOO_BIG ||
+	    call->rpc.compound.status == NFS4ERR_RESOURCE)
 		return 1;
 	if (status)
 		return status;
@@ -46,6 +46,6 @@ int nfs4_build_has_acl(struct nfs4_call *call)
 {
 	nfs4_begin(call, NFS4_STAT_GETACL, finish_has_acl);
 	nfs4_step(call, NFS4_GET_ACL, NULL, &call->result.acl);
-	call->compound.reply_max += reply_room(call);
+	call->rpc.compound.reply_max += reply_room(call);
 	return NFS4_SEND;
 }

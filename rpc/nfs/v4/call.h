@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Runs a user's operation as one compound, or rarely a few.
+ * A user's operation, as one compound, or rarely a few.
  *
  * An operation is a "build" function, which adds steps to suit the state that
  * we hold now, and names a "finish" function for the reply. It is built afresh
@@ -14,13 +14,14 @@
 #include <limits.h>
 
 #include "rpc/nfs/v4/acl.h"
+#include "rpc/nfs/v4/rpc.h"
 #include "rpc/nfs/v4/state.h"
 
 /* Besides an operation's status, with which it ends: */
 enum {
 	NFS4_SEND = INT_MIN, /* from build */
-	NFS4_PARKED, /* from build, which has put the call on
-			client->awaiting_turn */
+	NFS4_PARKED, /* from build, which has put it on awaiting_turn */
+	NFS4_LATER, /* from build: build again after a while */
 	NFS4_AGAIN, /* from finish: build again */
 };
 
@@ -63,32 +64,23 @@ struct nfs4_call {
 	struct cds_list_head link;
 	nfs4_build_fn build;
 	void (*end)(struct nfs4_call *call); /* optional; however it ends */
-	unsigned int delays;
-	unsigned int delayed_ms;
 	unsigned int retries;
-	bool has_slot;
 	bool may_have_run; /* the last compound may or may not have run */
-	uint32_t epoch; /* these two as they were when it took its slot */
-	uint32_t generation;
 	struct nfs4_unseen_open unseen_open;
 	struct nfs4_named_owner *named_owners; /* in the results so far */
 	unsigned int owner_polls;
+	struct nfs4_rpc rpc; /* a new call is zeroed as far as its "stat" */
 
 	/* Set by build, through the functions below */
 	nfs4_finish_fn finish;
-	enum nfs4_stat stat;
-	uint32_t essential;
 	struct nfs4_open *open; /* the file's, or the one under its lock */
 	stateid4 stateid;
 	uint64_t open_owner;
-	const uint64_t
-		*change; /* where the reply has that attribute, if at all */
+	const uint64_t *change; /* that attribute in the reply, or NULL */
 	const void *send_data;
 	bool placed; /* "data" comes by direct placement */
 	struct nfs4_data data;
 
-	struct nfs4_sequence sequence;
-	struct nfs4_compound compound;
 	union {
 		CLOSE4args close;
 		CREATE4args create;
@@ -119,22 +111,11 @@ struct nfs4_call {
 		struct nfs4_locking locking;
 		struct nfs4_whole_write whole;
 	};
-	struct nfs4_owner
-		new_owners[NFS4_OWNER_KINDS]; /* these two: a SETATTR's */
+	/* These two are a SETATTR's. */
+	struct nfs4_owner new_owners[NFS4_OWNER_KINDS];
 	bool sent_numbers;
 	struct rpcrdma_task task;
 };
-
-/* These take the client's lock. */
-int nfs4_call_start(struct nfs_op *op, nfs4_build_fn build);
-void nfs4_call_cancel(struct nfs_op *op);
-
-/* Sends the calls that can now have a slot. Drops the lock meanwhile. */
-void nfs4_dispatch(struct nfs4_client *client);
-/* Has the next dispatch look again at calls whose files were in recovery. */
-void nfs4_requeue_recovering(struct nfs4_client *client);
-/* Ends the calls that wait for a slot or for recovery. */
-void nfs4_fail_waiting(struct nfs4_client *client, int status);
 
 /* For build. "finish" may be NULL. The compound begins with op->fh. */
 void nfs4_begin(struct nfs4_call *call, enum nfs4_stat stat,
@@ -146,8 +127,6 @@ void nfs4_change(struct nfs4_call *call, enum nfs4_step_kind kind,
 		 const void *args, void *result);
 /* Later steps may fail without failing the operation. */
 void nfs4_rest_is_optional(struct nfs4_call *call);
-/* Has the call built again after a while: NFS4_PARKED, or -ETIMEDOUT. */
-int nfs4_delay(struct nfs4_call *call);
 /* A last step, which tells the file's lock-owners its change attribute. */
 void nfs4_get_change(struct nfs4_call *call);
 /* Notes whose stateid is sent, in case the server refuses it. */

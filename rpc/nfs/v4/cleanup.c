@@ -37,7 +37,7 @@ static int close_file(struct nfs4_client *client,
 
 	begin(&control, client, NFS4_STAT_CLOSE, cleanup);
 	rc = nfs4_control_run(&control, NFS4_CLOSE, &args, &closed);
-	if (rc || control.compound.status == NFS4_OK)
+	if (rc || control.rpc.compound.status == NFS4_OK)
 		return rc;
 	return free_stateid(client, cleanup);
 }
@@ -68,7 +68,7 @@ static int undo_lock(struct nfs4_client *client, struct nfs4_cleanup *cleanup)
 
 	begin(&control, client, NFS4_STAT_LOCK, cleanup);
 	rc = nfs4_control_run(&control, NFS4_LOCK, &cleanup->lock, &stateid);
-	if (rc || control.compound.status != NFS4_OK)
+	if (rc || control.rpc.compound.status != NFS4_OK)
 		return rc;
 	cleanup->kind = NFS4_CLEANUP_UNLOCK;
 	cleanup->stateid = stateid;
@@ -94,12 +94,12 @@ static int undo_open(struct nfs4_client *client, struct nfs4_cleanup *cleanup)
 	if (cleanup->open.names[0]) {
 		args.claim.claim = CLAIM_NULL;
 		args.claim.open_claim4_u.file = (char *)nfs4_add_lookups(
-			&control.compound, cleanup->open.names,
+			&control.rpc.compound, cleanup->open.names,
 			cleanup->open.folders);
 	}
-	nfs4_add(&control.compound, NFS4_OPEN, &args, &grant);
+	nfs4_add(&control.rpc.compound, NFS4_OPEN, &args, &grant);
 	rc = nfs4_control_run(&control, NFS4_GETFH, NULL, &open.fh);
-	if (!rc && control.compound.status == NFS4_OK)
+	if (!rc && control.rpc.compound.status == NFS4_OK)
 		nfs4_open_decline(client, &open, &grant);
 	return rc;
 }
@@ -124,7 +124,7 @@ static int perform(struct nfs4_client *client, struct nfs4_cleanup *cleanup)
 	default:
 		nfs4_control_init_alone(&control, client,
 					NFS4_STAT_DESTROY_SESSION);
-		control.impatient = true;
+		control.yields = true;
 		return nfs4_control_run(&control, NFS4_DESTROY_SESSION,
 					cleanup->session, NULL);
 	}

@@ -7,11 +7,6 @@
 #include <sys/random.h>
 #include <sys/utsname.h>
 
-#define REVOKED_FLAGS                                                          \
-	(SEQ4_STATUS_EXPIRED_ALL_STATE_REVOKED |                               \
-	 SEQ4_STATUS_EXPIRED_SOME_STATE_REVOKED |                              \
-	 SEQ4_STATUS_ADMIN_STATE_REVOKED)
-
 /* Together they wait for a little over a second. */
 #define LAST_ATTEMPTS 7
 
@@ -60,35 +55,6 @@ void nfs4_client_destroy(struct nfs4_client *client)
 	pthread_cond_destroy(&client->changed);
 	pthread_mutex_destroy(&client->lock);
 	free(client);
-}
-
-bool nfs4_reports_restart(const struct nfs4_client *client,
-			  const struct nfs4_sequence *sequence)
-{
-	return !client->restart_flag_stuck &&
-	       sequence->result.status_flags &
-		       SEQ4_STATUS_RESTART_RECLAIM_NEEDED;
-}
-
-void nfs4_note_outcome(struct nfs4_client *client,
-		       const struct nfs4_sequence *sequence,
-		       enum nfs4_outcome outcome)
-{
-	if (outcome == NFS4_ANSWERED) {
-		/* It may be from before RECLAIM_COMPLETE: the manager asks. */
-		if (!client->reclaim_due &&
-		    nfs4_reports_restart(client, sequence)) {
-			client->renew_now = true;
-			pthread_cond_broadcast(&client->changed);
-		}
-		if (!(sequence->result.status_flags & REVOKED_FLAGS) ||
-		    client->revocation_reported)
-			return;
-		client->revocation_reported = true;
-	}
-	if (outcome == NFS4_SESSION_LOST)
-		client->ready = false;
-	pthread_cond_broadcast(&client->changed);
 }
 
 unsigned int nfs4_backoff_ms(unsigned int attempts)

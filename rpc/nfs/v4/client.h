@@ -2,8 +2,8 @@
 /*
  * One NFSv4.1 client: its identity, its session, and what waits for them.
  *
- * Users' operations (call.c) run on their callers' threads. Two threads work
- * while the application is idle: the manager (manager.c) renews the lease,
+ * Users' operations (dispatch.c) run on their callers' threads. Two threads
+ * work while the application is idle: the manager (manager.c) renews the lease,
  * recovers and cleans up; the watcher (trunking.c) admits connections.
  *
  * One mutex guards all of it, opens and locks included. It nests inside the
@@ -101,8 +101,7 @@ struct nfs4_client {
 	/* A user's slot stays taken for as long as the application is idle. */
 	struct nfs4_slots manager_slot;
 	unsigned int slots_taken;
-	unsigned int
-		old_slots_taken; /* calls that hold slots of earlier sessions */
+	unsigned int old_slots_taken; /* of earlier sessions */
 
 	struct cds_list_head waiting; /* calls, for a slot or for recovery */
 	struct cds_list_head awaiting_recovery; /* calls, of their files */
@@ -138,15 +137,6 @@ struct nfs4_client *nfs4_client_create(struct rdmanfs *fs);
 void nfs4_client_destroy(struct nfs4_client *client);
 
 /* All that follow are called with the lock held, as is most of this folder. */
-
-/* Wakes the manager if a SEQUENCE's outcome has work for it. */
-void nfs4_note_outcome(struct nfs4_client *client,
-		       const struct nfs4_sequence *sequence,
-		       enum nfs4_outcome outcome);
-
-/* Whether a reply says that the server's restart has taken our state. */
-bool nfs4_reports_restart(const struct nfs4_client *client,
-			  const struct nfs4_sequence *sequence);
 
 /* Whether calls outwait every refusal. Attaching and detaching never do. */
 static inline bool nfs4_retries_for_ever(const struct nfs4_client *client)

@@ -3,28 +3,31 @@
 
 #include <errno.h>
 
-void nfs4_control_init_alone(struct nfs4_control *control,
-			     struct nfs4_client *client, enum nfs4_stat stat)
+void nfs4_control_init_in(struct nfs4_control *control,
+			  struct nfs4_client *client, enum nfs4_stat stat,
+			  struct nfs4_slots *slots)
 {
 	*control = (struct nfs4_control){
 		.client = client,
-		.stat = stat,
 		.cred = &client->fs->cred,
 		.connection = NFS4_ANY_CONNECTION,
 		/* Detaching has its own way to cut the manager short. */
 		.timeout_ms = client->attached ? 0 : client->fs->timeout_ms,
 	};
-	nfs4_compound_init(&control->compound, client->fs->minor_version);
+	nfs4_rpc_begin(client, &control->rpc, stat, slots);
+	control->rpc.sequence.args.cachethis = TRUE;
 }
 
 void nfs4_control_init(struct nfs4_control *control, struct nfs4_client *client,
 		       enum nfs4_stat stat)
 {
-	nfs4_control_init_alone(control, client, stat);
-	control->slots = &client->manager_slot;
-	control->sequence.args.cachethis = TRUE;
-	nfs4_add(&control->compound, NFS4_SEQUENCE, &control->sequence.args,
-		 &control->sequence.result);
+	nfs4_control_init_in(control, client, stat, &client->manager_slot);
+}
+
+void nfs4_control_init_alone(struct nfs4_control *control,
+			     struct nfs4_client *client, enum nfs4_stat stat)
+{
+	nfs4_control_init_in(control, client, stat, NULL);
 }
 
 void nfs4_control_init_file(struct nfs4_control *control,
@@ -35,68 +38,56 @@ void nfs4_control_init_file(struct nfs4_control *control,
 	nfs4_control_init(control, client, stat);
 	control->cred = cred;
 	control->yields = true;
-	nfs4_add(&control->compound, NFS4_PUTFH, fh, NULL);
+	nfs4_add(&control->rpc.compound, NFS4_PUTFH, fh, NULL);
 }
 
-static int call(struct nfs4_control *control)
+static enum nfs4_outcome call(struct nfs4_control *control, int *rc)
 {
 	bool pinned = control->connection != NFS4_ANY_CONNECTION;
 	struct nfs4_client *client = control->client;
-	const struct rpcrdma_request request = {
-		.size = sizeof(request),
-		.procedure = NFSPROC4_COMPOUND,
+	struct rpcrdma_request request = {
 		.flags = RPCRDMA_CALL_BACKGROUND |
 			 (pinned ? RPCRDMA_CALL_PINNED : 0),
 		.cred = control->cred,
-		.encode = nfs4_compound_encode,
-		.args = &control->compound,
-		.decode = nfs4_compound_decode,
-		.result = &control->compound,
-		.reply_max = control->compound.reply_max,
 		.timeout_ms = control->timeout_ms,
 		.connection = pinned ? control->connection : 0,
-		.stat_index = control->stat,
 	};
-	int rc;
+	enum nfs4_outcome outcome;
 
+	nfs4_rpc_fill(&control->rpc, &request);
 	pthread_mutex_unlock(&client->lock);
-	rc = rpcrdma_call(client->fs->client, &request);
+	*rc = rpcrdma_call(client->fs->client, &request);
 	pthread_mutex_lock(&client->lock);
 	client->control_replies++;
-	if (rc == -ESHUTDOWN)
-		client->shut_down = true;
-	return rc;
+	outcome = nfs4_rpc_examine(client, &control->rpc, rc);
+	if (outcome == NFS4_SESSION_LOST)
+		*rc = -ERESTART;
+	return outcome;
 }
 
-static int wait_to_repeat(struct nfs4_control *control)
+static int delay(struct nfs4_control *control)
 {
-	unsigned int ms = nfs4_backoff_ms(control->delays++);
+	int ms = nfs4_rpc_delay_ms(&control->rpc, control->timeout_ms);
 
-	if (control->impatient)
-		return -EINPROGRESS;
-	control->delayed_ms += ms;
-	if (control->timeout_ms && control->delayed_ms > control->timeout_ms)
-		return -ETIMEDOUT;
+	if (ms < 0)
+		return ms;
 	return nfs4_back_off(control->client, ms) ? 0 : -ECANCELED;
 }
 
-/* Sends on the slot that has been taken, and gives that back. */
-static enum nfs4_outcome use_slot(struct nfs4_control *control, int *rc)
+/* Calls until the server has an answer, or we give up. */
+static enum nfs4_outcome await_answer(struct nfs4_control *control, bool wait,
+				      int *rc)
 {
 	enum nfs4_outcome outcome;
 
-	do {
-		*rc = call(control);
-		outcome = nfs4_outcome_of(&control->compound,
-					  &control->sequence, rc);
-		if (outcome == NFS4_IN_PROGRESS)
-			*rc = wait_to_repeat(control);
-	} while (outcome == NFS4_IN_PROGRESS && !*rc);
-
-	nfs4_slot_return(control->slots, &control->sequence, outcome);
-	nfs4_note_outcome(control->client, &control->sequence, outcome);
-	if (outcome == NFS4_SESSION_LOST)
-		*rc = -ERESTART;
+	while ((outcome = call(control, rc)) == NFS4_IN_PROGRESS) {
+		*rc = wait ? delay(control) : -EINPROGRESS;
+		if (*rc) {
+			nfs4_rpc_give_up(control->client, &control->rpc,
+					 NFS4_UNKNOWN);
+			return NFS4_UNKNOWN;
+		}
+	}
 	return outcome;
 }
 
@@ -110,13 +101,12 @@ int nfs4_settle_slot(struct nfs4_client *client, struct nfs4_slots *slots)
 	struct nfs4_control control;
 	int rc;
 
-	nfs4_control_init(&control, client, NFS4_STAT_SEQUENCE);
-	control.slots = slots;
-	control.impatient = slots != &client->manager_slot;
-	control.compound.reply_max = NFS4_CACHED_REPLY_MAX;
-	if (!nfs4_slot_take_abandoned(slots, &control.sequence.args))
+	nfs4_control_init_in(&control, client, NFS4_STAT_SEQUENCE, slots);
+	control.rpc.compound.reply_max = NFS4_CACHED_REPLY_MAX;
+	if (!nfs4_rpc_take_abandoned_slot(client, &control.rpc))
 		return 0;
-	use_slot(&control, &rc);
+	/* To wait for a user's call would leave the lease without renewal. */
+	await_answer(&control, slots == &client->manager_slot, &rc);
 	/* Unless the server is silent or busy, only a new session will help. */
 	if (rc && !nfs4_unanswered(rc) && rc != -EINPROGRESS)
 		client->ready = false;
@@ -128,41 +118,39 @@ static void look_for_restart(const struct nfs4_control *control)
 {
 	struct nfs4_client *client = control->client;
 
-	if (!(control->sequence.result.status_flags &
+	if (!(control->rpc.sequence.result.status_flags &
 	      SEQ4_STATUS_RESTART_RECLAIM_NEEDED))
 		client->restart_flag_stuck = false;
 	else if (!client->reclaim_due && !client->restart_flag_stuck)
 		client->restart_reported = true;
 }
 
-static int run_in_session(struct nfs4_control *control)
+static int take_slot(struct nfs4_control *control)
 {
-	int rc = nfs4_settle_slot(control->client, control->slots);
-	enum nfs4_outcome outcome;
+	int rc = nfs4_settle_slot(control->client, control->rpc.slots);
 
 	if (rc)
 		return rc;
-	if (!nfs4_slot_take(control->slots, &control->sequence.args))
-		return -EBUSY;
-	outcome = use_slot(control, &rc);
-	if (outcome == NFS4_ANSWERED)
-		look_for_restart(control);
-	/* Whatever a control call does may be done twice. */
-	if (outcome == NFS4_UNCACHED)
-		control->compound.status = NFS4ERR_DELAY;
-	return rc;
+	return nfs4_rpc_take_slot(control->client, &control->rpc) ? 0 : -EBUSY;
 }
 
 static int run(struct nfs4_control *control)
 {
-	for (;;) {
-		int rc = control->slots ? run_in_session(control) :
-					  call(control);
+	bool in_session = control->rpc.slots;
 
-		if (rc || (control->compound.status != NFS4ERR_DELAY &&
-			   control->compound.status != NFS4ERR_GRACE))
+	for (;;) {
+		int rc = in_session ? take_slot(control) : 0;
+		enum nfs4_outcome outcome;
+
+		if (rc)
 			return rc;
-		rc = control->yields ? -EINPROGRESS : wait_to_repeat(control);
+		outcome = await_answer(control, true, &rc);
+		if (in_session && !rc && outcome != NFS4_UNCACHED)
+			look_for_restart(control);
+		/* Whatever a control call does may be done twice. */
+		if (outcome != NFS4_DELAYED && outcome != NFS4_UNCACHED)
+			return rc;
+		rc = control->yields ? -EINPROGRESS : delay(control);
 		if (rc)
 			return rc;
 	}
@@ -171,13 +159,13 @@ static int run(struct nfs4_control *control)
 int nfs4_control_run(struct nfs4_control *control, enum nfs4_step_kind kind,
 		     const void *args, void *result)
 {
-	nfs4_add(&control->compound, kind, args, result);
+	nfs4_add(&control->rpc.compound, kind, args, result);
 	return run(control);
 }
 
 int nfs4_control_errno(const struct nfs4_control *control, int rc)
 {
-	return rc ? rc : nfs4_errno(control->compound.status);
+	return rc ? rc : nfs4_errno(control->rpc.compound.status);
 }
 
 int nfs4_renew_lease(struct nfs4_client *client)

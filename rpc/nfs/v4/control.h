@@ -11,27 +11,20 @@
 
 #include <errno.h>
 
-#include "rpc/nfs/v4/client.h"
+#include "rpc/nfs/v4/rpc.h"
 
 #define NFS4_ANY_CONNECTION (-1)
 
 struct nfs4_control {
 	struct nfs4_client *client;
-	enum nfs4_stat stat;
 	/* These may be changed after nfs4_control_init(). */
 	const struct rpcrdma_cred *cred;
-	struct nfs4_slots *slots; /* NULL outside a session */
 	int connection;
 	unsigned int timeout_ms;
-	/* For one that does not renew the lease: -EINPROGRESS, not a wait. */
-	bool impatient;
 	/* -EINPROGRESS for a DELAY or GRACE, so that other work goes on. */
 	bool yields;
 
-	unsigned int delays;
-	unsigned int delayed_ms;
-	struct nfs4_sequence sequence;
-	struct nfs4_compound compound;
+	struct nfs4_rpc rpc;
 };
 
 /* Begins a compound on the manager's slot, or one without a SEQUENCE. */
@@ -39,6 +32,10 @@ void nfs4_control_init(struct nfs4_control *control, struct nfs4_client *client,
 		       enum nfs4_stat stat);
 void nfs4_control_init_alone(struct nfs4_control *control,
 			     struct nfs4_client *client, enum nfs4_stat stat);
+/* The same as the first, on a slot of that table. */
+void nfs4_control_init_in(struct nfs4_control *control,
+			  struct nfs4_client *client, enum nfs4_stat stat,
+			  struct nfs4_slots *slots);
 /* The same as the first, on a file and as the user who opened it. It yields. */
 void nfs4_control_init_file(struct nfs4_control *control,
 			    struct nfs4_client *client, enum nfs4_stat stat,

@@ -32,7 +32,7 @@ static void describe_change(struct nfs4_call *call)
 
 static int open_error(const struct nfs4_call *call, int status)
 {
-	return call->compound.status == NFS4ERR_SYMLINK ? -ELOOP : status;
+	return call->rpc.compound.status == NFS4ERR_SYMLINK ? -ELOOP : status;
 }
 
 /* Begins the file's first OPEN, whose arguments the caller may still change. */
@@ -54,7 +54,8 @@ static void opened(struct nfs4_call *call, const struct rdmanfs_fh *fh)
 	struct nfs4_open *open = nfs4_open_of(call->op->file);
 
 	open->fh = *fh;
-	nfs4_open_granted(call->client, open, &call->result.open, call->epoch);
+	nfs4_open_granted(call->client, open, &call->result.open,
+			  call->rpc.epoch);
 }
 
 static int finish_open(struct nfs4_call *call, int status)
@@ -108,18 +109,18 @@ static int finish_reopen(struct nfs4_call *call, int status)
 	struct nfs4_open *open = call->open;
 
 	if (status == -EACCES && call->op->proc != NFS_LOCK) {
-		open->refused_epoch = call->epoch;
+		open->refused_epoch = call->rpc.epoch;
 		return NFS4_AGAIN;
 	}
 	if (status)
 		return status;
 	if (open->state.owner == call->open_owner) {
 		nfs4_open_granted(call->client, open, &call->result.open,
-				  call->epoch);
-		if (open->state.epoch == call->epoch)
+				  call->rpc.epoch);
+		if (open->state.epoch == call->rpc.epoch)
 			open->access |= call->args.open.share_access &
 					~OPEN4_SHARE_ACCESS_WANT_NO_DELEG;
-	} else if (call->epoch == call->client->epoch) {
+	} else if (call->rpc.epoch == call->client->epoch) {
 		nfs4_open_decline(call->client, open, &call->result.open);
 	}
 	return NFS4_AGAIN;

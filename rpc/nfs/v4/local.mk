@@ -20,6 +20,8 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/v4/compound.h \
 	rpc/nfs/v4/control.c \
 	rpc/nfs/v4/control.h \
+	rpc/nfs/v4/dispatch.c \
+	rpc/nfs/v4/dispatch.h \
 	rpc/nfs/v4/file.c \
 	rpc/nfs/v4/idmap.c \
 	rpc/nfs/v4/idmap.h \
@@ -35,6 +37,8 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/v4/reclaim.h \
 	rpc/nfs/v4/recovery.c \
 	rpc/nfs/v4/recovery.h \
+	rpc/nfs/v4/rpc.c \
+	rpc/nfs/v4/rpc.h \
 	rpc/nfs/v4/session.c \
 	rpc/nfs/v4/session.h \
 	rpc/nfs/v4/slot.c \

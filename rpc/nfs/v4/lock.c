@@ -27,8 +27,8 @@ static void abandon_lock_owner(struct nfs4_call *call)
 {
 	struct nfs4_lock_owner *lock_owner = call->locking.lock_owner;
 
-	if (call->stat == NFS4_STAT_LOCK &&
-	    call->epoch == call->client->epoch &&
+	if (call->rpc.stat == NFS4_STAT_LOCK &&
+	    call->rpc.epoch == call->client->epoch &&
 	    call->args.lock.locker.new_lock_owner) {
 		struct nfs4_cleanup *cleanup = nfs4_cleanup_add(
 			call->client, NFS4_CLEANUP_UNDO_LOCK, lock_owner->open);
@@ -48,7 +48,7 @@ static void end_turn(struct nfs4_call *call)
 	if (inode->turn != call)
 		return;
 	if (call->locking.lock_owner && call->may_have_run &&
-	    call->stat != NFS4_STAT_OPEN)
+	    call->rpc.stat != NFS4_STAT_OPEN)
 		abandon_lock_owner(call);
 	let_go_of_lock_owner(call);
 	nfs4_range_reserve_free(&call->locking.reserve);
@@ -98,7 +98,7 @@ static void record(struct nfs4_call *call)
 /* Whether the state that a reply speaks of has been replaced meanwhile. */
 static bool overtaken(const struct nfs4_call *call)
 {
-	return call->epoch != call->client->epoch ||
+	return call->rpc.epoch != call->client->epoch ||
 	       call->locking.owner != call->locking.lock_owner->state.owner;
 }
 
@@ -111,7 +111,7 @@ static int finish_unlock(struct nfs4_call *call, int status)
 	if (status)
 		return status;
 	record(call);
-	if (lock_owner->freeing && call->compound.status == NFS4_OK)
+	if (lock_owner->freeing && call->rpc.compound.status == NFS4_OK)
 		lock_owner->state.epoch = 0;
 	let_go_of_lock_owner(call);
 	return call->op->proc == NFS_CLOSE ? NFS4_AGAIN : 0;
@@ -153,7 +153,7 @@ static int finish_lock(struct nfs4_call *call, int status)
 	if (overtaken(call))
 		return NFS4_AGAIN;
 	nfs4_state_set(&call->locking.lock_owner->state, &call->result.stateid,
-		       call->epoch);
+		       call->rpc.epoch);
 	record(call);
 	return 0;
 }
@@ -242,9 +242,9 @@ static int finish_test_lock(struct nfs4_call *call, int status)
 
 	if (!status)
 		lock->type = F_UNLCK;
-	if (call->compound.status != NFS4ERR_DENIED)
+	if (call->rpc.compound.status != NFS4ERR_DENIED)
 		return status;
-	if (call->compound.succeeded != call->compound.count - 1)
+	if (call->rpc.compound.succeeded != call->rpc.compound.count - 1)
 		return -EBADMSG;
 	shared = denied->locktype == READ_LT || denied->locktype == READW_LT;
 	*lock = (struct rdmanfs_lock){
@@ -328,7 +328,7 @@ static int finish_close(struct nfs4_call *call, int status)
 {
 	struct nfs4_state *state = &call->open->state;
 
-	if (!status && state->epoch == call->epoch)
+	if (!status && state->epoch == call->rpc.epoch)
 		state->epoch = 0;
 	/* The data is safe by now, and the manager takes over what is left. */
 	return 0;

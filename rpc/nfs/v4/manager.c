@@ -5,8 +5,8 @@
 #include <sys/param.h>
 
 #include "rpc/nfs/core/thread.h"
-#include "rpc/nfs/v4/call.h"
 #include "rpc/nfs/v4/cleanup.h"
+#include "rpc/nfs/v4/dispatch.h"
 #include "rpc/nfs/v4/trunking.h"
 #include "rpc/nfs/v4/reclaim.h"
 #include "rpc/nfs/v4/recovery.h"

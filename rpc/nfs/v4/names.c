@@ -74,7 +74,7 @@ int nfs4_build_readlink(struct nfs4_call *call)
 	call->data.buffer = call->op->io.buffer;
 	call->data.room = call->op->io.count;
 	nfs4_step(call, NFS4_READLINK, NULL, &call->data);
-	call->compound.reply_max += call->data.room;
+	call->rpc.compound.reply_max += call->data.room;
 	return NFS4_SEND;
 }
 
@@ -169,9 +169,9 @@ int nfs4_build_link(struct nfs4_call *call)
 
 static int finish_remove(struct nfs4_call *call, int status)
 {
-	if (status && call->compound.status == NFS4ERR_SAME)
+	if (status && call->rpc.compound.status == NFS4ERR_SAME)
 		return -EISDIR;
-	if (status && call->compound.status == NFS4ERR_NOT_SAME)
+	if (status && call->rpc.compound.status == NFS4ERR_NOT_SAME)
 		return -ENOTDIR;
 	return finish_directory_change(call, status);
 }
@@ -237,7 +237,7 @@ int nfs4_build_limits(struct nfs4_call *call)
 
 static int finish_readdir(struct nfs4_call *call, int status)
 {
-	return call->compound.status == NFS4ERR_NOT_SAME ? -ESPIPE : status;
+	return call->rpc.compound.status == NFS4ERR_NOT_SAME ? -ESPIPE : status;
 }
 
 int nfs4_build_readdir(struct nfs4_call *call)
@@ -257,6 +257,6 @@ int nfs4_build_readdir(struct nfs4_call *call)
 	nfs4_begin(call, NFS4_STAT_READDIR, finish_readdir);
 	get_attr(call, &op->result->object);
 	nfs4_step(call, NFS4_READDIR, args, op->readdir.listing);
-	call->compound.reply_max += args->maxcount;
+	call->rpc.compound.reply_max += args->maxcount;
 	return NFS4_SEND;
 }

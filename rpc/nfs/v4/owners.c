@@ -112,14 +112,14 @@ int nfs4_name_new_owners(struct nfs4_call *call, new_fattr4 *fattr)
 	}
 	if (!pending)
 		return 0;
-	return ++call->owner_polls < MAX_POLLS ? nfs4_delay(call) : -ETIMEDOUT;
+	return ++call->owner_polls < MAX_POLLS ? NFS4_LATER : -ETIMEDOUT;
 }
 
 /* Some Linux servers say BADNAME. */
 int nfs4_finish_setattr(struct nfs4_call *call, int status)
 {
 	const new_fattr4 *fattr = &call->args.setattr.obj_attributes;
-	uint32_t refusal = call->compound.status;
+	uint32_t refusal = call->rpc.compound.status;
 
 	if (!status || !call->sent_numbers ||
 	    (refusal != NFS4ERR_BADOWNER && refusal != NFS4ERR_BADNAME) ||

@@ -10,7 +10,7 @@ void nfs4_complete_with_owners(struct nfs4_call *call, int status);
 /* For a call that ends otherwise: maps those that need no waiting. */
 void nfs4_settle_owners(struct nfs4_call *call);
 
-/* For the build of a SETATTR: 0, NFS4_PARKED or an error. */
+/* For the build of a SETATTR: 0, NFS4_LATER or an error. */
 int nfs4_name_new_owners(struct nfs4_call *call, new_fattr4 *fattr);
 /* Its finish: goes again with names if the server has refused numbers. */
 int nfs4_finish_setattr(struct nfs4_call *call, int status);

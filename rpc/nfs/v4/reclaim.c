@@ -24,7 +24,7 @@ static int ask(struct nfs4_control *control, struct nfs4_open *open,
 		open->delayed_epoch = client->epoch;
 	if (rc)
 		return rc;
-	if (control->compound.status == NFS4ERR_NO_GRACE &&
+	if (control->rpc.compound.status == NFS4ERR_NO_GRACE &&
 	    client->reclaim_due && open->delayed_epoch == client->epoch) {
 		open->missed_grace = true;
 		return -EINPROGRESS;
@@ -57,7 +57,7 @@ static int regain_open(struct nfs4_client *client, struct nfs4_open *open)
 	rc = ask(&control, open, NFS4_OPEN, &args, &grant);
 	if (rc)
 		return rc;
-	if (control.compound.status != NFS4_OK)
+	if (control.rpc.compound.status != NFS4_OK)
 		nfs4_open_lose(client, open);
 	else if (open->state.owner == owner)
 		nfs4_open_granted(client, open, &grant, client->epoch);
@@ -81,9 +81,9 @@ static int regain_range(struct nfs4_client *client,
 	rc = ask(&control, lock_owner->open, NFS4_LOCK, &args, &stateid);
 	if (rc)
 		return rc;
-	if (control.compound.status == NFS4_OK)
+	if (control.rpc.compound.status == NFS4_OK)
 		nfs4_state_set(&lock_owner->state, &stateid, client->epoch);
-	if (control.compound.status != NFS4_OK || lock_owner->lost)
+	if (control.rpc.compound.status != NFS4_OK || lock_owner->lost)
 		nfs4_lock_owner_lose(client, lock_owner);
 	return 0;
 }
@@ -177,10 +177,10 @@ static int complete(struct nfs4_client *client)
 	if (rc)
 		return rc;
 	/* If it still asks for reclaims after this, they would never end. */
-	if (control.compound.status == NFS4ERR_COMPLETE_ALREADY)
+	if (control.rpc.compound.status == NFS4ERR_COMPLETE_ALREADY)
 		client->restart_flag_stuck = true;
-	else if (control.compound.status != NFS4_OK)
-		return nfs4_errno(control.compound.status);
+	else if (control.rpc.compound.status != NFS4_OK)
+		return nfs4_errno(control.rpc.compound.status);
 	client->reclaim_due = false;
 	return 0;
 }

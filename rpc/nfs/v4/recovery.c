@@ -82,7 +82,7 @@ static int is_revoked(struct nfs4_client *client,
 	/* What a restart took is to be reclaimed. */
 	if (client->restart_reported)
 		return -ERESTART;
-	return control.compound.status == NFS4_OK &&
+	return control.rpc.compound.status == NFS4_OK &&
 	       nfs4_stateid_refused(result.TEST_STATEID4resok_u.status) &&
 	       nfs4_state_valid(client, state) && state->owner == tested.owner;
 }

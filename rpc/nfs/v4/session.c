@@ -116,11 +116,11 @@ static int create(struct nfs4_client *client, int connection, uint32_t slots,
 	if (rc)
 		return rc;
 	/* This client ID is of no more use: come back as if rebooted. */
-	if (control.compound.status == NFS4ERR_SEQ_MISORDERED ||
-	    control.compound.status == NFS4ERR_EXPIRED)
+	if (control.rpc.compound.status == NFS4ERR_SEQ_MISORDERED ||
+	    control.rpc.compound.status == NFS4ERR_EXPIRED)
 		client->incarnation++;
-	if (control.compound.status != NFS4_OK)
-		return nfs4_errno(control.compound.status);
+	if (control.rpc.compound.status != NFS4_OK)
+		return nfs4_errno(control.rpc.compound.status);
 	client->create_sequence++;
 	if (usable(&session->fore_chan_attrs))
 		return 0;
@@ -186,8 +186,8 @@ int nfs4_read_root(struct nfs4_client *client, struct rdmanfs_fh *root)
 
 	nfs4_control_init(&control, client, NFS4_STAT_LOOKUP_ROOT);
 	control.yields = client->attached;
-	nfs4_add(&control.compound, NFS4_PUTROOTFH, NULL, NULL);
-	nfs4_add(&control.compound, NFS4_GETFH, NULL, root);
+	nfs4_add(&control.rpc.compound, NFS4_PUTROOTFH, NULL, NULL);
+	nfs4_add(&control.rpc.compound, NFS4_GETFH, NULL, root);
 	rc = nfs4_control_run(&control, NFS4_GET_LEASE, NULL, &lease);
 	rc = nfs4_control_errno(&control, rc);
 	if (rc)
@@ -204,9 +204,9 @@ static int destroy(struct nfs4_client *client, struct nfs4_slots *slots)
 	struct nfs4_control control;
 	int rc;
 
-	nfs4_control_init(&control, client, NFS4_STAT_DESTROY_SESSION);
-	control.slots = slots;
-	control.sequence.args.cachethis = FALSE;
+	nfs4_control_init_in(&control, client, NFS4_STAT_DESTROY_SESSION,
+			     slots);
+	control.rpc.sequence.args.cachethis = FALSE;
 	rc = nfs4_control_run(&control, NFS4_DESTROY_SESSION, slots->session,
 			      NULL);
 	if (rc != -ERESTART)

@@ -29,6 +29,7 @@ struct nfs4_sequence {
 /* What a reply, or the lack of one, says about a call and its slot. */
 enum nfs4_outcome {
 	NFS4_ANSWERED,
+	NFS4_DELAYED, /* answered, with NFS4ERR_DELAY or NFS4ERR_GRACE */
 	NFS4_UNCACHED, /* it ran, but the server kept no reply to repeat */
 	NFS4_IN_PROGRESS, /* send it again unchanged */
 	NFS4_SESSION_LOST,
@@ -48,7 +49,7 @@ void nfs4_slot_return(struct nfs4_slots *slots,
 		      const struct nfs4_sequence *sequence,
 		      enum nfs4_outcome outcome);
 
-/* Takes the RPC's status; after NFS4_UNKNOWN, *status says why. */
+/* As nfs4_rpc_examine(), by the SEQUENCE alone: never NFS4_DELAYED. */
 enum nfs4_outcome nfs4_outcome_of(const struct nfs4_compound *compound,
 				  const struct nfs4_sequence *sequence,
 				  int *status);

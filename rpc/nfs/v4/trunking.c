@@ -116,8 +116,8 @@ static enum verdict look_for_session(struct nfs4_client *client, int connection)
 	control.timeout_ms = CHECK_TIMEOUT_MS;
 	if (nfs4_control_run(&control, NFS4_SEQUENCE, &args, &result))
 		return PATH_SILENT;
-	return control.compound.status == NFS4ERR_BADSLOT ? PATH_GOOD :
-							    PATH_NO_SESSION;
+	return control.rpc.compound.status == NFS4ERR_BADSLOT ? PATH_GOOD :
+								PATH_NO_SESSION;
 }
 
 static enum verdict examine(struct nfs4_client *client, int connection)

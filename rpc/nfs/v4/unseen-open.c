@@ -45,7 +45,7 @@ void nfs4_undo_unseen_open(struct nfs4_call *call)
 void nfs4_note_unseen_open(struct nfs4_call *call)
 {
 	const struct nfs4_unseen_open unseen = { call->open, call->open_owner,
-						 call->epoch };
+						 call->rpc.epoch };
 
 	if (unseen.owner != call->unseen_open.owner)
 		nfs4_undo_unseen_open(call);

@@ -6,6 +6,7 @@
 #include "rpc/nfs/core/error.h"
 #include "rpc/nfs/v4/build.h"
 #include "rpc/nfs/v4/cleanup.h"
+#include "rpc/nfs/v4/dispatch.h"
 #include "rpc/nfs/v4/manager.h"
 #include "rpc/nfs/v4/trunking.h"
 #include "rpc/nfs/v4/reclaim.h"

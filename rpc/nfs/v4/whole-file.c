@@ -63,7 +63,7 @@ static void blame(struct nfs_op *op, unsigned int names)
 /* For a compound that stopped before it had read or changed anything. */
 static int walk_error(struct nfs4_call *call, int status)
 {
-	const struct nfs4_compound *compound = &call->compound;
+	const struct nfs4_compound *compound = &call->rpc.compound;
 	uint32_t at = compound->succeeded;
 
 	switch (compound->status) {
@@ -111,7 +111,7 @@ static int finish_read(struct nfs4_call *call, int status)
 	const struct nfs4_data *data = &call->data;
 	int refusal;
 
-	if (!ran(&call->compound, NFS4_ACCESS))
+	if (!ran(&call->rpc.compound, NFS4_ACCESS))
 		return walk_error(call, status);
 	refusal = check_open(call);
 	if (refusal) {
@@ -141,7 +141,7 @@ int nfs4_build_read_whole(struct nfs4_call *call)
 	count = MIN(count, channel->maxresponsesize - OVERHEAD);
 
 	nfs4_begin(call, NFS4_STAT_READ_WHOLE, finish_read);
-	nfs4_add_lookups(&call->compound, op->name, op->whole.folders + 1);
+	nfs4_add_lookups(&call->rpc.compound, op->name, op->whole.folders + 1);
 	nfs4_step(call, NFS4_GETFH, NULL, &op->result->fh);
 	nfs4_step(call, NFS4_GETATTR, NULL, &op->result->object.attr);
 	nfs4_step(call, NFS4_ACCESS, &access, &call->result.access);
@@ -180,7 +180,7 @@ static int count_written(struct nfs4_call *call)
 	struct nfs4_whole_write *whole = &call->whole;
 	const WRITE4resok *written = &whole->written;
 	bool stable = written->committed == FILE_SYNC4 ||
-		      (ran(&call->compound, NFS4_COMMIT) &&
+		      (ran(&call->rpc.compound, NFS4_COMMIT) &&
 		       !memcmp(written->writeverf, whole->verifier,
 			       sizeof(verifier4)));
 
@@ -214,7 +214,7 @@ static int build_rest(struct nfs4_call *call)
 
 	nfs4_begin(call, NFS4_STAT_WRITE, finish_rest);
 	/* The directory may be gone by now. */
-	call->compound.steps[FIRST_LOOKUP - 1].args = &result->fh;
+	call->rpc.compound.steps[FIRST_LOOKUP - 1].args = &result->fh;
 	add_write(call, (stateid4){ 0 });
 	if (call->whole.needs_commit)
 		nfs4_step(call, NFS4_COMMIT, NULL, call->whole.verifier);
@@ -226,7 +226,7 @@ static int build_rest(struct nfs4_call *call)
 
 static int open_error(struct nfs4_call *call, int status)
 {
-	const struct nfs4_compound *compound = &call->compound;
+	const struct nfs4_compound *compound = &call->rpc.compound;
 	bool exclusive = call->op->whole.exclusive;
 
 	if (compound->steps[compound->succeeded].kind != NFS4_OPEN)
@@ -247,10 +247,10 @@ static void leave_closed(struct nfs4_call *call)
 	struct nfs4_client *client = call->client;
 
 	open->fh = call->op->result->fh;
-	if (ran(&call->compound, NFS4_CLOSE))
+	if (ran(&call->rpc.compound, NFS4_CLOSE))
 		nfs4_open_granted(client, open, &call->result.open,
-				  call->epoch);
-	else if (call->epoch == client->epoch)
+				  call->rpc.epoch);
+	else if (call->rpc.epoch == client->epoch)
 		nfs4_open_decline(client, open, &call->result.open);
 	/* An earlier attempt had the same owner, and so the same state. */
 	call->unseen_open.open = NULL;
@@ -258,7 +258,7 @@ static void leave_closed(struct nfs4_call *call)
 
 static int finish_write(struct nfs4_call *call, int status)
 {
-	const struct nfs4_compound *compound = &call->compound;
+	const struct nfs4_compound *compound = &call->rpc.compound;
 	struct nfs_op *op = call->op;
 
 	if (status)
@@ -318,7 +318,8 @@ static int build_write(struct nfs4_call *call)
 	if (!write_fits(call))
 		return -EOPNOTSUPP;
 	nfs4_begin(call, NFS4_STAT_WRITE_WHOLE, finish_write);
-	name = nfs4_add_lookups(&call->compound, op->name, op->whole.folders);
+	name = nfs4_add_lookups(&call->rpc.compound, op->name,
+				op->whole.folders);
 	nfs4_step(call, NFS4_GETFH, NULL, &op->whole.parent);
 	nfs4_step(call, NFS4_SAVEFH, NULL, NULL);
 	add_open(call, name);
