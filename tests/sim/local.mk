@@ -107,7 +107,8 @@ tests_sim_nfs4_nfs4_SOURCES = \
 	tests/sim/nfs4/session.c \
 	tests/sim/nfs4/state.c \
 	tests/sim/nfs4/unseen-open.c \
-	tests/sim/nfs4/whole-file.c
+	tests/sim/nfs4/whole-file.c \
+	tests/sim/nfs4/write-back.c
 tests_sim_nfs4_nfs4_LDADD = rpc/nfs/libnfs-core.la rpc/librpc-core.la \
 	tests/sim/libsim.la $(CMOCKA_LIBS)
 
@@ -116,13 +117,15 @@ check_LTLIBRARIES += tests/sim/nfs/libfiler.la
 tests_sim_nfs_libfiler_la_SOURCES = tests/sim/nfs/filer.c tests/sim/nfs/filer.h
 sim_nfs_tests = tests/sim/nfs/model_test tests/sim/nfs/reply_test \
 	tests/sim/nfs/write_test tests/sim/nfs/acl_test \
-	tests/sim/nfs/inode_test
+	tests/sim/nfs/inode_test tests/sim/nfs/idle_test
 sim_nfs_ldadd = tests/sim/nfs/libfiler.la tests/sim/libexport.la \
 	rpc/nfs/libnfs-core.la $(sim_ldadd)
 check_PROGRAMS += $(sim_nfs_tests)
 TESTS += $(sim_nfs_tests)
 tests_sim_nfs_acl_test_LDADD = $(sim_nfs_ldadd)
 tests_sim_nfs_acl_test_LDFLAGS = $(sim_ldflags)
+tests_sim_nfs_idle_test_LDADD = $(sim_nfs_ldadd)
+tests_sim_nfs_idle_test_LDFLAGS = $(sim_ldflags)
 tests_sim_nfs_inode_test_LDADD = $(sim_nfs_ldadd)
 tests_sim_nfs_inode_test_LDFLAGS = $(sim_ldflags)
 tests_sim_nfs_model_test_LDADD = $(sim_nfs_ldadd)

@@ -37,6 +37,14 @@ void nfs_op_complete_later(struct nfs_op *op, int status)
 	nfs_op_defer(op, &op->task, 0);
 }
 
+void nfs_op_hand_back(struct nfs_op *op, int status)
+{
+	if (rpcrdma_on_library_thread())
+		nfs_op_complete_later(op, status);
+	else
+		nfs_op_complete(op, status);
+}
+
 static void resume(struct nfs_op *op)
 {
 	int rc = -ECANCELED;

@@ -347,6 +347,11 @@ static inline void nfs_op_complete(struct nfs_op *op, int status)
 
 /* The same from anywhere. */
 void nfs_op_complete_later(struct nfs_op *op, int status);
+/*
+ * The same from internal work, for an operation that is not: at once on a
+ * thread of the application's, and otherwise when one comes.
+ */
+void nfs_op_hand_back(struct nfs_op *op, int status);
 
 /*
  * From anywhere: clears the result and calls start() again after a delay that

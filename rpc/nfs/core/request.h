@@ -57,6 +57,7 @@ struct nfs_request {
 		struct nfs_read read;
 		struct {
 			struct nfs_write *lent;
+			struct nfs_write *answered;
 			void (*release)(void *context);
 			void *context;
 		} write;

@@ -134,11 +134,16 @@ static int reclaim_inode(struct nfs_inode *inode)
 	return 0;
 }
 
+void nfs_sweep(struct rdmanfs *fs)
+{
+	nfs_inode_for_each_open(fs, age_inode);
+}
+
 static void run_sweep(struct rpcrdma_task *task)
 {
 	struct rdmanfs *fs = caa_container_of(task, struct rdmanfs, sweep.task);
 
-	nfs_inode_for_each_open(fs, age_inode);
+	nfs_sweep(fs);
 	fs->sweep.scheduled = false;
 	if (fs->early_writes)
 		nfs_sweep_soon(fs);
@@ -159,7 +164,7 @@ static void schedule(struct rdmanfs *fs, struct nfs_chore *chore,
 	if (chore->scheduled || atomic_exchange(&chore->scheduled, true))
 		return;
 	chore->task.run = run;
-	rpcrdma_defer(fs->client, &chore->task, delay_ms);
+	rpcrdma_defer_internal(fs->client, &chore->task, delay_ms);
 }
 
 void nfs_sweep_soon(struct rdmanfs *fs)

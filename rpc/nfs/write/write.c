@@ -113,7 +113,8 @@ static void resized(struct nfs_op *op, int status)
 	range_owner_put(&wb->uncommitted, &turn->owner);
 	nfs_writeback_run_and_unlock(wb);
 	op->done = request->resize.next;
-	nfs_op_complete(op, status);
+	op->internal = false;
+	nfs_op_hand_back(op, status);
 }
 
 void nfs_writeback_resize(struct nfs_writeback *wb, struct nfs_request *request)
@@ -133,6 +134,7 @@ void nfs_writeback_resize(struct nfs_writeback *wb, struct nfs_request *request)
 	request->resize.turn = turn;
 	request->resize.next = request->op.done;
 	request->op.done = resized;
+	request->op.internal = true; /* later writes wait for it */
 	submit(turn);
 }
 

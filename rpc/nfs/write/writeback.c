@@ -70,6 +70,7 @@ struct nfs_lane *nfs_lane_create(struct rdmanfs *fs, enum nfs_proc proc,
 		lane->op = (struct nfs_op){
 			.fs = fs,
 			.proc = proc,
+			.internal = true,
 			.done = done,
 			.state = lane->state,
 		};
@@ -116,25 +117,49 @@ void nfs_write_answered_locked(struct nfs_write *write)
 	wb->window_used -= window_share(write);
 }
 
-static void end_write_locked(struct nfs_write *write)
+static void report_later(struct nfs_op *op, int status)
+{
+	struct nfs_write *write = nfs_request_of(op)->write.answered;
+	struct nfs_writeback *wb = write->wb;
+
+	nfs_request_finish(op, status);
+	pthread_mutex_lock(&wb->lock);
+	range_owner_put(&wb->uncommitted, &write->owner);
+	nfs_writeback_run_and_unlock(wb);
+}
+
+/* The write's own hold keeps "release" after "done". */
+static void report_locked(struct nfs_write *write)
 {
 	struct nfs_writeback *wb = write->wb;
 	struct nfs_request *request = write->request;
+	int status = write->error ?: (int)(write->end - write->start);
+
+	if (!write->early)
+		wb->inode->unstable_writes--;
+	request->result.object = write->span.change;
+	if (rpcrdma_on_library_thread()) {
+		request->write.answered = write;
+		request->op.done = report_later;
+		nfs_op_complete_later(&request->op, status);
+		return;
+	}
+	pthread_mutex_unlock(&wb->lock);
+	nfs_request_finish(&request->op, status);
+	pthread_mutex_lock(&wb->lock);
+	range_owner_put(&wb->uncommitted, &write->owner);
+}
+
+static void end_write_locked(struct nfs_write *write)
+{
+	struct nfs_writeback *wb = write->wb;
 
 	nfs_write_answered_locked(write);
-	if (request) {
-		if (!write->early)
-			wb->inode->unstable_writes--;
-		request->result.object = write->span.change;
-		/* The write's own hold keeps "release" after "done". */
-		pthread_mutex_unlock(&wb->lock);
-		nfs_request_finish(&request->op,
-				   write->error ?:
-					   (int)(write->end - write->start));
-		pthread_mutex_lock(&wb->lock);
-	} else {
-		nfs_inode_count_error(wb->inode, write->error);
+	if (write->request) {
+		report_locked(write);
+		return;
 	}
+	nfs_inode_count_error(wb->inode, write->error);
 	if (!write->number) /* what a rewrite did not save is given up */
 		range_map_erase(&wb->uncommitted, write->start, write->end);
 	range_owner_put(&wb->uncommitted, &write->owner);
@@ -278,6 +303,17 @@ static struct nfs_write *next_write_locked(struct nfs_writeback *wb)
 	return write;
 }
 
+static void release_later(struct rpcrdma_task *task)
+{
+	struct nfs_write *write =
+		caa_container_of(task, struct nfs_write, release_task);
+	struct nfs_writeback *wb = write->wb;
+
+	pthread_mutex_lock(&wb->lock);
+	cds_list_add(&write->owner.link, &wb->settled);
+	nfs_writeback_run_and_unlock(wb);
+}
+
 /* The next three drop the lock meanwhile, and say whether they did anything. */
 
 static bool start_one_locked(struct nfs_writeback *wb)
@@ -306,6 +342,11 @@ static bool settle_one_locked(struct nfs_writeback *wb)
 	write = cds_list_first_entry(&wb->settled, struct nfs_write,
 				     owner.link);
 	cds_list_del(&write->owner.link);
+	if (write->release && rpcrdma_on_library_thread()) {
+		write->release_task.run = release_later;
+		rpcrdma_defer(wb->inode->fs->client, &write->release_task, 0);
+		return true;
+	}
 	/* While it is still unsettled, so that a sync returns after this. */
 	if (write->release) {
 		pthread_mutex_unlock(&wb->lock);
@@ -334,7 +375,7 @@ static bool wake_one_locked(struct nfs_writeback *wb)
 	if (!request)
 		return false;
 	pthread_mutex_unlock(&wb->lock);
-	nfs_op_complete(&request->op, 0);
+	nfs_op_hand_back(&request->op, 0);
 	pthread_mutex_lock(&wb->lock);
 	return true;
 }

@@ -47,6 +47,7 @@ struct nfs_write {
 	struct nfs_request *request; /* ends with the answer; or NULL */
 	void (*release)(void *context);
 	void *context;
+	struct rpcrdma_task release_task;
 
 	const char *data;
 	struct nfs_copy copy; /* if the data is ours */
@@ -136,6 +137,7 @@ struct nfs_op *nfs_commit_next_locked(struct nfs_writeback *wb);
 /* A write for the oldest lost range, if that can be written now. */
 struct nfs_write *nfs_rewrite_next_locked(struct nfs_writeback *wb);
 /* Sends, and in the end commits, data that nobody syncs. */
+void nfs_sweep(struct rdmanfs *fs);
 void nfs_sweep_soon(struct rdmanfs *fs);
 /* Commits every file's data, because the budget is spent. */
 void nfs_reclaim_now(struct rdmanfs *fs);

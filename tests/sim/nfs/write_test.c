@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* Writes against a server that fails, stalls or keeps restarting. */
-#include "rpc/nfs/write/budget.h"
+#include "rpc/nfs/write/writeback.h"
 #include "tests/sim/nfs/filer.h"
 #include "tests/unit/unit.h"
 
@@ -170,16 +170,18 @@ TEST(data_that_nobody_syncs_is_committed_in_the_end)
 	filer_end();
 }
 
-/* Sweeps run only inside our calls, so a stall adds none. */
+/* With the timers stopped, the only sweeps are the test's. */
 TEST(a_trickle_of_writes_is_sent_long_before_it_is_committed)
 {
-	filer_begin("timeo=6000");
-	filer_hurry();
-	while (filer.calls[NFSPROC3_WRITE] < 2) {
+	filer_begin("");
+	world_halt_event_thread();
+	for (unsigned int sweeps = 1; sweeps <= 4; sweeps++) {
 		buffer(10, 0);
-		sleep_briefly();
+		nfs_sweep(filer.fs);
+		AWAIT(filer.calls[NFSPROC3_WRITE] == sweeps / 2);
 	}
 	assert_int_equal(filer.calls[NFSPROC3_COMMIT], 0);
+	world_resume_event_thread();
 	filer_end();
 }
 

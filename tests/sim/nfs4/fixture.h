@@ -67,5 +67,6 @@ int run_hostile_tests(void);
 int run_owner_tests(void);
 int run_acl_tests(void);
 int run_whole_file_tests(void);
+int run_write_back_tests(void);
 
 #endif
