@@ -31,6 +31,12 @@ struct waiter {
 	int status;
 };
 
+/* Not for a list's head, which is less aligned than a request must be. */
+static struct nfs_request *request_at(struct cds_list_head *link)
+{
+	return cds_list_entry(link, struct nfs_request, link);
+}
+
 int nfs_pool_create(struct rdmanfs *fs)
 {
 	fs->pool = aligned_alloc(_Alignof(struct nfs_pool), sizeof(*fs->pool));
@@ -54,10 +60,13 @@ void nfs_pool_destroy(struct rdmanfs *fs)
 		return;
 	for (int i = 0; i < SHARDS; i++) {
 		struct nfs_shard *shard = &fs->pool->shards[i];
-		struct nfs_request *request, *next;
+		struct cds_list_head *link, *next;
 
-		cds_list_for_each_entry_safe(request, next, &shard->idle, link)
-			free(request);
+		for (link = shard->idle.next; link != &shard->idle;
+		     link = next) {
+			next = link->next;
+			free(request_at(link));
+		}
 		pthread_mutex_destroy(&shard->lock);
 	}
 	free(fs->pool);
@@ -80,10 +89,12 @@ bool nfs_pool_idle(struct rdmanfs *fs)
 /* A NULL key stands for all. */
 static void cancel_in(struct nfs_shard *shard, const void *key)
 {
-	struct nfs_request *request;
+	struct cds_list_head *link;
 
 	pthread_mutex_lock(&shard->lock);
-	cds_list_for_each_entry(request, &shard->active, link) {
+	for (link = shard->active.next; link != &shard->active;
+	     link = link->next) {
+		struct nfs_request *request = request_at(link);
 		const struct nfs_version *version = request->op.fs->version;
 
 		if (!request->cancellable ||
