@@ -27,6 +27,7 @@ EXTRA_DIST = autogen.sh quickstart CONTRIBUTING.md
 include xprt/local.mk
 include rpc/local.mk
 include rpc/nfs/local.mk
+include rpc/fs/local.mk
 include rpc/abi/local.mk
 include tools/local.mk
 include tools/common/local.mk

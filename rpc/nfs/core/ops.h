@@ -196,6 +196,7 @@ struct rdmanfs_file {
 	/* The inode's count of errors, as last reported; under its lock */
 	unsigned int errors_by_write;
 	unsigned int errors_by_sync;
+	bool upper_reports_errors; /* so a buffered write does not */
 	max_align_t room[];
 };
 

@@ -233,7 +233,8 @@ static void write_buffered(struct nfs_request *request)
 
 	pthread_mutex_lock(&wb->lock);
 	errors = nfs_inode_errors(wb->inode, &status);
-	if (op->file->errors_by_write != errors) {
+	if (op->file->errors_by_write != errors &&
+	    !op->file->upper_reports_errors) {
 		op->file->errors_by_write = errors;
 	} else if (gather_locked(wb, op)) {
 		status = (int)op->io.count;

@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The caches of one attachment, under the mount and under the path API.
+ *
+ * Work is done by operations (op.h), which run in steps under the locks of the
+ * inodes that they are about (locking.h). The three locks here are taken after
+ * any inode's, one at a time, and never held over a call to the server.
+ */
+#ifndef RPC_FS_CACHE_H
+#define RPC_FS_CACHE_H
+
+#include <pthread.h>
+#include <rdmanfs.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <urcu/list.h>
+
+#include "rpc/nfs/core/table.h"
+
+struct fs_cache;
+struct fs_inode;
+struct fs_name;
+
+struct fs_lifetime {
+	uint64_t min_ns;
+	uint64_t max_ns;
+};
+
+/* From the options of nfs(5). */
+struct fs_settings {
+	struct fs_lifetime files;
+	struct fs_lifetime dirs;
+	bool cache_names;
+	bool cache_missing_names;
+	bool close_to_open;
+	bool readdir_plus;
+};
+
+/*
+ * For a user that keeps copies of its own, as the kernel does. Each is called
+ * under the locks of the inodes that it is given, and may be NULL.
+ */
+struct fs_observer {
+	size_t inode_size; /* of inode->upper */
+	size_t file_size; /* of file->upper */
+
+	/* Before anyone else can find it; no lock may be taken. */
+	void (*created)(struct fs_inode *inode);
+	void (*attr_outdated)(struct fs_inode *inode);
+	/* The data, or the names, are known to be false, not only in doubt. */
+	void (*contents_outdated)(struct fs_inode *inode);
+	void (*rights_changed)(struct fs_inode *inode);
+	/* Before it takes a size that the user has had no part in. */
+	void (*resizing)(struct fs_inode *inode, uint64_t size);
+	/* "told" if the user's truncation succeeded, and it will hear so. */
+	void (*truncated)(struct fs_inode *inode, uint64_t size, bool told);
+	/* A file has been closed with an error that no caller was given. */
+	void (*writes_lost)(struct fs_inode *inode, int error);
+	/* The new name is cached, and the old one still is. */
+	void (*renamed)(struct fs_inode *dir, const char *name,
+			struct fs_inode *to_dir, const char *to_name);
+
+	/* These two have only the names' lock. */
+	void (*name_leaves_inode)(const struct fs_name *name);
+	void (*names_evicted)(struct fs_cache *cache,
+			      struct cds_list_head *names);
+};
+
+#define fs_notify(cache, event, ...)                                           \
+	((cache)->observer->event ? (cache)->observer->event(__VA_ARGS__) :    \
+				    (void)0)
+
+struct fs_cache {
+	/* Constant */
+	struct rdmanfs *fs;
+	struct rdmanfs_info info;
+	struct fs_settings settings;
+	uint64_t (*clock)(
+		void); /* in ns; every reading is later than the last */
+	const struct fs_observer *observer;
+	void *upper;
+	struct fs_inode *root;
+	uint64_t root_fsid;
+	bool server_checks_opens;
+	bool server_has_locks;
+
+	pthread_mutex_t names_lock; /* see names.h */
+	struct nfs_table name_table;
+	struct cds_list_head names; /* least recently used first */
+
+	pthread_mutex_t listings_lock; /* see listings.h */
+	struct nfs_table batch_table;
+	struct cds_list_head batches; /* least recently used first */
+
+	pthread_mutex_t opens_lock;
+	struct cds_list_head files; /* that the user has open */
+	struct cds_list_head dirs; /* likewise */
+
+	atomic_size_t nr_ops;
+	atomic_size_t nr_writes; /* that the library has not completed */
+	atomic_size_t nr_silly_names;
+	atomic_size_t nr_inodes;
+	atomic_size_t nr_names;
+	atomic_size_t nr_access_entries;
+	atomic_size_t listing_bytes;
+	atomic_size_t listed_room;
+	atomic_uint silly_serial;
+};
+
+static inline uint64_t fs_now(const struct fs_cache *cache)
+{
+	return cache->clock();
+}
+
+#endif

@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "rpc/fs/dir.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "rpc/fs/attr-cache.h"
+#include "rpc/fs/names.h"
+#include "rpc/fs/revalidate.h"
+#include "rpc/fs/settle.h"
+
+/* In one operation; a directory that changes faster cannot be listed. */
+#define MAX_RESCANS 16
+
+static void revalidate_dir(struct fs_op *op, int status)
+{
+	if (status)
+		fs_op_return(op, status);
+	else
+		fs_need_attr_for_open(op, op->inode, fs_op_resume);
+}
+
+static void check_dir(struct fs_op *op, int status)
+{
+	if (status)
+		fs_op_return(op, status);
+	else
+		fs_need_access(op, op->inode, R_OK, revalidate_dir);
+}
+
+void fs_need_listable(struct fs_op *op, fs_step_fn next)
+{
+	fs_op_push(op, next);
+	fs_need_settled(op, op->inode, check_dir);
+}
+
+struct fs_dir *fs_dir_open(struct fs_op *op)
+{
+	struct fs_dir *dir = calloc(1, sizeof(*dir));
+
+	if (!dir)
+		return NULL;
+	dir->inode = fs_inode_get(op->inode);
+	dir->inode->opens++;
+	dir->cred = *fs_op_cred(op);
+	pthread_mutex_lock(&op->cache->opens_lock);
+	cds_list_add(&dir->in_cache, &op->cache->dirs);
+	pthread_mutex_unlock(&op->cache->opens_lock);
+	return dir;
+}
+
+void fs_dir_close(struct fs_dir *dir)
+{
+	struct fs_inode *inode = dir->inode;
+	struct fs_cache *cache = inode->cache;
+
+	fs_hold(inode);
+	pthread_mutex_lock(&cache->opens_lock);
+	cds_list_del(&dir->in_cache);
+	pthread_mutex_unlock(&cache->opens_lock);
+	fs_batch_put(dir->batch);
+	fs_listed_clear(cache, &dir->listed, false);
+	free(dir);
+	inode->opens--;
+	fs_unhold(inode);
+	fs_inode_put(inode);
+}
+
+size_t fs_dir_next(const struct fs_dir *dir, size_t index)
+{
+	while (index < dir->batch->count &&
+	       fs_listed_before(&dir->listed, dir->batch->entries[index].name))
+		index++;
+	return index;
+}
+
+static void keep_batch(struct fs_dir *dir, struct fs_batch *batch)
+{
+	fs_batch_put(dir->batch);
+	dir->batch = batch;
+}
+
+static void seek(struct fs_op *op, const struct fs_batch *batch)
+{
+	op->list.start = (struct rdmanfs_cursor){ .cookie = op->list.cookie };
+	if (batch && op->list.cookie)
+		memcpy(op->list.start.verifier, batch->end.verifier,
+		       sizeof(batch->end.verifier));
+	fs_listed_clear(op->cache, &op->list.dir->listed, op->list.cookie);
+}
+
+static void leave_batch(struct fs_op *op, const struct fs_batch *batch)
+{
+	for (size_t i = 0; i < batch->count; i++)
+		fs_listed_add(op->cache, &op->list.dir->listed,
+			      batch->entries[i].name);
+	op->list.cookie = batch->end.cookie;
+}
+
+/* -EAGAIN: not in this batch; op->list.start says which comes next. */
+static int find_in(struct fs_op *op, const struct fs_batch *batch)
+{
+	ssize_t index =
+		batch ? fs_batch_index_after(batch, op->list.cookie) : -1;
+
+	if (!batch || (index < 0 && !op->list.seeking)) {
+		seek(op, batch);
+		return -EAGAIN;
+	}
+	if (index >= 0) {
+		op->list.index = fs_dir_next(op->list.dir, (size_t)index);
+		if (batch->eof || op->list.index < batch->count)
+			return 0;
+		leave_batch(op, batch);
+	} else if (batch->eof) {
+		/* The place has gone, and we cannot tell what came after it. */
+		return -EIO;
+	}
+	op->list.start = batch->end;
+	return -EAGAIN;
+}
+
+static void batch_read(struct fs_op *op, int status);
+
+static void read_batch(struct fs_op *op)
+{
+	unsigned int flags =
+		op->cache->settings.readdir_plus ? RDMANFS_READDIR_PLUS : 0;
+
+	op->list.cursor = op->list.start;
+	fs_op_sent(op,
+		   rdmanfs_readdir(op->cache->fs, fs_handle(op->inode),
+				   &op->list.cursor, flags, &op->list.listing,
+				   &op->result, fs_op_call(op, batch_read)));
+}
+
+static void advance(struct fs_op *op, int status)
+{
+	struct fs_dir *dir = op->list.dir;
+
+	if (status) {
+		fs_op_return(op, status);
+		return;
+	}
+	while ((status = find_in(op, dir->batch)) == -EAGAIN) {
+		struct fs_batch *batch =
+			fs_listings_find(op->inode, &op->list.start);
+
+		if (!batch) {
+			read_batch(op);
+			return;
+		}
+		keep_batch(dir, batch);
+	}
+	fs_op_return(op, status);
+}
+
+/* Each inode's lock can let a change to the directory in. */
+static void cache_names(struct fs_op *op)
+{
+	struct fs_inode *dir = op->inode;
+	uint64_t changed_at = dir->entries_changed_at;
+	const struct rdmanfs_entry *entry;
+
+	for (size_t i = 0; (entry = rdmanfs_listing_entry(op->list.listing, i));
+	     i++) {
+		struct fs_inode *inode;
+
+		if (!entry->fh || !entry->attr)
+			continue;
+		inode = fs_inode_obtain(op->cache, entry->fh, entry->attr,
+					op->sent);
+		if (inode && inode != op->cache->root && inode != dir &&
+		    dir->entries_changed_at == changed_at)
+			fs_name_set(dir, entry->name, inode, true);
+		fs_unhold(inode);
+		fs_inode_put(inode);
+	}
+}
+
+static struct fs_batch *take_listing(struct fs_op *op)
+{
+	struct fs_inode *dir = op->inode;
+	bool current = op->sent > dir->entries_changed_at;
+	struct fs_batch *batch = fs_batch_create(dir, op->list.listing);
+
+	fs_inode_update(dir,
+			op->result.dir.attr.mode ? &op->result.dir :
+						   &op->result.object,
+			op->sent, FS_SEEN);
+	if (batch) {
+		batch->start = op->list.start;
+		batch->end = op->list.cursor;
+	}
+	if (batch && current) {
+		fs_listings_add(dir, batch);
+		cache_names(op);
+		if (!batch->start.cookie)
+			dir->entries_wanted = false;
+	}
+	rdmanfs_listing_destroy(op->list.listing);
+	return batch;
+}
+
+/*
+ * The server has withdrawn its cookies. Start from the top, and leave out the
+ * names that were listed or, if we do not know them, look for the cookie.
+ */
+static void rescan(struct fs_op *op)
+{
+	struct fs_listed *listed = &op->list.dir->listed;
+
+	if (op->list.rescans++ == MAX_RESCANS) {
+		fs_op_return(op, -EIO);
+		return;
+	}
+	op->list.seeking = listed->incomplete;
+	if (!listed->incomplete) {
+		fs_listed_start_again(listed);
+		op->list.cookie = 0;
+	}
+	op->list.start = (struct rdmanfs_cursor){ 0 };
+	fs_inode_invalidate(op->inode);
+	read_batch(op);
+}
+
+static void batch_read(struct fs_op *op, int status)
+{
+	struct fs_batch *batch = status ? NULL : take_listing(op);
+
+	if (op->abandoned) {
+		fs_batch_put(batch);
+		fs_op_return(op, -ECANCELED);
+	} else if (status == -ESPIPE) {
+		rescan(op);
+	} else if (!batch) {
+		fs_op_return(op, status ?: -ENOMEM);
+	} else {
+		keep_batch(op->list.dir, batch);
+		advance(op, 0);
+	}
+}
+
+void fs_dir_read(struct fs_op *op, fs_step_fn next)
+{
+	fs_op_push(op, next);
+	op->list.seeking = false;
+	op->list.rescans = 0;
+	if (op->list.rewind && op->list.dir->batch) {
+		keep_batch(op->list.dir, NULL);
+		fs_need_attr(op, op->inode, advance);
+	} else {
+		advance(op, 0);
+	}
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Open directories, and finding the batch that a listing needs next. */
+#ifndef RPC_FS_DIR_H
+#define RPC_FS_DIR_H
+
+#include "rpc/fs/listed.h"
+#include "rpc/fs/listings.h"
+#include "rpc/fs/op.h"
+
+/* Under its inode's lock. It keeps its batch, even one that is no longer true.
+ */
+struct fs_dir {
+	struct cds_list_head in_cache; /* cache->opens_lock */
+	struct fs_inode *inode;
+	struct fs_batch *batch;
+	struct fs_listed listed;
+	struct rpcrdma_cred cred; /* of the open */
+};
+
+/* Checks that op->inode may be listed, with close-to-open consistency. */
+void fs_need_listable(struct fs_op *op, fs_step_fn next);
+/* After that; NULL without memory. */
+struct fs_dir *fs_dir_open(struct fs_op *op);
+/* It holds the inode. */
+void fs_dir_close(struct fs_dir *dir);
+
+/*
+ * Finds what follows op->list.cookie in op->list.dir; set op->list.rewind to
+ * see changes since the listing began. That is entry op->list.index of the
+ * directory's batch or, if that is its count, nothing. The directory of an
+ * operation that has been abandoned may be closed.
+ */
+void fs_dir_read(struct fs_op *op, fs_step_fn next);
+/* The first index in the batch, from this one on, that has not been listed. */
+size_t fs_dir_next(const struct fs_dir *dir, size_t index);
+
+#endif

@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * What is cached of one object on the server. It extends the inode of rpc/nfs,
+ * which has the handle, the dirty ranges and the count of failed writes.
+ */
+#ifndef RPC_FS_INODE_H
+#define RPC_FS_INODE_H
+
+#include "rpc/fs/cache.h"
+#include "rpc/nfs/core/inode.h"
+
+struct fs_access_entry;
+struct fs_silly_name;
+
+/*
+ * Its lock guards all that is neither atomic nor said to be another's. Times
+ * are fs_now(), and "sent" is always when the call in question was made.
+ */
+struct fs_inode {
+	struct nfs_inode *base;
+	struct fs_cache *cache;
+	pthread_mutex_t lock;
+
+	/* attr-cache.h */
+	struct rdmanfs_attr attr; /* the size includes our unsent writes */
+	uint64_t updated_at;
+	uint64_t expired_at; /* when we last learnt that attr is behind */
+	uint64_t modified_at; /* when a write of ours last ended */
+	uint64_t valid_until;
+	uint64_t lifetime; /* grows while the object stays the same */
+	uint32_t generation; /* counts changes that may not be ours; never 0 */
+	_Atomic uint64_t number; /* st_ino */
+	atomic_bool unlinked;
+	atomic_bool stale;
+
+	struct fs_access_entry *access; /* most recently used first */
+	struct fs_name *name; /* the latest that led here; the names' lock */
+	atomic_int opens; /* by the user, those under way included */
+
+	/* settle.h */
+	uint32_t unsettled;
+	uint32_t removals; /* of its names, under way */
+	uint64_t tickets;
+	struct cds_list_head settle_queue;
+
+	/* Regular files; sync.h */
+	struct cds_list_head files;
+	struct fs_silly_name *silly;
+	uint32_t writes; /* in flight */
+	bool syncing;
+	struct cds_list_head sync_queue;
+	uint64_t unsynced_since; /* when the first such write was sent, or 0 */
+	uint64_t written_at;
+	uint64_t synced_at; /* when the last sync that has ended began */
+	unsigned int errors_seen; /* the count when we last looked */
+	unsigned int errors_reported; /* to any caller, or to the observer */
+	unsigned int errors_synced; /* to an fsync */
+
+	/* Directories */
+	uint64_t entries_changed_at;
+	atomic_bool entries_wanted; /* listings are followed by look-ups */
+
+	char *link_text;
+	uint64_t upper[]; /* the observer's */
+};
+
+static inline const struct rdmanfs_fh *fs_handle(const struct fs_inode *inode)
+{
+	return &inode->base->fh;
+}
+
+/* References need no lock, and NULL will do for an inode. */
+static inline struct fs_inode *fs_inode_get(struct fs_inode *inode)
+{
+	if (inode)
+		nfs_inode_pin_again(inode->base);
+	return inode;
+}
+
+static inline void fs_inode_put(struct fs_inode *inode)
+{
+	if (inode)
+		nfs_inode_unpin(inode->base);
+}
+
+/* Whether the attributes may have yet to show writes of ours. */
+static inline bool fs_inode_has_writes(const struct fs_inode *inode)
+{
+	return inode->writes || inode->unsynced_since;
+}
+
+#endif

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "rpc/fs/io.h"
+
+#include <errno.h>
+#include <sys/param.h>
+
+#include "rpc/fs/attr-cache.h"
+
+void fs_read_send(struct fs_op *op, void *buffer, fs_step_fn next)
+{
+	fs_op_sent(op, rdmanfs_read(op->file->handle, buffer, op->io.size,
+				    op->io.offset, &op->result,
+				    fs_op_file_call(op, next)));
+}
+
+void fs_read_end(struct fs_op *op)
+{
+	fs_inode_update(op->inode, &op->result.object, op->sent, FS_SEEN);
+}
+
+int fs_write_fit(struct fs_op *op)
+{
+	uint64_t limit = op->cache->info.max_file_size;
+
+	if (op->io.offset >= limit)
+		return -EFBIG;
+	op->io.size = MIN(op->io.size, limit - op->io.offset);
+	return 0;
+}
+
+void fs_write_begin(struct fs_op *op)
+{
+	struct fs_inode *inode = op->inode;
+
+	inode->writes++;
+	op->cache->nr_writes++;
+	op->io.size_before = inode->attr.size;
+	inode->attr.size = MAX(inode->attr.size, op->io.offset + op->io.size);
+}
+
+void fs_write_send(struct fs_op *op, const void *data, fs_step_fn next)
+{
+	fs_op_sent(op, rdmanfs_write(op->file->handle, data, op->io.size,
+				     op->io.offset, op->io.kind, &op->result,
+				     fs_op_file_call(op, next)));
+}
+
+void fs_write_end(struct fs_op *op, int status)
+{
+	struct fs_inode *inode = op->inode;
+	uint64_t end = op->io.offset + op->io.size;
+
+	inode->writes--;
+	op->cache->nr_writes--;
+	inode->modified_at = fs_now(op->cache);
+	if (op->io.kind != RDMANFS_WRITE_STABLE) {
+		inode->unsynced_since = inode->unsynced_since ?: op->sent;
+		inode->written_at = inode->modified_at;
+	}
+	if (status < 0) {
+		if (end > op->io.size_before && inode->attr.size == end)
+			inode->attr.size = op->io.size_before;
+		fs_inode_outdate(inode);
+	} else if (op->io.kind == RDMANFS_WRITE_STABLE) {
+		fs_inode_update(inode, &op->result.object, op->sent,
+				FS_MODIFIED);
+	}
+}
+
+static void report_to_fsync(struct fs_op *op, int status)
+{
+	fs_op_return(
+		op, status ?: fs_error_for_fsync(op->inode, &op->file->errors));
+}
+
+void fs_fsync(struct fs_op *op, fs_step_fn next)
+{
+	fs_op_push(op, next);
+	fs_need_synced(op, op->inode, report_to_fsync);
+}
+
+static void report_to_close(struct fs_op *op, int status)
+{
+	fs_op_return(
+		op, status ?: fs_error_for_close(op->inode, &op->file->errors));
+}
+
+void fs_flush(struct fs_op *op, fs_step_fn next)
+{
+	fs_op_push(op, next);
+	if (fs_file_allows(op->file, FS_WRITES))
+		fs_need_synced(op, op->inode, report_to_close);
+	else
+		fs_op_return(op, 0);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Reading and writing op->io through op->file, whose inode is op->inode. Data
+ * is copied and submitted with no lock held: send from fs_op_after_unlock().
+ */
+#ifndef RPC_FS_IO_H
+#define RPC_FS_IO_H
+
+#include "rpc/fs/file.h"
+
+/* The next step gets the count, and calls fs_read_end() if that is one. */
+void fs_read_send(struct fs_op *op, void *buffer, fs_step_fn next);
+void fs_read_end(struct fs_op *op);
+
+/* Shortens a write that crosses the server's limit, as write(2) should. */
+int fs_write_fit(struct fs_op *op);
+/* From here on the inode's size includes it. */
+void fs_write_begin(struct fs_op *op);
+/* Any number of times; the next step gets the count. */
+void fs_write_send(struct fs_op *op, const void *data, fs_step_fn next);
+void fs_write_end(struct fs_op *op, int status);
+
+/* Syncs, and reports failed writes as fsync(2) does, or as close(2) does. */
+void fs_fsync(struct fs_op *op, fs_step_fn next);
+void fs_flush(struct fs_op *op, fs_step_fn next);
+
+#endif

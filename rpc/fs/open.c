@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "rpc/fs/open.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "rpc/fs/attr-cache.h"
+#include "rpc/fs/entries.h"
+#include "rpc/fs/names.h"
+#include "rpc/fs/revalidate.h"
+#include "rpc/fs/settle.h"
+
+int fs_open_rights(int flags)
+{
+	int mode = (flags & O_TRUNC) ? W_OK : 0;
+
+	if ((flags & O_ACCMODE) != O_WRONLY)
+		mode |= R_OK;
+	if ((flags & O_ACCMODE) != O_RDONLY)
+		mode |= W_OK;
+	return mode;
+}
+
+static int library_flags(int flags)
+{
+	/* Linux takes 3 to mean both rights but no I/O. */
+	if ((flags & O_ACCMODE) == O_ACCMODE)
+		flags &= ~O_WRONLY;
+	return flags & (O_ACCMODE | O_TRUNC);
+}
+
+/* -ESTALE if the handle has meanwhile been given to something else. */
+static int attach(struct fs_op *op, struct fs_inode *inode)
+{
+	op->opened = op->make.file;
+	fs_file_attach(op->opened, inode);
+	return op->opened->handle->inode == inode->base ? 0 : -ESTALE;
+}
+
+static void open_ended(struct fs_op *op, int status)
+{
+	fs_count_open(op->inode, -1);
+	fs_op_return(op, status);
+}
+
+static void check_still_linked(struct fs_op *op, int status)
+{
+	/* Someone has replaced it, and the server still has it open. */
+	if (!status && op->inode->unlinked && fs_names_lead_to(op->inode))
+		status = -ESTALE;
+	open_ended(op, status);
+}
+
+static void opened(struct fs_op *op, int status)
+{
+	struct fs_inode *inode = op->inode;
+	bool truncated = op->make.flags & O_TRUNC;
+
+	if (truncated)
+		fs_inode_truncated(inode, 0, !status && !op->abandoned);
+	if (status) {
+		fs_file_discard(op->make.file);
+		open_ended(op, status);
+		return;
+	}
+	fs_inode_update(inode, &op->result.object, op->sent,
+			truncated ? FS_TRUNCATED : FS_SEEN);
+	if (op->result.object.attr.mode)
+		op->attr_fetched = inode;
+	if (attach(op, inode))
+		open_ended(op, -ESTALE);
+	else
+		fs_need_attr_for_open(op, inode, check_still_linked);
+}
+
+static void send_open(struct fs_op *op, int status)
+{
+	if (!status) {
+		op->make.file = fs_file_create(op, op->make.flags);
+		status = op->make.file ? 0 : -ENOMEM;
+	}
+	if (status) {
+		open_ended(op, status);
+		return;
+	}
+	fs_op_sent(op, rdmanfs_open(op->cache->fs, fs_handle(op->inode),
+				    library_flags(op->make.flags),
+				    &op->make.file->handle, &op->result,
+				    fs_op_call(op, opened)));
+}
+
+/*
+ * An NFSv4 OPEN is checked by the server, but leniently: for an owner, and for
+ * reading a program. It will do where the mode gives no cause for either.
+ */
+static bool open_is_check_enough(const struct fs_op *op)
+{
+	const struct rdmanfs_attr *attr = &op->inode->attr;
+	uint32_t allowed = attr->mode >> 6;
+
+	if (attr->uid != op->cred.uid)
+		allowed &= attr->mode & (attr->mode >> 3);
+	return op->cache->server_checks_opens && !(op->make.rights & X_OK) &&
+	       fs_inode_is_fresh(op->inode) &&
+	       !((uint32_t)op->make.rights & ~allowed);
+}
+
+static void check_open(struct fs_op *op, int status)
+{
+	if (status)
+		open_ended(op, status);
+	else
+		fs_need_access(op, op->inode,
+			       open_is_check_enough(op) ? F_OK :
+							  op->make.rights,
+			       send_open);
+}
+
+/* Until our writes are synced, we cannot believe that the file has shrunk. */
+static void sync_first(struct fs_op *op, int status)
+{
+	if (!status &&
+	    ((op->make.flags & O_TRUNC) || op->cache->settings.close_to_open))
+		fs_need_synced(op, op->inode, check_open);
+	else
+		check_open(op, status);
+}
+
+/* A removal that comes later will spare the file; an earlier one will not. */
+void fs_open(struct fs_op *op, fs_step_fn next)
+{
+	fs_op_push(op, next);
+	fs_count_open(op->inode, 1);
+	if (op->inode->removals)
+		fs_need_settled(op, op->inode, sync_first);
+	else
+		sync_first(op, 0);
+}
+
+/* Another client can make the name after the caller's look-up. */
+static bool may_have_existed(const struct fs_op *op)
+{
+	const struct rdmanfs_change *dir = &op->result.dir;
+	const struct rdmanfs_attr *attr = &op->child->attr;
+
+	if (op->make.flags & O_EXCL)
+		return false;
+	return attr->size || fs_inode_has_writes(op->child) ||
+	       (attr->uid != op->cred.uid && dir->atomic &&
+		dir->change_before == dir->attr.change);
+}
+
+static void truncated_late(struct fs_op *op, int status)
+{
+	fs_inode_truncated(op->child, 0, !status && !op->abandoned);
+	if (!status)
+		fs_inode_update(op->child, &op->result.object, op->sent,
+				FS_TRUNCATED);
+	fs_op_return(op, status);
+}
+
+static void truncate_late(struct fs_op *op, int status)
+{
+	static const struct rdmanfs_attr empty;
+
+	if (status)
+		fs_op_return(op, status);
+	else
+		fs_op_sent(op, rdmanfs_setattr(op->cache->fs,
+					       fs_handle(op->child), &empty,
+					       RDMANFS_SET_SIZE, &op->result,
+					       fs_op_call(op, truncated_late)));
+}
+
+/* We may have been writing to it under another name. */
+static void open_existing(struct fs_op *op, int status)
+{
+	if (!status && (op->make.flags & O_TRUNC))
+		fs_need_synced(op, op->child, truncate_late);
+	else
+		fs_op_return(op, status);
+}
+
+static void created(struct fs_op *op, int status)
+{
+	int rc = fs_entry_created(op, status);
+
+	if (status) {
+		fs_file_discard(op->make.file);
+		fs_op_return(op, status);
+	} else if (rc) {
+		/* With no inode of its own, the directory's serves to close it.
+		 */
+		attach(op, op->inode);
+		fs_op_return(op, rc);
+	} else if (attach(op, op->child) || !S_ISREG(op->child->attr.mode)) {
+		fs_op_return(op, -ESTALE);
+	} else if (may_have_existed(op)) {
+		fs_need_access(op, op->child, op->make.rights, open_existing);
+	} else {
+		fs_op_return(op, 0);
+	}
+}
+
+void fs_create(struct fs_op *op, fs_step_fn next)
+{
+	int flags = op->make.flags;
+
+	fs_op_push(op, next);
+	op->make.file = fs_file_create(op, flags);
+	if (!op->make.file) {
+		fs_op_return(op, -ENOMEM);
+		return;
+	}
+	fs_op_sent(op,
+		   rdmanfs_create(op->cache->fs, fs_handle(op->inode), op->name,
+				  library_flags(flags & ~O_TRUNC) |
+					  (flags & O_EXCL),
+				  op->make.mode, &op->make.file->handle,
+				  &op->result, fs_op_call(op, created)));
+}

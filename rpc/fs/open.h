@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Opening files, with close-to-open consistency. Both take op->make.flags and
+ * op->make.rights. They leave the file in op->opened, perhaps even if they
+ * fail.
+ */
+#ifndef RPC_FS_OPEN_H
+#define RPC_FS_OPEN_H
+
+#include "rpc/fs/file.h"
+
+/* What open(2)'s flags ask of a file, as R_OK and W_OK. */
+int fs_open_rights(int flags);
+
+/* Opens op->inode, a regular file. -ESTALE: walk to it again. */
+void fs_open(struct fs_op *op, fs_step_fn next);
+/*
+ * Opens op->name in op->inode, making it with op->make.mode if it is not there.
+ * Sets op->child. -ESTALE also if the name is not a regular file's.
+ */
+void fs_create(struct fs_op *op, fs_step_fn next);
+
+#endif
