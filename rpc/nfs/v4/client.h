@@ -2,12 +2,14 @@
 /*
  * One NFSv4.1 client: its identity, its session, and what waits for them.
  *
- * Users' operations (dispatch.c) run on their callers' threads. Two threads
- * work while the application is idle: the manager (manager.c) renews the lease,
- * recovers and cleans up; the watcher (trunking.c) admits connections.
+ * Users' operations (dispatch.c) run on their callers' threads. While the
+ * application is idle, the manager's thread (manager.c) renews the lease,
+ * recovers and cleans up, and librpcrdma's internal work admits connections
+ * (trunking.c).
  *
  * One mutex guards all of it, opens and locks included. It nests inside the
- * common code's locks and outside librpcrdma's, and is never held over a call.
+ * common code's locks and outside librpcrdma's, and is never held while
+ * waiting.
  */
 #ifndef RPC_NFS_V4_CLIENT_H
 #define RPC_NFS_V4_CLIENT_H
@@ -63,11 +65,20 @@ enum nfs4_stat {
 	NFS4_STAT_COUNT
 };
 
-/* What a connection was last checked against. */
+/* Where a connection leads */
+enum nfs4_verdict {
+	NFS4_PATH_SILENT, /* not known */
+	NFS4_PATH_GOOD,
+	NFS4_PATH_OTHER_SERVER,
+	NFS4_PATH_NO_SESSION, /* the server's name, but not our session */
+};
+
+/* A connection's latest check, and what the counters were as that began. */
 struct nfs4_path {
 	uint64_t reconnects;
 	uint32_t epoch;
-	bool foreign; /* it led to another server */
+	bool checking;
+	enum nfs4_verdict verdict;
 };
 
 struct nfs4_client {
@@ -78,10 +89,10 @@ struct nfs4_client {
 	bool hard;
 	bool attached;
 	pthread_t manager;
-	pthread_t watcher;
+	struct rpcrdma_listener listener;
 
 	pthread_mutex_t lock;
-	pthread_cond_t changed; /* what the threads, and detach, wait for */
+	pthread_cond_t changed; /* for the manager, attach and detach */
 
 	/* The client ID. An epoch, from 1, lasts while it keeps its state. */
 	uint64_t incarnation; /* our verifier */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Blocking compounds, for attaching and for our own threads. All are called
+ * Blocking compounds, for attaching and for the manager. All are called
  * with the client's lock held, and drop it while they wait.
  *
  * They return 0 once the server has answered, with its verdict in the

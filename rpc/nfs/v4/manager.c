@@ -66,6 +66,7 @@ static int restore(struct nfs4_client *client)
 		return rc;
 	client->fs->state_recoveries++;
 	client->ready = true;
+	nfs4_trunking_review(client);
 	nfs4_dispatch(client);
 	return 0;
 }
@@ -152,6 +153,8 @@ static int work(struct nfs4_client *client, struct schedule *schedule)
 	if (client->renew_now || now >= schedule->renewal) {
 		client->renew_now = false;
 		note_renewal(client, schedule, now);
+		/* In case a check could not start, for lack of memory. */
+		nfs4_trunking_review(client);
 		return nfs4_renew_lease(client);
 	}
 	if (client->recovery_due) {
@@ -239,28 +242,11 @@ static void *manage(void *object)
 	return NULL;
 }
 
-static void announce_stop(struct nfs4_client *client)
-{
-	client->stopping = true;
-	pthread_cond_broadcast(&client->changed);
-}
-
 int nfs4_manager_start(struct nfs4_client *client)
 {
-	int rc = nfs_spawn(&client->watcher, nfs4_watch_paths, client,
-			   "rdmanfs-paths");
+	int rc = nfs_spawn(&client->manager, manage, client, "rdmanfs-state");
 
-	if (rc)
-		return rc;
-	rc = nfs_spawn(&client->manager, manage, client, "rdmanfs-state");
-	if (!rc) {
-		client->attached = true;
-		return 0;
-	}
-	announce_stop(client);
-	pthread_mutex_unlock(&client->lock);
-	pthread_join(client->watcher, NULL);
-	pthread_mutex_lock(&client->lock);
+	client->attached = !rc;
 	return rc;
 }
 
@@ -269,7 +255,8 @@ void nfs4_manager_stop(struct nfs4_client *client)
 	uint64_t replies;
 
 	pthread_mutex_lock(&client->lock);
-	announce_stop(client);
+	client->stopping = true;
+	pthread_cond_broadcast(&client->changed);
 	do {
 		uint64_t deadline = nfs4_now_ms() + SILENCE_MS;
 
@@ -281,5 +268,4 @@ void nfs4_manager_stop(struct nfs4_client *client)
 
 	rpcrdma_shutdown(client->fs->client);
 	pthread_join(client->manager, NULL);
-	pthread_join(client->watcher, NULL);
 }

@@ -5,12 +5,12 @@
 
 #include "rpc/nfs/v4/client.h"
 
-/* Starts it and the watcher. With the client's lock held. */
+/* With the client's lock held. */
 int nfs4_manager_start(struct nfs4_client *client);
 
 /*
  * Lets it give back all state and leave the server, for as long as that
- * answers; then shuts the RPC client down and joins both threads.
+ * answers; then shuts the RPC client down and joins the thread.
  */
 void nfs4_manager_stop(struct nfs4_client *client);
 

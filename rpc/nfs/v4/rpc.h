@@ -8,7 +8,7 @@
  * NFS4_IN_PROGRESS leaves the slot taken, and the compound must go again as it
  * was. Every other outcome gives the slot back. After that one or NFS4_DELAYED
  * the sender waits for nfs4_rpc_delay_ms(), in its own way: a user's call with
- * a task (dispatch.c), the manager asleep (control.c).
+ * a task (dispatch.c), as does a path's check; the manager asleep (control.c).
  *
  * The client's lock is held for those that take the client.
  */

@@ -10,23 +10,13 @@
 #define MAX_MESSAGE (NFS_MAX_IO + NFS4_IO_OVERHEAD + NFS4_PATH_OVERHEAD)
 #define CALLBACK_PROGRAM 0x40000000
 
-int nfs4_exchange_id(struct nfs4_client *client, int connection,
-		     unsigned int timeout_ms, EXCHANGE_ID4resok *server)
+void nfs4_exchange_id_args(struct nfs4_client *client, EXCHANGE_ID4args *args)
 {
-	EXCHANGE_ID4args args = {
+	*args = (EXCHANGE_ID4args){
 		.ownerid = client->owner,
 		.flags = EXCHGID4_FLAG_USE_NON_PNFS,
 	};
-	struct nfs4_control control;
-
-	memcpy(args.verifier, &client->incarnation, sizeof(args.verifier));
-	nfs4_control_init_alone(&control, client, NFS4_STAT_EXCHANGE_ID);
-	control.connection = connection;
-	if (timeout_ms)
-		control.timeout_ms = timeout_ms;
-	return nfs4_control_errno(
-		&control,
-		nfs4_control_run(&control, NFS4_EXCHANGE_ID, &args, server));
+	memcpy(args->verifier, &client->incarnation, sizeof(args->verifier));
 }
 
 static bool same_bytes(const bytes4 *a, const bytes4 *b)
@@ -52,9 +42,16 @@ bool nfs4_server_knows_us(const struct nfs4_client *client,
 
 static int identify(struct nfs4_client *client, int connection)
 {
+	struct nfs4_control control;
 	EXCHANGE_ID4resok server;
-	int rc = nfs4_exchange_id(client, connection, 0, &server);
+	EXCHANGE_ID4args args;
+	int rc;
 
+	nfs4_exchange_id_args(client, &args);
+	nfs4_control_init_alone(&control, client, NFS4_STAT_EXCHANGE_ID);
+	control.connection = connection;
+	rc = nfs4_control_run(&control, NFS4_EXCHANGE_ID, &args, &server);
+	rc = nfs4_control_errno(&control, rc);
 	if (rc)
 		return rc;
 	if (!nfs4_server_knows_us(client, &server)) {

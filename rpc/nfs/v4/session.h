@@ -10,10 +10,8 @@
 /* And for the steps that walk a path, open a file and close it. */
 #define NFS4_PATH_OVERHEAD 1024
 
-/* Asks who is at the other end of a connection. 0 or -errno. */
-int nfs4_exchange_id(struct nfs4_client *client, int connection,
-		     unsigned int timeout_ms, EXCHANGE_ID4resok *server);
-/* Whether that is the server we know, and whether it still knows us. */
+void nfs4_exchange_id_args(struct nfs4_client *client, EXCHANGE_ID4args *args);
+/* Whether its reply names the server we know, and whether that knows us. */
 bool nfs4_same_server(const struct nfs4_client *client,
 		      const EXCHANGE_ID4resok *server);
 bool nfs4_server_knows_us(const struct nfs4_client *client,

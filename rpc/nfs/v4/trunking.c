@@ -1,26 +1,27 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * With one server address every connection is admitted. With several, each is
+ * checked (path-check.c) once for each time that it is made, and once for each
+ * client ID. Nothing polls: what is due is worked out afresh whenever a
+ * connection comes or goes, a check ends, or the session becomes ready.
+ *
+ * Attaching waits for the first checks, and fails if an address is another
+ * server's. Later on such an address is only left unused.
+ */
 #include "rpc/nfs/v4/trunking.h"
 
 #include <errno.h>
-#include <string.h>
+#include <urcu/compiler.h>
 
 #include "rpc/nfs/core/error.h"
-#include "rpc/nfs/v4/session.h"
+#include "rpc/nfs/v4/control.h"
+#include "rpc/nfs/v4/path-check.h"
 
 /* An address has this long, or this many attempts, to join from the start. */
 #define FIRST_ATTEMPTS_MS 3000
 #define FIRST_ATTEMPTS 2
-#define CHECK_TIMEOUT_MS 3000
 /* Longer than the pause between two attempts to connect */
 #define HOME_WAIT_MS 2500
-#define WATCH_INTERVAL_MS 500
-
-enum verdict {
-	PATH_GOOD,
-	PATH_OTHER_SERVER,
-	PATH_NO_SESSION, /* the server's name, but not our session */
-	PATH_SILENT,
-};
 
 static int count(const struct nfs4_client *client)
 {
@@ -58,20 +59,109 @@ int nfs4_trunking_choose(struct nfs4_client *client)
 	uint64_t deadline = nfs4_now_ms() + HOME_WAIT_MS;
 	int other;
 
-	do {
+	for (;;) {
 		struct rpcrdma_connection_info info =
 			info_of(client, client->home);
 
 		if (info.up && info.admitted)
 			return client->home;
-	} while (nfs4_now_ms() < deadline && nfs4_pause(client, 20));
-
+		if (client->stopping || nfs4_now_ms() >= deadline)
+			break;
+		nfs4_wait(client, deadline);
+	}
 	other = usable_other_than(client, client->home);
 	if (other != NFS4_ANY_CONNECTION)
 		client->home = other;
 	return other;
 }
 
+static bool alone(const struct nfs4_client *client, int connection)
+{
+	return usable_other_than(client, connection) == NFS4_ANY_CONNECTION;
+}
+
+static void take_verdict(struct nfs4_client *client, int connection,
+			 enum nfs4_verdict verdict)
+{
+	bool only_way = client->attached && alone(client, connection);
+
+	client->paths[connection].checking = false;
+	client->paths[connection].verdict = verdict;
+	/* Without our session it has restarted, and we must reach it somehow.
+	 */
+	if (verdict == NFS4_PATH_GOOD ||
+	    (verdict == NFS4_PATH_NO_SESSION && only_way))
+		admit(client, connection, true);
+	else if (verdict == NFS4_PATH_OTHER_SERVER && !only_way)
+		admit(client, connection, false);
+	pthread_cond_broadcast(&client->changed);
+	nfs4_trunking_review(client);
+}
+
+static struct nfs4_path unchecked(const struct nfs4_client *client,
+				  const struct rpcrdma_connection_info *info)
+{
+	return (struct nfs4_path){ .reconnects = info->reconnects,
+				   .epoch = client->epoch };
+}
+
+static void check(struct nfs4_client *client, int connection,
+		  const struct rpcrdma_connection_info *info)
+{
+	struct nfs4_path *path = &client->paths[connection];
+
+	*path = unchecked(client, info);
+	path->checking = nfs4_path_check(client, connection, take_verdict);
+}
+
+static bool check_is_due(const struct nfs4_client *client, int connection,
+			 const struct rpcrdma_connection_info *info)
+{
+	const struct nfs4_path *path = &client->paths[connection];
+	bool needed;
+
+	/* No event tells of a first attempt's success, so that is tried for. */
+	if (path->checking || (!info->up && info->connect_attempts > 1))
+		return false;
+	needed = !info->admitted && alone(client, connection);
+	/* An EXCHANGE_ID would replace the one that the manager confirms. */
+	if (!client->ready && !needed)
+		return false;
+	return path->verdict == NFS4_PATH_SILENT ||
+	       path->epoch != client->epoch ||
+	       path->reconnects != info->reconnects ||
+	       (needed && path->verdict != NFS4_PATH_OTHER_SERVER);
+}
+
+void nfs4_trunking_review(struct nfs4_client *client)
+{
+	if (!client->many_addresses || !client->attached || client->stopping)
+		return;
+	for (int i = 0; i < count(client) && !client->shut_down; i++) {
+		struct rpcrdma_connection_info info = info_of(client, i);
+
+		if (check_is_due(client, i, &info))
+			check(client, i, &info);
+	}
+}
+
+static void connection_changed(struct rpcrdma_listener *listener,
+			       const struct rpcrdma_event *event)
+{
+	struct nfs4_client *client =
+		caa_container_of(listener, struct nfs4_client, listener);
+
+	pthread_mutex_lock(&client->lock);
+	/* If the server restarted, its grace period is running. */
+	if (event->up) {
+		client->renew_now = true;
+		pthread_cond_broadcast(&client->changed);
+	}
+	nfs4_trunking_review(client);
+	pthread_mutex_unlock(&client->lock);
+}
+
+/* Failed attempts are not events, so this has to look. */
 static void await_first_attempts(struct nfs4_client *client)
 {
 	uint64_t deadline = nfs4_now_ms() + FIRST_ATTEMPTS_MS;
@@ -90,6 +180,8 @@ void nfs4_trunking_begin(struct nfs4_client *client)
 {
 	if (client->many_addresses)
 		await_first_attempts(client);
+	client->listener.notify = connection_changed;
+	rpcrdma_listener_add(client->fs->client, &client->listener);
 	for (int i = count(client) - 1; i >= 0; i--) {
 		admit(client, i, !client->many_addresses);
 		if (info_of(client, i).up)
@@ -98,135 +190,42 @@ void nfs4_trunking_begin(struct nfs4_client *client)
 	admit(client, client->home, true);
 }
 
-/*
- * Ganesha gives each of its addresses client IDs of their own, yet serves a
- * session on all of them. Naming a slot that cannot exist tells whether the
- * session is there, and disturbs nothing.
- */
-static enum verdict look_for_session(struct nfs4_client *client, int connection)
+void nfs4_trunking_end(struct nfs4_client *client)
 {
-	SEQUENCE4args args = { .slotid = INT32_MAX,
-			       .highest_slotid = INT32_MAX };
-	struct nfs4_control control;
-	SEQUENCE4resok result;
-
-	memcpy(args.sessionid, client->slots.session, sizeof(args.sessionid));
-	nfs4_control_init_alone(&control, client, NFS4_STAT_SEQUENCE);
-	control.connection = connection;
-	control.timeout_ms = CHECK_TIMEOUT_MS;
-	if (nfs4_control_run(&control, NFS4_SEQUENCE, &args, &result))
-		return PATH_SILENT;
-	return control.rpc.compound.status == NFS4ERR_BADSLOT ? PATH_GOOD :
-								PATH_NO_SESSION;
+	rpcrdma_listener_remove(client->fs->client, &client->listener);
 }
 
-static enum verdict examine(struct nfs4_client *client, int connection)
+static void run_first_checks(struct nfs4_client *client)
 {
-	EXCHANGE_ID4resok server;
-	int rc =
-		nfs4_exchange_id(client, connection, CHECK_TIMEOUT_MS, &server);
+	for (int i = 0; i < count(client); i++) {
+		struct rpcrdma_connection_info info = info_of(client, i);
 
-	if (rc == -EPROTONOSUPPORT)
-		return PATH_OTHER_SERVER;
-	if (rc)
-		return PATH_SILENT;
-	if (!nfs4_same_server(client, &server))
-		return PATH_OTHER_SERVER;
-	if (nfs4_server_knows_us(client, &server))
-		return PATH_GOOD;
-	return look_for_session(client, connection);
+		if (info.admitted) {
+			client->paths[i] = unchecked(client, &info);
+			client->paths[i].verdict = NFS4_PATH_GOOD;
+		} else if (info.up) {
+			check(client, i, &info);
+		}
+	}
+	for (int i = 0; i < count(client); i++)
+		while (client->paths[i].checking)
+			pthread_cond_wait(&client->changed, &client->lock);
 }
 
 int nfs4_trunking_admit(struct nfs4_client *client)
 {
-	for (int i = 0; client->many_addresses && i < count(client); i++) {
+	if (!client->many_addresses)
+		return 0;
+	run_first_checks(client);
+	for (int i = 0; i < count(client); i++) {
+		enum nfs4_verdict verdict = client->paths[i].verdict;
 		struct rpcrdma_connection_info info = info_of(client, i);
-		enum verdict verdict = PATH_SILENT;
 
-		if (info.admitted)
-			verdict = PATH_GOOD;
-		else if (info.up)
-			verdict = examine(client, i);
-		if (verdict == PATH_SILENT)
-			continue;
-		if (verdict != PATH_GOOD)
+		if (verdict != NFS4_PATH_GOOD && verdict != NFS4_PATH_SILENT)
 			return nfs_fail(
 				-EXDEV,
 				"remoteports: %s is not the same NFS server as the addresses before it",
 				info.remote_address);
-		admit(client, i, true);
-		client->paths[i] = (struct nfs4_path){ info.reconnects,
-						       client->epoch, false };
 	}
 	return 0;
-}
-
-/* Once for each time that it is made, and for each client ID. */
-static void check(struct nfs4_client *client, int connection)
-{
-	struct rpcrdma_connection_info info = info_of(client, connection);
-	struct nfs4_path *path = &client->paths[connection];
-	struct nfs4_path now = { info.reconnects, client->epoch, false };
-	bool alone;
-
-	if (!info.up)
-		return;
-	alone = usable_other_than(client, connection) == NFS4_ANY_CONNECTION;
-	if (path->epoch == now.epoch && path->reconnects == now.reconnects &&
-	    (info.admitted || !alone || path->foreign))
-		return;
-	/* An EXCHANGE_ID would replace the one that the manager confirms. */
-	if (!client->ready && (info.admitted || !alone))
-		return;
-
-	switch (examine(client, connection)) {
-	case PATH_GOOD:
-		admit(client, connection, true);
-		break;
-	case PATH_NO_SESSION:
-		/* It has restarted, and this may be the only way to it. */
-		if (alone)
-			admit(client, connection, true);
-		break;
-	case PATH_OTHER_SERVER:
-		now.foreign = true;
-		if (!alone)
-			admit(client, connection, false);
-		break;
-	case PATH_SILENT:
-		return;
-	}
-	*path = now;
-}
-
-static uint64_t total_reconnects(const struct nfs4_client *client)
-{
-	uint64_t total = 0;
-
-	for (int i = 0; i < count(client); i++)
-		total += info_of(client, i).reconnects;
-	return total;
-}
-
-void *nfs4_watch_paths(void *object)
-{
-	struct nfs4_client *client = object;
-	uint64_t seen = 0;
-
-	pthread_mutex_lock(&client->lock);
-	while (nfs4_pause(client, WATCH_INTERVAL_MS) && !client->shut_down) {
-		uint64_t reconnects = total_reconnects(client);
-
-		/* If the server restarted, its grace period is running. */
-		if (reconnects != seen) {
-			seen = reconnects;
-			client->renew_now = true;
-			pthread_cond_broadcast(&client->changed);
-		}
-		for (int i = 0; client->many_addresses && i < count(client);
-		     i++)
-			check(client, i);
-	}
-	pthread_mutex_unlock(&client->lock);
-	return NULL;
 }

@@ -8,8 +8,13 @@
 
 #include "rpc/nfs/v4/client.h"
 
-/* Admits what needs no check: of several addresses, the first that answers. */
+/*
+ * Admits what needs no check: of several addresses, the first that answers.
+ * From then on it listens for connections that come and go.
+ */
 void nfs4_trunking_begin(struct nfs4_client *client);
+/* Stops listening. Without the lock. */
+void nfs4_trunking_end(struct nfs4_client *client);
 
 /* Admits the others that are up, or names one that is another server's. */
 int nfs4_trunking_admit(struct nfs4_client *client);
@@ -17,7 +22,7 @@ int nfs4_trunking_admit(struct nfs4_client *client);
 /* A connection on which to make a session, or NFS4_ANY_CONNECTION. May wait. */
 int nfs4_trunking_choose(struct nfs4_client *client);
 
-/* The watcher thread of a struct nfs4_client. It takes the lock itself. */
-void *nfs4_watch_paths(void *object);
+/* Starts the checks that are due; for when the session has become ready. */
+void nfs4_trunking_review(struct nfs4_client *client);
 
 #endif

@@ -74,6 +74,7 @@ static int join(struct nfs4_client *client)
 	rc = nfs4_manager_start(client);
 	if (rc)
 		return nfs_fail(rc, "cannot start a thread: %s", strerror(-rc));
+	nfs4_trunking_review(client);
 	fit_io_size(&fs->limits.rsize, client->channel.maxresponsesize);
 	fit_io_size(&fs->limits.wsize, client->channel.maxrequestsize);
 	return 0;
@@ -117,14 +118,17 @@ static int attach(struct rdmanfs *fs, struct nfs_attach *request)
 	if (rc && rc != -ETIMEDOUT)
 		retreat(client);
 	pthread_mutex_unlock(&client->lock);
-	if (rc)
+	if (rc) {
+		nfs4_trunking_end(client);
 		destroy(fs);
+	}
 	return rc;
 }
 
 static void detach(struct rdmanfs *fs)
 {
 	nfs4_manager_stop(fs->state);
+	nfs4_trunking_end(fs->state);
 }
 
 static void forget(struct rdmanfs_file *file)

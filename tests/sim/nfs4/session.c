@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* Versions, slots, replays and paths. */
+#include <glob.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -308,6 +309,79 @@ TEST(late_addresses_are_checked_when_they_answer)
 	assert_false(admitted(1));
 }
 
+/* The check of an address that answers after the attach gets no reply. */
+static void lose_a_late_check(void)
+{
+	sim_cut("192.0.2.102", SIM_LOSS_SILENT);
+	attach("remoteports=192.0.2.101-192.0.2.102");
+	model.drop_op = OP_EXCHANGE_ID;
+	sim_mend("192.0.2.102");
+	IDLE_UNTIL(!model.drop_op);
+}
+
+TEST(a_check_without_a_reply_is_made_again)
+{
+	lose_a_late_check();
+	IDLE_UNTIL(admitted(1));
+	assert_int_equal(model.ran[OP_EXCHANGE_ID], 3);
+	detach_cleanly();
+}
+
+TEST(a_detach_ends_a_check)
+{
+	lose_a_late_check();
+	detach_cleanly();
+}
+
+TEST(a_delayed_check_is_waited_out)
+{
+	sim_cut("192.0.2.102", SIM_LOSS_SILENT);
+	attach("remoteports=192.0.2.101-192.0.2.102");
+	model_fail(OP_EXCHANGE_ID, NFS4ERR_DELAY, 3);
+	sim_mend("192.0.2.102");
+	IDLE_UNTIL(admitted(1));
+	assert_int_equal(model.fail_times, 0);
+	detach_cleanly();
+}
+
+/* librdmanfs's own, apart from the one that looks up owners' names. */
+static unsigned int count_threads(void)
+{
+	unsigned int count = 0;
+	glob_t found;
+
+	assert_int_equal(glob("/proc/self/task/*/comm", 0, NULL, &found), 0);
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		FILE *file = fopen(found.gl_pathv[i], "r");
+		char name[32];
+
+		if (!file)
+			continue;
+		count += fgets(name, sizeof(name), file) &&
+			 !strncmp(name, "rdmanfs-", 8) &&
+			 strcmp(name, "rdmanfs-names\n") != 0;
+		fclose(file);
+	}
+	globfree(&found);
+	return count;
+}
+
+TEST(one_thread_reclaims_after_a_reconnect_while_idle)
+{
+	struct rdmanfs_file *file;
+
+	model.lease = 3600; /* so no renewal falls due */
+	attach("");
+	IDLE_UNTIL(count_threads() == 1);
+	file = open_file(O_RDWR);
+	assert_int_equal(lock_file(file, F_WRLCK, 0, 1), 0);
+	model_restart();
+	assert_int_equal(rpcrdma_connection_drop(rdmanfs_client(fs), 0), 0);
+	IDLE_UNTIL(model.reclaim_complete);
+	assert_int_equal(model_locked(), 1);
+	detach_cleanly();
+}
+
 TEST(a_shutdown_ends_calls_that_wait_for_recovery)
 {
 	struct pending call;
@@ -354,6 +428,10 @@ int run_session_tests(void)
 		CASE(addresses_of_one_server_share_the_session),
 		CASE(another_servers_address_is_refused_by_name),
 		CASE(late_addresses_are_checked_when_they_answer),
+		CASE(a_check_without_a_reply_is_made_again),
+		CASE(a_detach_ends_a_check),
+		CASE(a_delayed_check_is_waited_out),
+		CASE(one_thread_reclaims_after_a_reconnect_while_idle),
 		CASE(a_shutdown_ends_calls_that_wait_for_recovery),
 		CASE(a_soft_call_does_not_outwait_a_recovery),
 	};
