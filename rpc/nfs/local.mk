@@ -69,9 +69,23 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/write/budget.c \
 	rpc/nfs/write/budget.h \
 	rpc/nfs/write/commit.c \
+	rpc/nfs/write/commit.h \
+	rpc/nfs/write/queue.c \
+	rpc/nfs/write/queue.h \
 	rpc/nfs/write/rangemap.c \
 	rpc/nfs/write/rangemap.h \
+	rpc/nfs/write/resize.c \
+	rpc/nfs/write/resize.h \
+	rpc/nfs/write/span.c \
+	rpc/nfs/write/span.h \
+	rpc/nfs/write/state.c \
+	rpc/nfs/write/state.h \
+	rpc/nfs/write/sweep.c \
+	rpc/nfs/write/sweep.h \
 	rpc/nfs/write/sync.c \
+	rpc/nfs/write/sync.h \
+	rpc/nfs/write/waiters.c \
+	rpc/nfs/write/waiters.h \
 	rpc/nfs/write/write.c \
 	rpc/nfs/write/writeback.c \
 	rpc/nfs/write/writeback.h

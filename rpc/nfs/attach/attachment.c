@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "rpc/nfs/core/inode.h"
-#include "rpc/nfs/write/writeback.h"
+#include "rpc/nfs/write/sync.h"
 #include "rpc/sized.h"
 
 #define DRAIN_STEP_MS 50

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * A blocking walk, one LOOKUP a name. A symbolic link's text is put in front of
+ * what is left of the path, so nothing recurses.
+ */
 #include "rpc/nfs/attach/resolve.h"
 
 #include <errno.h>

@@ -5,7 +5,8 @@
 
 #include "rpc/nfs/calls/acl.h"
 #include "rpc/nfs/core/inode.h"
-#include "rpc/nfs/write/writeback.h"
+#include "rpc/nfs/write/resize.h"
+#include "rpc/nfs/write/sync.h"
 #include "rpc/sized.h"
 
 #define SET_ANY ((RDMANFS_SET_MTIME_NOW << 1) - 1)

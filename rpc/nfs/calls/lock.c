@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "rpc/nfs/write/writeback.h"
+#include "rpc/nfs/write/sync.h"
 
 static void answered(struct nfs_op *op, int status)
 {

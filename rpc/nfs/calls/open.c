@@ -1,11 +1,19 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * An open is OPEN or CREATE and then, for O_TRUNC, a change of size in its turn
+ * among the inode's writes. If that fails, the open ends as a close does.
+ *
+ * A close syncs, then waits for the file's users to go, which are its requests
+ * and its unsettled writes, and only then sends CLOSE.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
 #include "rpc/nfs/core/inode.h"
-#include "rpc/nfs/write/writeback.h"
+#include "rpc/nfs/write/resize.h"
+#include "rpc/nfs/write/sync.h"
 
 /* Flags that callers pass by habit, and that change nothing here. */
 #define HARMLESS_FLAGS (O_CLOEXEC | O_NOCTTY | O_NOFOLLOW | O_DIRECT)

@@ -1,10 +1,19 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * A read of up to rsize is one READ, repeated while replies are short. A longer
+ * one runs as parts, each of which takes the next rsize bytes whenever its own
+ * are in; the last part to end ends the read.
+ *
+ * Reads come from the server, never from our copies. So one that overlaps
+ * early writes first waits for their answers and, as the server may since have
+ * lost them, for their COMMIT.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/param.h>
 
-#include "rpc/nfs/write/writeback.h"
+#include "rpc/nfs/write/sync.h"
 
 static void send_reads(struct nfs_op *op, int status);
 
@@ -57,17 +66,17 @@ static void whole_read_done(struct nfs_op *op, int status)
 			 op->io.eof ? op->io.offset : UINT64_MAX);
 }
 
-/* Gives the lane the read's next bytes, if any are still wanted. */
-static bool take_segment(struct nfs_read *read, struct nfs_op *lane)
+/* Gives the part the read's next bytes, if any are still wanted. */
+static bool take_segment(struct nfs_read *read, struct nfs_op *part)
 {
-	uint32_t rsize = lane->fs->limits.rsize;
+	uint32_t rsize = part->fs->limits.rsize;
 	uint64_t offset = atomic_fetch_add(&read->next, rsize);
 
 	if (read->error || offset >= read->end || offset >= read->eof_at)
 		return false;
-	lane->io.buffer = read->buffer + (offset - read->start);
-	lane->io.offset = offset;
-	lane->io.count = MIN(read->end - offset, rsize);
+	part->io.buffer = read->buffer + (offset - read->start);
+	part->io.offset = offset;
+	part->io.count = MIN(read->end - offset, rsize);
 	return true;
 }
 
@@ -80,14 +89,14 @@ static void note_eof(struct nfs_read *read, uint64_t offset)
 		continue;
 }
 
-static void lane_ended(struct nfs_op *op, int status)
+static void part_ended(struct nfs_op *op, int status)
 {
 	struct nfs_request *request = nfs_request_of(op);
 	struct nfs_read *read = &request->read;
 
 	if (status)
 		read->error = status;
-	if (--read->lanes)
+	if (--read->parts)
 		return;
 	if (read->error)
 		nfs_request_finish(op, read->error);
@@ -95,10 +104,10 @@ static void lane_ended(struct nfs_op *op, int status)
 		end_read(request, read->eof_at);
 }
 
-static void lane_done(struct nfs_op *op, int status)
+static void part_done(struct nfs_op *op, int status)
 {
-	struct nfs_request *lane = nfs_request_of(op);
-	struct nfs_request *parent = lane->read.parent;
+	struct nfs_request *part = nfs_request_of(op);
+	struct nfs_request *parent = part->read.parent;
 	struct nfs_read *read = &parent->read;
 	int left = parent->op.cancelled ? -ECANCELED : advance(&op->io, status);
 
@@ -110,37 +119,37 @@ static void lane_done(struct nfs_op *op, int status)
 	}
 	if (!left && op->result && !atomic_exchange(&read->has_attr, true))
 		parent->op.result->object = op->result->object;
-	nfs_request_put(lane);
-	lane_ended(&parent->op, left);
+	nfs_request_put(part);
+	part_ended(&parent->op, left);
 }
 
-static void send_in_lanes(struct nfs_request *request)
+static void send_in_parts(struct nfs_request *request)
 {
 	struct nfs_read *read = &request->read;
-	struct nfs_request *lanes[NFS_MAX_LANES];
+	struct nfs_request *parts[NFS_MAX_PARALLEL_RPCS];
 	unsigned int count = 0;
 
 	read->next = read->start;
 	read->eof_at = UINT64_MAX;
 	read->error = 0;
 	read->has_attr = false;
-	while (count < NFS_MAX_LANES && read->next < read->end) {
-		struct nfs_request *lane = nfs_request_lane(request);
+	while (count < NFS_MAX_PARALLEL_RPCS && read->next < read->end) {
+		struct nfs_request *part = nfs_request_part(request);
 
-		if (!lane)
+		if (!part)
 			break;
-		lane->read.parent = request;
-		lane->op.done = lane_done;
-		take_segment(read, &lane->op);
-		lanes[count++] = lane;
+		part->read.parent = request;
+		part->op.done = part_done;
+		take_segment(read, &part->op);
+		parts[count++] = part;
 	}
-	read->lanes = count;
+	read->parts = count;
 	if (!count) {
 		request->op.done = nfs_request_finish;
 		nfs_op_complete_later(&request->op, -ENOMEM);
 	}
 	for (unsigned int i = 0; i < count; i++)
-		nfs_request_start(lanes[i]);
+		nfs_request_start(parts[i]);
 }
 
 static void start_reads(struct nfs_request *request)
@@ -149,7 +158,7 @@ static void start_reads(struct nfs_request *request)
 	struct nfs_op *op = &request->op;
 
 	if (read->end - read->start > op->fs->limits.rsize) {
-		send_in_lanes(request);
+		send_in_parts(request);
 	} else {
 		op->io.buffer = read->buffer;
 		op->io.offset = read->start;

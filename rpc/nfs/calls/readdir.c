@@ -4,7 +4,7 @@
 
 #include "rpc/nfs/calls/acl.h"
 #include "rpc/nfs/core/listing.h"
-#include "rpc/nfs/write/writeback.h"
+#include "rpc/nfs/write/sync.h"
 
 /*
  * Brent's method: each batch's last cookie is compared with a landmark, which

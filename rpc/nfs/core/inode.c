@@ -6,7 +6,7 @@
 #include <string.h>
 #include <urcu/compiler.h>
 
-#include "rpc/nfs/write/writeback.h"
+#include "rpc/nfs/write/state.h"
 
 int nfs_handle_compare(const struct rdmanfs_fh *a, const struct rdmanfs_fh *b)
 {
@@ -181,7 +181,8 @@ bool nfs_inode_dirty(struct nfs_inode *inode)
 
 static struct nfs_inode *open_locked(struct nfs_inode *inode)
 {
-	struct nfs_writeback *wb = nfs_writeback_create(inode);
+	struct nfs_writeback *wb =
+		nfs_writeback_create(inode, nfs_inode_errors(inode, NULL));
 
 	if (!wb)
 		return NULL;

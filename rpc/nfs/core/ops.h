@@ -201,7 +201,7 @@ struct rdmanfs_file {
 };
 
 /* A task that is scheduled at most once at a time. */
-struct nfs_chore {
+struct nfs_single_task {
 	struct rpcrdma_task task;
 	atomic_bool scheduled;
 };
@@ -236,8 +236,8 @@ struct rdmanfs {
 	/* Writes that complete before they are stable, and are not yet */
 	atomic_uint early_writes;
 	atomic_uint_least64_t early_bytes;
-	struct nfs_chore sweep;
-	struct nfs_chore reclaim;
+	struct nfs_single_task sweep;
+	struct nfs_single_task reclaim;
 	struct {
 		atomic_bool server_lacks;
 		atomic_bool file_system_lacks;

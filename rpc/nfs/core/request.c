@@ -1,4 +1,10 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * Requests come from a pool and go back to it, so a call seldom allocates. The
+ * pool also lists those in progress, which is how a cancel finds them and how
+ * detach knows that all have ended. A blocking call is an ordinary one whose
+ * callback wakes its caller.
+ */
 #include "rpc/nfs/core/request.h"
 
 #include <errno.h>
@@ -6,7 +12,7 @@
 #include <string.h>
 
 #include "rpc/nfs/core/inode.h"
-#include "rpc/nfs/write/writeback.h"
+#include "rpc/nfs/write/waiters.h"
 #include "rpc/sized.h"
 
 #define SHARDS 16
@@ -101,7 +107,7 @@ static void cancel_in(struct nfs_shard *shard, const void *key)
 		    (key && request->cancel_key != key))
 			continue;
 		request->op.cancelled = true;
-		nfs_writeback_cancel_wait(request);
+		nfs_waiter_cancel(request);
 		if (version->cancel)
 			version->cancel(&request->op);
 	}
@@ -286,17 +292,17 @@ int nfs_request_on_file(struct rdmanfs_file *file, enum nfs_proc proc,
 	return 0;
 }
 
-struct nfs_request *nfs_request_lane(struct nfs_request *parent)
+struct nfs_request *nfs_request_part(struct nfs_request *parent)
 {
-	struct nfs_request *lane;
+	struct nfs_request *part;
 
-	lane = get(parent->op.fs, parent->op.proc, parent->cancel_key);
-	if (!lane)
+	part = get(parent->op.fs, parent->op.proc, parent->cancel_key);
+	if (!part)
 		return NULL;
-	nfs_op_aim(&lane->op, parent->file);
+	nfs_op_aim(&part->op, parent->file);
 	if (parent->op.result)
-		nfs_request_want_result(lane);
-	return lane;
+		nfs_request_want_result(part);
+	return part;
 }
 
 void nfs_request_insist(struct nfs_request *request)

@@ -17,7 +17,7 @@
 #include "rpc/sized.h"
 
 /* The most RPCs that one read or write has in flight. */
-#define NFS_MAX_LANES 16
+#define NFS_MAX_PARALLEL_RPCS 16
 
 struct nfs_read {
 	char *buffer;
@@ -25,11 +25,11 @@ struct nfs_read {
 	uint64_t end;
 	/* The file is at least this long, whatever the server says. */
 	uint64_t known_size;
-	struct nfs_request *parent; /* of a lane */
-	/* Lanes share the rest. */
+	struct nfs_request *parent; /* of a part */
+	/* Its parts share the rest. */
 	atomic_uint_least64_t next;
 	atomic_uint_least64_t eof_at;
-	atomic_uint lanes;
+	atomic_uint parts;
 	atomic_int error;
 	atomic_bool has_attr;
 };
@@ -62,7 +62,7 @@ struct nfs_request {
 			void *context;
 		} write;
 		struct {
-			struct nfs_write *turn;
+			struct nfs_write *write;
 			nfs_done_fn next;
 		} resize;
 		struct rdmanfs_statfs *statfs;
@@ -148,7 +148,7 @@ int nfs_request_on_file(struct rdmanfs_file *file, enum nfs_proc proc,
 			const struct rdmanfs_call *call,
 			struct nfs_request **request);
 /* A part of a request on a file, which is cancelled with it; or NULL. */
-struct nfs_request *nfs_request_lane(struct nfs_request *parent);
+struct nfs_request *nfs_request_part(struct nfs_request *parent);
 void nfs_request_put(struct nfs_request *request);
 
 void nfs_request_want_result(struct nfs_request *request);

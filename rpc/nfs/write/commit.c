@@ -1,14 +1,21 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * An inode has at most one COMMIT in flight, for the whole file. It proves
+ * nothing about a WRITE that is answered after it was sent, so each COMMIT
+ * begins an epoch, and its answer judges only the ranges of earlier ones. Those
+ * with its verifier are stable, and the others move to wb->lost.
+ */
+#include "rpc/nfs/write/commit.h"
+
 #include <string.h>
 #include <sys/param.h>
 
 #include "rpc/nfs/core/inode.h"
-#include "rpc/nfs/write/writeback.h"
+#include "rpc/nfs/write/queue.h"
+#include "rpc/nfs/write/waiters.h"
 
 /* Early enough that writing goes on while the server syncs. */
 #define COMMIT_BYTES (NFS_BUDGET_BYTES / 4)
-#define SWEEP_MS 2000
-#define SWEEPS_TO_COMMIT 15
 
 static struct nfs_write *write_of(const struct range *range)
 {
@@ -16,7 +23,7 @@ static struct nfs_write *write_of(const struct range *range)
 }
 
 /* Whether the writes up to this one are answered, and await their COMMIT. */
-static bool ripe(const struct nfs_writeback *wb, uint64_t number)
+static bool awaits_commit(const struct nfs_writeback *wb, uint64_t number)
 {
 	return number > wb->committed_up_to &&
 	       number <= nfs_writeback_answered_locked(wb);
@@ -28,44 +35,42 @@ static bool queue_awaits_commit(struct nfs_writeback *wb)
 
 	if (cds_list_empty(&wb->queued))
 		return false;
-	head = cds_list_first_entry(&wb->queued, struct nfs_write, turn);
-	return head->after_sync && ripe(wb, head->number - 1);
+	head = cds_list_first_entry(&wb->queued, struct nfs_write, queue_link);
+	return head->after_sync && awaits_commit(wb, head->number - 1);
 }
 
 static bool commit_due(struct nfs_writeback *wb)
 {
-	return wb->since_commit >= COMMIT_BYTES || ripe(wb, wb->commit_after) ||
-	       ripe(wb, nfs_waiters_first(&wb->syncers)) ||
+	return wb->since_commit >= COMMIT_BYTES ||
+	       awaits_commit(wb, wb->commit_after) ||
+	       awaits_commit(wb, nfs_waiters_first(&wb->syncers)) ||
 	       queue_awaits_commit(wb);
 }
 
-struct nfs_op *nfs_commit_next_locked(struct nfs_writeback *wb)
+bool nfs_commit_begin_locked(struct nfs_writeback *wb)
 {
 	struct cds_list_head *ranges = &wb->uncommitted.order;
 	struct range *oldest;
 
 	if (wb->committing || cds_list_empty(ranges) || !commit_due(wb))
-		return NULL;
+		return false;
 	oldest = cds_list_first_entry(ranges, struct range, link);
-	nfs_op_aim(&wb->commit->op, nfs_file_get(write_of(oldest)->file));
+	nfs_op_aim(&wb->commit, nfs_file_get(write_of(oldest)->file));
 	wb->committing = true;
 	wb->committed_up_to = nfs_writeback_answered_locked(wb);
 	wb->epoch++;
 	wb->since_commit = 0;
 	wb->age = 0;
-	return &wb->commit->op;
+	return true;
 }
 
-void nfs_lane_committed(struct nfs_op *op, int status)
+void nfs_commit_end_locked(struct nfs_writeback *wb, int status)
 {
-	struct rdmanfs_file *file = op->file;
-	struct nfs_writeback *wb = file->inode->writeback;
 	struct range *range, *next;
 	uint64_t verifier;
 	int error = 0;
 
-	memcpy(&verifier, op->io.verifier, sizeof(verifier));
-	pthread_mutex_lock(&wb->lock);
+	memcpy(&verifier, wb->commit.io.verifier, sizeof(verifier));
 	cds_list_for_each_entry_safe(range, next, &wb->uncommitted.order,
 				     link) {
 		if (range->epoch == wb->epoch)
@@ -80,8 +85,6 @@ void nfs_lane_committed(struct nfs_op *op, int status)
 	}
 	nfs_inode_count_error(wb->inode, error);
 	wb->committing = false;
-	nfs_writeback_run_and_unlock(wb);
-	nfs_file_put(file);
 }
 
 struct nfs_write *nfs_rewrite_next_locked(struct nfs_writeback *wb)
@@ -91,6 +94,8 @@ struct nfs_write *nfs_rewrite_next_locked(struct nfs_writeback *wb)
 	struct nfs_write *again;
 
 	range = cds_list_first_entry(&wb->lost, struct range, link);
+	if (nfs_queue_window_full_locked(wb))
+		return NULL;
 	/* What is unanswered is newer, and may yet replace these bytes. */
 	if (range_map_find(&wb->unanswered, range->start, range->end))
 		return NULL;
@@ -106,73 +111,4 @@ struct nfs_write *nfs_rewrite_next_locked(struct nfs_writeback *wb)
 	wb->inode->fs->rewrites +=
 		howmany(again->end - again->start, wb->inode->fs->limits.wsize);
 	return again;
-}
-
-static void sweep_inode(struct nfs_writeback *wb, bool urgent)
-{
-	if (!wb->early_writes)
-		return;
-	pthread_mutex_lock(&wb->lock);
-	urgent = urgent || ++wb->age >= SWEEPS_TO_COMMIT;
-	if (urgent || !wb->gather_is_new)
-		wb->gather = NULL;
-	if (urgent)
-		wb->commit_after = wb->last_number;
-	wb->gather_is_new = false;
-	nfs_writeback_run_and_unlock(wb);
-}
-
-static int age_inode(struct nfs_inode *inode)
-{
-	sweep_inode(inode->writeback, false);
-	return 0;
-}
-
-static int reclaim_inode(struct nfs_inode *inode)
-{
-	sweep_inode(inode->writeback, true);
-	return 0;
-}
-
-void nfs_sweep(struct rdmanfs *fs)
-{
-	nfs_inode_for_each_open(fs, age_inode);
-}
-
-static void run_sweep(struct rpcrdma_task *task)
-{
-	struct rdmanfs *fs = caa_container_of(task, struct rdmanfs, sweep.task);
-
-	nfs_sweep(fs);
-	fs->sweep.scheduled = false;
-	if (fs->early_writes)
-		nfs_sweep_soon(fs);
-}
-
-static void run_reclaim(struct rpcrdma_task *task)
-{
-	struct rdmanfs *fs =
-		caa_container_of(task, struct rdmanfs, reclaim.task);
-
-	fs->reclaim.scheduled = false;
-	nfs_inode_for_each_open(fs, reclaim_inode);
-}
-
-static void schedule(struct rdmanfs *fs, struct nfs_chore *chore,
-		     void (*run)(struct rpcrdma_task *), unsigned int delay_ms)
-{
-	if (chore->scheduled || atomic_exchange(&chore->scheduled, true))
-		return;
-	chore->task.run = run;
-	rpcrdma_defer_internal(fs->client, &chore->task, delay_ms);
-}
-
-void nfs_sweep_soon(struct rdmanfs *fs)
-{
-	schedule(fs, &fs->sweep, run_sweep, SWEEP_MS);
-}
-
-void nfs_reclaim_now(struct rdmanfs *fs)
-{
-	schedule(fs, &fs->reclaim, run_reclaim, 0);
 }

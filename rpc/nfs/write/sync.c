@@ -1,70 +1,27 @@
 // SPDX-License-Identifier: BSD-3-Clause
+#include "rpc/nfs/write/sync.h"
+
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "rpc/nfs/core/inode.h"
+#include "rpc/nfs/write/waiters.h"
 #include "rpc/nfs/write/writeback.h"
 
 /* Waiting */
-
-uint64_t nfs_waiters_first(const struct cds_list_head *waiters)
-{
-	if (waiters->next == waiters)
-		return UINT64_MAX;
-	return cds_list_first_entry(waiters, struct nfs_request, wait_link)
-		->wait_for;
-}
-
-/* The number up to which the waiters on this list have what they want. */
-static uint64_t reached(struct nfs_writeback *wb,
-			const struct cds_list_head *waiters)
-{
-	const struct nfs_write *oldest;
-
-	if (waiters == &wb->flushers)
-		return nfs_writeback_answered_locked(wb);
-	if (cds_list_empty(&wb->unsettled))
-		return wb->last_number;
-	oldest = cds_list_first_entry(&wb->unsettled, struct nfs_write, link);
-	return oldest->number - 1;
-}
-
-static void stop_waiting_locked(struct nfs_request *request)
-{
-	cds_list_del(&request->wait_link);
-	request->waits_on = NULL;
-}
-
-struct nfs_request *nfs_waiter_next_locked(struct nfs_writeback *wb)
-{
-	struct cds_list_head *waiters = &wb->flushers;
-	struct nfs_request *request;
-
-	if (nfs_waiters_first(waiters) > reached(wb, waiters))
-		waiters = &wb->syncers;
-	if (nfs_waiters_first(waiters) > reached(wb, waiters))
-		return NULL;
-	request = cds_list_first_entry(waiters, struct nfs_request, wait_link);
-	stop_waiting_locked(request);
-	return request;
-}
 
 static void wait_and_unlock(struct nfs_writeback *wb,
 			    struct cds_list_head *waiters,
 			    struct nfs_request *request, nfs_done_fn next)
 {
-	bool over = reached(wb, waiters) == wb->last_number;
+	int rc;
 
 	request->op.done = next;
-	request->wait_for = wb->last_number;
-	cds_list_add_tail(&request->wait_link, waiters);
-	/* A cancel sets its flag and then reads this; we do the reverse. */
-	request->waits_on = wb;
-	if (over || request->op.cancelled) {
-		stop_waiting_locked(request);
+	rc = nfs_waiter_add_locked(wb, waiters, request);
+	if (rc != -EINPROGRESS) {
 		pthread_mutex_unlock(&wb->lock);
-		nfs_op_complete_later(&request->op, over ? 0 : -ECANCELED);
+		nfs_op_complete_later(&request->op, rc);
 		return;
 	}
 	wb->gather = NULL;
@@ -86,20 +43,6 @@ void nfs_writeback_sync(struct nfs_writeback *wb, struct nfs_request *request,
 	if (wb->gather && wb->unsettled.next == &wb->gather->link)
 		wb->gather->stable = true;
 	wait_and_unlock(wb, &wb->syncers, request, next);
-}
-
-void nfs_writeback_cancel_wait(struct nfs_request *request)
-{
-	struct nfs_writeback *wb = request->waits_on;
-
-	if (!wb)
-		return;
-	pthread_mutex_lock(&wb->lock);
-	if (request->waits_on) {
-		stop_waiting_locked(request);
-		nfs_op_complete_later(&request->op, -ECANCELED);
-	}
-	pthread_mutex_unlock(&wb->lock);
 }
 
 bool nfs_writeback_used(struct nfs_writeback *wb)
@@ -144,29 +87,6 @@ int nfs_writeback_take_error(struct rdmanfs_file *file)
 }
 
 /* Attributes */
-
-static bool newer(const struct rdmanfs_attr *a, const struct rdmanfs_attr *b)
-{
-	return a->change != b->change ? a->change > b->change :
-					a->size >= b->size;
-}
-
-/* Nobody else came between the changes if their steps add up to the whole. */
-void nfs_span_add(struct nfs_span *span, const struct rdmanfs_change *change)
-{
-	struct rdmanfs_change *all = &span->change;
-
-	if (!span->count++ || change->change_before < all->change_before)
-		all->change_before = change->change_before;
-	if (change->attr.mode && newer(&change->attr, &all->attr))
-		all->attr = change->attr;
-	if (!change->attr.mode)
-		all->attr.mode = 0; /* until something newer is heard */
-	span->covered += change->attr.change - change->change_before;
-	span->has_gap |= !change->atomic || !change->attr.mode;
-	all->atomic = !span->has_gap &&
-		      span->covered == all->attr.change - all->change_before;
-}
 
 void nfs_writeback_take_span(struct nfs_writeback *wb,
 			     struct rdmanfs_change *change)

@@ -1,79 +1,28 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * rdmanfs_write(). A stable or unstable write lends the caller's bytes to the
+ * queue, and completes by its answer. A buffered write is copied and completes
+ * at once. If it is shorter than wsize it stays last in the queue, unsent, and
+ * gathers the writes that continue it, until it is full, another write or a
+ * waiter comes, or the sweep does.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "rpc/nfs/core/inode.h"
+#include "rpc/nfs/core/request.h"
+#include "rpc/nfs/write/queue.h"
+#include "rpc/nfs/write/sweep.h"
 #include "rpc/nfs/write/writeback.h"
-
-/* What a later rewrite of lost data can neither undo nor be refused by. */
-#define SET_WITHOUT_SYNC                                                       \
-	(RDMANFS_SET_SIZE | RDMANFS_SET_ATIME_NOW | RDMANFS_SET_MTIME_NOW)
-
-static struct nfs_write *create(struct nfs_writeback *wb, uint64_t start,
-				uint64_t end)
-{
-	struct nfs_write *write = malloc(sizeof(*write));
-
-	if (!write)
-		return NULL;
-	*write = (struct nfs_write){
-		.owner.holds = 1,
-		.wb = wb,
-		.start = start,
-		.end = end,
-		.next = start,
-	};
-	CDS_INIT_LIST_HEAD(&write->link);
-	CDS_INIT_LIST_HEAD(&write->turn);
-	return write;
-}
-
-struct nfs_write *nfs_write_create(struct rdmanfs_file *file, const void *data,
-				   uint64_t start, uint64_t end)
-{
-	struct nfs_write *write = create(file->inode->writeback, start, end);
-
-	if (!write)
-		return NULL;
-	write->first_lane =
-		nfs_lane_create(file->fs, NFS_WRITE, nfs_lane_written);
-	if (!write->first_lane) {
-		free(write);
-		return NULL;
-	}
-	write->file = nfs_file_get(file);
-	write->data = data;
-	return write;
-}
-
-void nfs_write_destroy(struct nfs_write *write)
-{
-	if (write->file) {
-		nfs_copy_free(write->file->fs, &write->copy);
-		nfs_file_put(write->file);
-	}
-	free(write->first_lane);
-	free(write);
-}
 
 static void enqueue_locked(struct nfs_writeback *wb, struct nfs_write *write)
 {
-	wb->gather = NULL;
-	write->number = ++wb->last_number;
-	cds_list_add_tail(&write->link, &wb->unsettled);
-	cds_list_add_tail(&write->turn, &wb->queued);
-	if (write->file)
-		wb->inode->unstable_writes++;
-	if (write->early) {
-		wb->early_writes++;
-		wb->inode->fs->early_writes++;
-		wb->inode->fs->early_bytes += write->end - write->start;
+	nfs_write_enqueue_locked(write);
+	if (write->early)
 		nfs_sweep_soon(wb->inode->fs);
-	}
 }
 
 static void submit(struct nfs_write *write)
@@ -83,59 +32,6 @@ static void submit(struct nfs_write *write)
 	pthread_mutex_lock(&wb->lock);
 	enqueue_locked(wb, write);
 	nfs_writeback_push_and_unlock(wb);
-}
-
-/* Changes of size */
-
-static void trim_locked(struct nfs_writeback *wb, uint64_t size)
-{
-	const struct nfs_write *write;
-
-	range_map_erase(&wb->uncommitted, size, UINT64_MAX);
-	wb->high = MIN(wb->high, size);
-	cds_list_for_each_entry(write, &wb->queued, turn)
-		if (write->copy.data)
-			wb->high = MAX(wb->high, write->end);
-}
-
-static void resized(struct nfs_op *op, int status)
-{
-	struct nfs_request *request = nfs_request_of(op);
-	struct nfs_write *turn = request->resize.turn;
-	struct nfs_writeback *wb = turn->wb;
-
-	if (!status)
-		nfs_writeback_take_span(wb, &op->result->object);
-	pthread_mutex_lock(&wb->lock);
-	if (!status)
-		trim_locked(wb, op->set.attr.size);
-	nfs_write_answered_locked(turn);
-	range_owner_put(&wb->uncommitted, &turn->owner);
-	nfs_writeback_run_and_unlock(wb);
-	op->done = request->resize.next;
-	op->internal = false;
-	nfs_op_hand_back(op, status);
-}
-
-void nfs_writeback_resize(struct nfs_writeback *wb, struct nfs_request *request)
-{
-	/* It overlaps every write, and so runs alone. */
-	struct nfs_write *turn = create(wb, 0, UINT64_MAX);
-
-	if (!turn) {
-		nfs_op_complete_later(&request->op, -ENOMEM);
-		return;
-	}
-	/* Not knowing whether it ran, we could not tell what to write again. */
-	if (wb->early_writes)
-		nfs_request_insist(request);
-	turn->request = request;
-	turn->after_sync = request->op.set.which & ~SET_WITHOUT_SYNC;
-	request->resize.turn = turn;
-	request->resize.next = request->op.done;
-	request->op.done = resized;
-	request->op.internal = true; /* later writes wait for it */
-	submit(turn);
 }
 
 /* Copies */

@@ -1,120 +1,51 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * Whoever changes an inode's state runs the loop at the end of this file, until
+ * nothing more can be done. Each turn starts a COMMIT, a rewrite or the next
+ * write; or else frees a settled write; or else wakes a waiter. The lock is
+ * dropped around every call out, so several threads may be in the loop at once.
+ *
+ * The RPCs are internal work, so a reply may be taken on a thread of the
+ * library. There "done" and "release" are deferred to the application, and the
+ * write stays unsettled until they have run. Only what waits for it to be
+ * settled waits for the application.
+ */
 #include "rpc/nfs/write/writeback.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "rpc/nfs/core/inode.h"
+#include "rpc/nfs/write/commit.h"
+#include "rpc/nfs/write/queue.h"
+#include "rpc/nfs/write/waiters.h"
 
-/* What a small write counts as, in the window and towards a COMMIT */
-#define WINDOW_UNIT (64U << 10)
-#define COMMIT_UNIT 4096
+#define COMMIT_UNIT 4096 /* the least that a WRITE counts towards a COMMIT */
 
-struct nfs_writeback *nfs_writeback_create(struct nfs_inode *inode)
+/* Gives the RPC the write's next bytes, if there are any. */
+static bool take_segment(struct nfs_write *write, struct nfs_write_rpc *rpc)
 {
-	struct nfs_writeback *wb =
-		calloc(1, sizeof(*wb) + inode->fs->version->inode_size);
-
-	if (!wb)
-		return NULL;
-	wb->commit = nfs_lane_create(inode->fs, NFS_COMMIT, nfs_lane_committed);
-	if (!wb->commit) {
-		free(wb);
-		return NULL;
-	}
-	wb->inode = inode;
-	wb->errors_reported = nfs_inode_errors(inode, NULL);
-	wb->low = UINT64_MAX;
-	wb->stream_at = UINT64_MAX;
-	pthread_mutex_init(&wb->lock, NULL);
-	CDS_INIT_LIST_HEAD(&wb->unsettled);
-	CDS_INIT_LIST_HEAD(&wb->queued);
-	CDS_INIT_LIST_HEAD(&wb->sent);
-	CDS_INIT_LIST_HEAD(&wb->settled);
-	CDS_INIT_LIST_HEAD(&wb->lost);
-	CDS_INIT_LIST_HEAD(&wb->flushers);
-	CDS_INIT_LIST_HEAD(&wb->syncers);
-	range_map_init(&wb->unanswered, &wb->settled);
-	range_map_init(&wb->uncommitted, &wb->settled);
-	return wb;
-}
-
-void nfs_writeback_destroy(struct nfs_writeback *wb)
-{
-	if (!wb)
-		return;
-	pthread_mutex_destroy(&wb->lock);
-	free(wb->commit);
-	free(wb);
-}
-
-uint64_t nfs_writeback_answered_locked(const struct nfs_writeback *wb)
-{
-	const struct cds_list_head *list = &wb->sent;
-
-	if (list->next == list)
-		list = &wb->queued;
-	if (list->next == list)
-		return wb->last_number;
-	return cds_list_first_entry(list, struct nfs_write, turn)->number - 1;
-}
-
-struct nfs_lane *nfs_lane_create(struct rdmanfs *fs, enum nfs_proc proc,
-				 nfs_done_fn done)
-{
-	struct nfs_lane *lane = malloc(sizeof(*lane) + fs->version->op_size);
-
-	if (lane)
-		lane->op = (struct nfs_op){
-			.fs = fs,
-			.proc = proc,
-			.internal = true,
-			.done = done,
-			.state = lane->state,
-		};
-	return lane;
-}
-
-/* Gives the lane the write's next bytes, if there are any. */
-static bool take_segment(struct nfs_write *write, struct nfs_lane *lane)
-{
-	struct nfs_io *io = &lane->op.io;
+	struct nfs_io *io = &rpc->op.io;
 
 	io->offset = write->next;
-	io->count = MIN(write->end - write->next, lane->op.fs->limits.wsize);
+	io->count = MIN(write->end - write->next, rpc->op.fs->limits.wsize);
 	write->next += io->count;
 	return io->count;
 }
 
-static void start_lane(struct nfs_lane *lane)
+static void start_rpc(struct nfs_write_rpc *rpc)
 {
-	const struct nfs_write *write = lane->write;
-	struct nfs_io *io = &lane->op.io;
+	const struct nfs_write *write = rpc->write;
+	struct nfs_io *io = &rpc->op.io;
 
 	io->buffer = (void *)(write->data + (io->offset - write->start));
 	io->stable = write->stable;
 	if (write->buffered || (write->request && write->request->op.result)) {
-		memset(&lane->result, 0, sizeof(lane->result));
-		lane->op.result = &lane->result;
+		memset(&rpc->result, 0, sizeof(rpc->result));
+		rpc->op.result = &rpc->result;
 	}
-	nfs_op_start(&lane->op);
-}
-
-static size_t window_share(const struct nfs_write *write)
-{
-	/* Callers choose the depth of the writes that they wait for. */
-	return write->request ? 0 : MAX(write->end - write->start, WINDOW_UNIT);
-}
-
-void nfs_write_answered_locked(struct nfs_write *write)
-{
-	struct nfs_writeback *wb = write->wb;
-
-	range_map_erase(&wb->unanswered, write->start, write->end);
-	cds_list_del(&write->turn);
-	wb->window_used -= window_share(write);
+	nfs_op_start(&rpc->op);
 }
 
 static void report_later(struct nfs_op *op, int status)
@@ -165,11 +96,11 @@ static void end_write_locked(struct nfs_write *write)
 	range_owner_put(&wb->uncommitted, &write->owner);
 }
 
-static void record_locked(struct nfs_lane *lane, uint32_t count)
+static void record_locked(struct nfs_write_rpc *rpc, uint32_t count)
 {
-	struct nfs_write *write = lane->write;
+	struct nfs_write *write = rpc->write;
 	struct nfs_writeback *wb = write->wb;
-	struct nfs_io *io = &lane->op.io;
+	struct nfs_io *io = &rpc->op.io;
 	struct range range = {
 		.start = io->offset,
 		.end = io->offset + count,
@@ -178,7 +109,7 @@ static void record_locked(struct nfs_lane *lane, uint32_t count)
 	};
 	static const struct rdmanfs_change unknown;
 	const struct rdmanfs_change *change =
-		lane->op.result ? &lane->result.object : &unknown;
+		rpc->op.result ? &rpc->result.object : &unknown;
 	int rc;
 
 	if (io->stable) {
@@ -190,7 +121,7 @@ static void record_locked(struct nfs_lane *lane, uint32_t count)
 		wb->high = MAX(wb->high, range.end);
 	}
 	nfs_inode_count_error(wb->inode, rc);
-	if (lane->op.result && !write->buffered)
+	if (rpc->op.result && !write->buffered)
 		nfs_span_add(&write->span, change);
 	/* A sync must not report what an unbuffered write has overtaken. */
 	if (write->buffered || wb->span.count || wb->window_used)
@@ -199,10 +130,11 @@ static void record_locked(struct nfs_lane *lane, uint32_t count)
 	io->count -= count;
 }
 
-void nfs_lane_written(struct nfs_op *op, int status)
+static void write_replied(struct nfs_op *op, int status)
 {
-	struct nfs_lane *lane = caa_container_of(op, struct nfs_lane, op);
-	struct nfs_write *write = lane->write;
+	struct nfs_write_rpc *rpc =
+		caa_container_of(op, struct nfs_write_rpc, op);
+	struct nfs_write *write = rpc->write;
 	struct nfs_writeback *wb = write->wb;
 	bool more;
 
@@ -211,55 +143,60 @@ void nfs_lane_written(struct nfs_op *op, int status)
 		status = -EIO;
 	pthread_mutex_lock(&wb->lock);
 	if (status > 0)
-		record_locked(lane, status);
+		record_locked(rpc, status);
 	else if (!write->error)
 		write->error = status;
-	more = !write->error && (op->io.count || take_segment(write, lane));
-	if (!more && --write->lanes == 0)
-		end_write_locked(write);
+	more = !write->error && (op->io.count || take_segment(write, rpc));
+	if (!more) {
+		nfs_write_rpc_destroy(rpc);
+		if (--write->rpcs == 0)
+			end_write_locked(write);
+	}
 	nfs_writeback_run_and_unlock(wb);
 	if (more)
-		start_lane(lane);
-	else
-		free(lane);
+		start_rpc(rpc);
 }
 
-/* Returns how many lanes the write has; with little memory, fewer. */
-static unsigned int make_lanes_locked(struct nfs_write *write,
-				      struct nfs_lane **lanes)
+static void commit_replied(struct nfs_op *op, int status)
 {
-	struct nfs_lane *lane = write->first_lane;
+	struct nfs_writeback *wb =
+		caa_container_of(op, struct nfs_writeback, commit);
+	struct rdmanfs_file *file = op->file;
+
+	pthread_mutex_lock(&wb->lock);
+	nfs_commit_end_locked(wb, status);
+	nfs_writeback_run_and_unlock(wb);
+	nfs_file_put(file);
+}
+
+/* Returns how many RPCs the write has; with little memory, fewer. */
+static unsigned int make_rpcs_locked(struct nfs_write *write,
+				     struct nfs_write_rpc **rpcs)
+{
+	struct nfs_write_rpc *rpc = write->first_rpc;
 	unsigned int count = 0;
 
-	write->first_lane = NULL;
-	while (lane) {
-		lane->write = write;
-		nfs_op_aim(&lane->op, write->file);
-		take_segment(write, lane);
-		lanes[count++] = lane;
-		if (write->next == write->end || count == NFS_MAX_LANES)
+	write->first_rpc = NULL;
+	while (rpc) {
+		rpc->op.done = write_replied;
+		take_segment(write, rpc);
+		rpcs[count++] = rpc;
+		if (write->next == write->end || count == NFS_MAX_PARALLEL_RPCS)
 			break;
-		lane = nfs_lane_create(write->file->fs, NFS_WRITE,
-				       nfs_lane_written);
+		rpc = nfs_write_rpc_create(write);
 	}
-	write->lanes = count;
+	write->rpcs = count;
 	return count;
 }
 
 /* Drops the lock meanwhile. */
 static void send_locked(struct nfs_writeback *wb, struct nfs_write *write)
 {
-	const struct range range = {
-		.start = write->start,
-		.end = write->end,
-		.owner = &write->owner,
-	};
-	struct nfs_lane *lanes[NFS_MAX_LANES];
+	struct nfs_write_rpc *rpcs[NFS_MAX_PARALLEL_RPCS];
 	struct nfs_op *resize = write->file ? NULL : &write->request->op;
-	unsigned int count = write->file ? make_lanes_locked(write, lanes) : 0;
-	int rc = range_map_put(&wb->unanswered, &range);
+	unsigned int count = write->file ? make_rpcs_locked(write, rpcs) : 0;
+	int rc = nfs_write_sent_locked(write);
 
-	wb->window_used += window_share(write);
 	pthread_mutex_unlock(&wb->lock);
 	if (resize && rc)
 		nfs_op_complete_later(resize, rc);
@@ -267,40 +204,11 @@ static void send_locked(struct nfs_writeback *wb, struct nfs_write *write)
 		nfs_op_start(resize);
 	for (unsigned int i = 0; i < count; i++) {
 		if (rc)
-			nfs_op_complete_later(&lanes[i]->op, rc);
+			nfs_op_complete_later(&rpcs[i]->op, rc);
 		else
-			start_lane(lanes[i]);
+			start_rpc(rpcs[i]);
 	}
 	pthread_mutex_lock(&wb->lock);
-}
-
-static bool window_full(const struct nfs_writeback *wb)
-{
-	return wb->window_used &&
-	       wb->window_used >= nfs_budget_window(wb->inode->fs);
-}
-
-static struct nfs_write *next_write_locked(struct nfs_writeback *wb)
-{
-	struct nfs_write *write;
-
-	if (!cds_list_empty(&wb->lost))
-		return window_full(wb) ? NULL : nfs_rewrite_next_locked(wb);
-	if (cds_list_empty(&wb->queued))
-		return NULL;
-	write = cds_list_first_entry(&wb->queued, struct nfs_write, turn);
-	if (write == wb->gather || (!write->request && window_full(wb)) ||
-	    range_map_find(&wb->unanswered, write->start, write->end))
-		return NULL;
-	if (write->after_sync && wb->unsettled.next != &write->link)
-		return NULL;
-	/* A sync must not see its bytes replaced by some that are less safe. */
-	if (write->number > nfs_waiters_first(&wb->syncers) &&
-	    range_map_find(&wb->uncommitted, write->start, write->end))
-		write->stable = true;
-	cds_list_del(&write->turn);
-	cds_list_add_tail(&write->turn, &wb->sent);
-	return write;
 }
 
 static void release_later(struct rpcrdma_task *task)
@@ -318,16 +226,17 @@ static void release_later(struct rpcrdma_task *task)
 
 static bool start_one_locked(struct nfs_writeback *wb)
 {
-	struct nfs_op *commit = nfs_commit_next_locked(wb);
 	struct nfs_write *write;
 
-	if (commit) {
+	if (nfs_commit_begin_locked(wb)) {
+		wb->commit.done = commit_replied;
 		pthread_mutex_unlock(&wb->lock);
-		nfs_op_start(commit);
+		nfs_op_start(&wb->commit);
 		pthread_mutex_lock(&wb->lock);
 		return true;
 	}
-	write = next_write_locked(wb);
+	write = cds_list_empty(&wb->lost) ? nfs_queue_next_locked(wb) :
+					    nfs_rewrite_next_locked(wb);
 	if (write)
 		send_locked(wb, write);
 	return write;
@@ -353,18 +262,7 @@ static bool settle_one_locked(struct nfs_writeback *wb)
 		write->release(write->context);
 		pthread_mutex_lock(&wb->lock);
 	}
-	cds_list_del(&write->link);
-	if (write->early) {
-		wb->inode->unstable_writes--;
-		wb->inode->fs->early_writes--;
-		wb->inode->fs->early_bytes -= write->end - write->start;
-		if (--wb->early_writes == 0) {
-			wb->low = UINT64_MAX;
-			wb->high = 0;
-			wb->age = 0;
-		}
-	}
-	nfs_write_destroy(write);
+	nfs_write_destroy_locked(write);
 	return true;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* Writes against a server that fails, stalls or keeps restarting. */
-#include "rpc/nfs/write/writeback.h"
+#include "rpc/nfs/write/budget.h"
+#include "rpc/nfs/write/sweep.h"
 #include "tests/sim/nfs/filer.h"
 #include "tests/unit/unit.h"
 

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "rpc/nfs/write/state.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+struct nfs_writeback *nfs_writeback_create(struct nfs_inode *inode,
+					   unsigned int errors)
+{
+	const struct nfs_version *version = inode->fs->version;
+	size_t slots = howmany(version->inode_size, sizeof(max_align_t));
+	struct nfs_writeback *wb =
+		calloc(1, sizeof(*wb) + slots * sizeof(max_align_t) +
+				  version->op_size);
+
+	if (!wb)
+		return NULL;
+	wb->commit.fs = inode->fs;
+	wb->commit.proc = NFS_COMMIT;
+	wb->commit.internal = true;
+	wb->commit.state = wb->version_state + slots;
+	wb->inode = inode;
+	wb->errors_reported = errors;
+	wb->low = UINT64_MAX;
+	wb->stream_at = UINT64_MAX;
+	pthread_mutex_init(&wb->lock, NULL);
+	CDS_INIT_LIST_HEAD(&wb->unsettled);
+	CDS_INIT_LIST_HEAD(&wb->queued);
+	CDS_INIT_LIST_HEAD(&wb->sent);
+	CDS_INIT_LIST_HEAD(&wb->settled);
+	CDS_INIT_LIST_HEAD(&wb->lost);
+	CDS_INIT_LIST_HEAD(&wb->flushers);
+	CDS_INIT_LIST_HEAD(&wb->syncers);
+	range_map_init(&wb->unanswered, &wb->settled);
+	range_map_init(&wb->uncommitted, &wb->settled);
+	return wb;
+}
+
+void nfs_writeback_destroy(struct nfs_writeback *wb)
+{
+	if (!wb)
+		return;
+	pthread_mutex_destroy(&wb->lock);
+	free(wb);
+}
+
+uint64_t nfs_writeback_answered_locked(const struct nfs_writeback *wb)
+{
+	const struct cds_list_head *list = &wb->sent;
+
+	if (list->next == list)
+		list = &wb->queued;
+	if (list->next == list)
+		return wb->last_number;
+	return cds_list_first_entry(list, struct nfs_write, queue_link)
+		       ->number -
+	       1;
+}
