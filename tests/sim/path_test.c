@@ -12,7 +12,7 @@ static struct sim_device *second_device;
 static bool takes_load(unsigned int connection)
 {
 	return info(connection).up &&
-	       !hint_get(world.client->channels[connection]->held_off);
+	       !hint_get(world.client->connections[connection]->held_off);
 }
 
 /* Connection 0 is A to A, and connection 1 is B to B. */
