@@ -58,7 +58,7 @@ int rpcrdma_call(struct rpcrdma_client *client,
 	struct rpcrdma_request room, copy;
 	int rc;
 
-	if (this_thread.serving)
+	if (this_thread.in_callback)
 		return -EDEADLK;
 	request = sized_input(request, FIRST_REQUEST_SIZE, &room, sizeof(room));
 	if (!request)

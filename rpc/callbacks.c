@@ -148,3 +148,15 @@ void connection_background_due(struct loop_timer *timer)
 	connection_run_background(
 		caa_container_of(timer, struct connection, background));
 }
+
+int context_run_tasks(struct rpcrdma_context *context)
+{
+	struct thread_state saved = callbacks_begin(NULL);
+	CDS_LIST_HEAD(tasks);
+	int count;
+
+	tasks_take(context, &tasks);
+	count = tasks_run(&tasks);
+	callbacks_end(&saved);
+	return count;
+}

@@ -13,4 +13,7 @@ int connection_run_background(struct connection *connection);
 /* The handler of connection->background. */
 void connection_background_due(struct loop_timer *timer);
 
+/* The context's own tasks; returns how many ran. */
+int context_run_tasks(struct rpcrdma_context *context);
+
 #endif

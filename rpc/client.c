@@ -1,46 +1,26 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* Opening and closing a client, and its buffers. */
+/* Opening and closing a client. */
 #include "rpc/client.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/random.h>
-#include <unistd.h>
 
 #include "rpc/callbacks.h"
 #include "rpc/config.h"
 #include "rpc/connection.h"
+#include "rpc/descriptor.h"
 #include "rpc/health.h"
+#include "rpc/members.h"
 #include "rpc/opening.h"
 #include "rpc/sized.h"
 #include "rpc/task.h"
+#include "rpc/thread_state.h"
 #include "rpc/upcalls.h"
 #include "xprt/background.h"
 #include "xprt/buffer.h"
-#include "xprt/rdma/memlock.h"
-
-static __thread struct cause last_error;
-
-const char *rpcrdma_last_error(void)
-{
-	return last_error.text;
-}
-
-static int add_to_epoll(int epoll_fd, int fd, uint32_t tag)
-{
-	struct epoll_event event = { .events = EPOLLIN, .data.u32 = tag };
-
-	return epoll_ctl(epoll_fd, EPOLL_CTL_ADD, fd, &event);
-}
-
-static void close_if_open(int fd)
-{
-	if (fd >= 0)
-		close(fd);
-}
 
 static int add_connection(struct rpcrdma_client *client, struct cause *cause)
 {
@@ -71,13 +51,12 @@ static int add_connection(struct rpcrdma_client *client, struct cause *cause)
 	connection->conn.path = client_path(client, index);
 	connection->conn.index = index;
 	connection->conn.epoll_fds[0] = connection->epoll_fd;
-	connection->conn.epoll_fds[1] = client->epoll_fd;
+	connection->conn.epoll_fds[1] = client->context->epoll_fd;
 	conn_init(&connection->conn);
 	client->connections[client->nr_connections++] = connection;
 
 	if (connection->epoll_fd < 0 || connection->wake_fd < 0 ||
-	    add_to_epoll(connection->epoll_fd, connection->wake_fd, index) ||
-	    add_to_epoll(client->epoll_fd, connection->wake_fd, index))
+	    add_to_epoll(connection->epoll_fd, connection->wake_fd, index))
 		return cause_from_errno(cause, "cannot make a descriptor");
 	return 0;
 }
@@ -97,23 +76,13 @@ static struct rpcrdma_client *client_create(void)
 
 	if (!client)
 		return NULL;
-	client->epoll_fd = -1;
-	client->kick_fd = -1;
-	memory_init(&client->memory);
 	sem_init(&client->attempt_ended, 0, 0);
 	pthread_mutex_init(&client->move_lock, NULL);
-	pthread_mutex_init(&client->wait_lock, NULL);
-	pthread_mutex_init(&client->delay_lock, NULL);
 	pthread_mutex_init(&client->event_lock, NULL);
 	pthread_cond_init(&client->delivered, NULL);
-	pthread_condattr_init(&client->monotonic);
-	pthread_condattr_setclock(&client->monotonic, CLOCK_MONOTONIC);
-	CDS_INIT_LIST_HEAD(&client->sleepers);
-	CDS_INIT_LIST_HEAD(&client->delayed);
 	CDS_INIT_LIST_HEAD(&client->for_callback.events);
 	CDS_INIT_LIST_HEAD(&client->for_listeners.events);
 	CDS_INIT_LIST_HEAD(&client->listeners);
-	client->delay_timer.expired = tasks_delay_expired;
 	return client;
 }
 
@@ -121,14 +90,8 @@ static void client_destroy(struct rpcrdma_client *client)
 {
 	for (unsigned int i = 0; i < client->nr_connections; i++)
 		connection_destroy(client->connections[i]);
-	memory_destroy(&client->memory);
-	close_if_open(client->kick_fd);
-	close_if_open(client->epoll_fd);
-	pthread_condattr_destroy(&client->monotonic);
 	pthread_cond_destroy(&client->delivered);
 	pthread_mutex_destroy(&client->event_lock);
-	pthread_mutex_destroy(&client->delay_lock);
-	pthread_mutex_destroy(&client->wait_lock);
 	pthread_mutex_destroy(&client->move_lock);
 	sem_destroy(&client->attempt_ended);
 	free(client);
@@ -142,20 +105,26 @@ static int client_build(struct rpcrdma_client *client, struct cause *cause)
 	if (getrandom(&client->next_xid_block, sizeof(client->next_xid_block),
 		      0) < 0)
 		return cause_from_errno(cause, "getrandom");
-	client->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	client->kick_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (client->epoll_fd < 0 || client->kick_fd < 0 ||
-	    add_to_epoll(client->epoll_fd, client->kick_fd,
-			 RPCRDMA_MAX_CONNECTIONS))
-		return cause_from_errno(cause, "cannot make a descriptor");
 	while (!rc && client->nr_connections < client->conn_config.nconnect)
 		rc = add_connection(client, cause);
-	return rc;
+	return rc ? rc : member_join(client, cause);
+}
+
+static struct rpcrdma_context *context_for(const struct rpcrdma_config *config,
+					   struct cause *cause)
+{
+	const struct rpcrdma_context_config own = { .size = sizeof(own),
+						    .wait = config->wait };
+
+	if (!config->context)
+		return context_create(&own, cause);
+	return background_check(cause) ? NULL : context_get(config->context);
 }
 
 int rpcrdma_open(const struct rpcrdma_config *config,
 		 struct rpcrdma_client **opened)
 {
+	struct rpcrdma_context *context;
 	struct rpcrdma_client *client;
 	struct rpcrdma_config room;
 	int rc;
@@ -167,14 +136,15 @@ int rpcrdma_open(const struct rpcrdma_config *config,
 	if (rpcrdma_in_callback())
 		return cause_set(&last_error, -EDEADLK,
 				 "a callback cannot open a client");
-	rc = background_get(&last_error);
-	if (rc)
-		return rc;
+	context = context_for(config, &last_error);
+	if (!context)
+		return last_error.error;
 	client = client_create();
 	if (!client) {
-		background_put();
+		context_put(context);
 		return cause_set(&last_error, -ENOMEM, "out of memory");
 	}
+	client->context = context;
 	rc = client_configure(client, config, &last_error);
 	if (!rc)
 		rc = client_build(client, &last_error);
@@ -232,39 +202,19 @@ static int run_last_callbacks(const struct rpcrdma_client *client)
 
 void rpcrdma_close(struct rpcrdma_client *client)
 {
+	struct rpcrdma_context *context;
+
 	if (!client)
 		return;
+	context = client->context;
 	rpcrdma_shutdown(client);
 	for (unsigned int i = 0; i < client->nr_connections; i++)
 		conn_await_stop(&client->connections[i]->conn);
+	member_leave(client);
 	leave_event_thread(client);
 	while (run_last_callbacks(client))
 		;
+	buffers_remove_owned(&context->memory, client);
 	client_destroy(client);
-	background_put();
-}
-
-int rpcrdma_buffer_alloc(struct rpcrdma_client *client, size_t size,
-			 void **buffer)
-{
-	*buffer = NULL;
-	return buffer_add(&client->memory, buffer, size, &last_error);
-}
-
-int rpcrdma_buffer_register(struct rpcrdma_client *client, void *buffer,
-			    size_t size)
-{
-	if (!buffer)
-		return cause_set(&last_error, -EINVAL, "the buffer is NULL");
-	return buffer_add(&client->memory, &buffer, size, &last_error);
-}
-
-int rpcrdma_buffer_release(struct rpcrdma_client *client, void *buffer)
-{
-	return buffer_remove(&client->memory, buffer, &last_error);
-}
-
-size_t rpcrdma_memlock_limit(void)
-{
-	return memlock_limit();
+	context_put(context);
 }

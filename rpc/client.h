@@ -3,14 +3,15 @@
  * A client and its connections. Here a connection is its calls and tasks; its
  * "conn" is the transport's half, which keeps the path up.
  *
- * Lock order: move_lock or delay_lock; then one connection's lock;
- * then event_lock. wait_lock is taken alone.
+ * Lock order: move_lock, or the context's task_lock; then one connection's
+ * lock; then event_lock. The context's other locks are taken alone.
  */
 #ifndef RPC_CLIENT_H
 #define RPC_CLIENT_H
 
 #include <semaphore.h>
 
+#include "rpc/context.h"
 #include "rpc/message.h"
 #include "xprt/clock.h"
 #include "xprt/conn.h"
@@ -84,6 +85,8 @@ struct event_queue {
 
 struct rpcrdma_client {
 	/* Fixed while opening. */
+	struct rpcrdma_context *context;
+	struct member *member;
 	struct conn_config conn_config;
 	struct caller caller;
 	enum rpcrdma_proto proto;
@@ -94,12 +97,9 @@ struct rpcrdma_client {
 	struct address_list servers;
 	struct address_list locals;
 	bool servers_are_paths; /* not several addresses of one name */
-	int epoll_fd; /* every connection's descriptors, and kick_fd */
-	int kick_fd;
 	unsigned int nr_connections;
 	struct connection *connections[RPCRDMA_MAX_CONNECTIONS];
 
-	struct memory memory;
 	uint32_t next_xid_block; /* atomic */
 	bool opening; /* hint */
 	sem_t attempt_ended; /* posted while opening */
@@ -107,19 +107,7 @@ struct rpcrdma_client {
 	/* Held while calls are between connections, so that none is missed. */
 	pthread_mutex_t move_lock;
 
-	pthread_mutex_t wait_lock;
-	pthread_condattr_t monotonic;
-	struct waiter *poller;
-	struct cds_list_head sleepers;
-	bool kicked;
-	bool asleep; /* hint: the poller is in epoll_wait() */
-	bool replies_are_quick; /* the poller's */
-	uint64_t unarmed; /* the poller's: the connections that woke it */
-
-	pthread_mutex_t delay_lock;
-	struct cds_list_head delayed; /* soonest first */
-	struct loop_timer delay_timer;
-	bool shut_down;
+	bool shut_down; /* under the context's task_lock */
 
 	pthread_mutex_t event_lock;
 	rpcrdma_event_fn event_callback;

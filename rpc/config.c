@@ -162,7 +162,7 @@ static void set_policy(struct rpcrdma_client *client,
 		.transport = config->proto == RPCRDMA_PROTO_TCP ?
 				     &tcp_transport :
 				     &rdma_transport,
-		.memory = &client->memory,
+		.memory = &client->context->memory,
 		.memreg = (enum xprt_memreg)config->memreg,
 		.resvport = (enum xprt_resvport)config->resvport,
 		.nconnect = or_default(config->nconnect,

@@ -98,7 +98,7 @@ void connection_check_idle(struct loop_timer *timer)
 	connection->checking_idle = false;
 	if (has_internal_work(connection)) {
 		if (connection->attended_lately ||
-		    hint_get(connection->client->asleep)) {
+		    hint_get(connection->client->context->asleep)) {
 			connection_start_idle_checks(connection);
 		} else {
 			connection->unattended = true;

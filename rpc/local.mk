@@ -5,6 +5,7 @@ noinst_LTLIBRARIES += rpc/librpc-core.la
 rpc_librpc_core_la_SOURCES = $(xprt_sources) \
 	rpc/blocking.c \
 	rpc/blocking.h \
+	rpc/buffers.c \
 	rpc/call.h \
 	rpc/callbacks.c \
 	rpc/callbacks.h \
@@ -17,16 +18,23 @@ rpc_librpc_core_la_SOURCES = $(xprt_sources) \
 	rpc/config.h \
 	rpc/connection.c \
 	rpc/connection.h \
+	rpc/context.c \
+	rpc/context.h \
+	rpc/descriptor.h \
 	rpc/dispatch.c \
 	rpc/dispatch.h \
 	rpc/events.c \
 	rpc/events.h \
 	rpc/health.c \
 	rpc/health.h \
+	rpc/members.c \
+	rpc/members.h \
 	rpc/message.c \
 	rpc/message.h \
 	rpc/opening.c \
 	rpc/opening.h \
+	rpc/poll.c \
+	rpc/poll.h \
 	rpc/progress.c \
 	rpc/sized.h \
 	rpc/stats.c \

@@ -1,7 +1,13 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * A client's task runs among the callbacks of one of its connections, and a
+ * context's own from a list in the context. Until they are due, both kinds wait
+ * on the context's list of delays, which one timer of the event thread serves.
+ */
 #include "rpc/task.h"
 
 #include <assert.h>
+#include <sys/eventfd.h>
 
 #include "rpc/connection.h"
 #include "rpc/thread_state.h"
@@ -9,6 +15,7 @@
 /* Ours of a task: its "opaque". */
 struct __attribute__((may_alias)) task_state {
 	struct cds_list_head link;
+	struct connection *connection; /* NULL for a context's own */
 	uint64_t due;
 	bool internal;
 };
@@ -69,70 +76,111 @@ int tasks_run(struct cds_list_head *list)
 	return count;
 }
 
-static void post_due_locked(struct rpcrdma_client *client, uint64_t now)
+void tasks_take(struct rpcrdma_context *context, struct cds_list_head *list)
 {
-	struct cds_list_head *delayed = &client->delayed;
+	eventfd_t signals;
 
-	while (!cds_list_empty(delayed) &&
-	       state_at(delayed->next)->due <= now) {
-		struct rpcrdma_task *task = task_at(delayed->next);
+	pthread_mutex_lock(&context->task_lock);
+	if (context->has_tasks)
+		eventfd_read(context->tasks_fd, &signals);
+	hint_set(context->has_tasks, false);
+	cds_list_splice(&context->tasks, list);
+	CDS_INIT_LIST_HEAD(&context->tasks);
+	pthread_mutex_unlock(&context->task_lock);
+}
 
-		cds_list_del(delayed->next);
-		task_post(client->connections[0], task,
-			  state_of(task)->internal);
+static void end_delay_locked(struct rpcrdma_context *context,
+			     struct task_state *state)
+{
+	cds_list_del(&state->link);
+	if (state->connection) {
+		task_post(state->connection, task_at(&state->link),
+			  state->internal);
+		return;
 	}
-	loop_timer_set(&client->delay_timer,
+	cds_list_add_tail(&state->link, &context->tasks);
+	if (!context->has_tasks)
+		eventfd_write(context->tasks_fd, 1);
+	hint_set(context->has_tasks, true);
+}
+
+static void post_due_locked(struct rpcrdma_context *context, uint64_t now)
+{
+	struct cds_list_head *delayed = &context->delayed;
+
+	while (!cds_list_empty(delayed) && state_at(delayed->next)->due <= now)
+		end_delay_locked(context, state_at(delayed->next));
+	loop_timer_set(&context->delay_timer,
 		       cds_list_empty(delayed) ? NEVER :
 						 state_at(delayed->next)->due);
 }
 
 void tasks_delay_expired(struct loop_timer *timer)
 {
-	struct rpcrdma_client *client =
-		caa_container_of(timer, struct rpcrdma_client, delay_timer);
+	struct rpcrdma_context *context =
+		caa_container_of(timer, struct rpcrdma_context, delay_timer);
 
-	pthread_mutex_lock(&client->delay_lock);
-	post_due_locked(client, clock_now());
-	pthread_mutex_unlock(&client->delay_lock);
+	pthread_mutex_lock(&context->task_lock);
+	post_due_locked(context, clock_now());
+	pthread_mutex_unlock(&context->task_lock);
 }
 
 void tasks_shut_down(struct rpcrdma_client *client)
 {
-	pthread_mutex_lock(&client->delay_lock);
+	struct rpcrdma_context *context = client->context;
+	struct task_state *state, *next;
+
+	pthread_mutex_lock(&context->task_lock);
 	client->shut_down = true;
-	post_due_locked(client, NEVER);
-	pthread_mutex_unlock(&client->delay_lock);
+	cds_list_for_each_entry_safe(state, next, &context->delayed, link)
+		if (state->connection && state->connection->client == client)
+			end_delay_locked(context, state);
+	pthread_mutex_unlock(&context->task_lock);
 }
 
-static void delay(struct rpcrdma_client *client, struct rpcrdma_task *task,
-		  unsigned int delay_ms, bool internal)
+void tasks_end_context(struct rpcrdma_context *context)
 {
-	struct task_state *state = state_of(task);
+	pthread_mutex_lock(&context->task_lock);
+	context->ending = true;
+	post_due_locked(context, NEVER);
+	pthread_mutex_unlock(&context->task_lock);
+}
+
+static void delay(struct rpcrdma_context *context, struct task_state *state,
+		  unsigned int delay_ms)
+{
 	uint64_t now = clock_now();
 	struct cds_list_head *before;
+	bool cut_short;
 
-	pthread_mutex_lock(&client->delay_lock);
-	state->internal = internal;
-	state->due = client->shut_down ? now : now + delay_ms * MSEC;
-	before = client->delayed.prev;
-	while (before != &client->delayed && state_at(before)->due > state->due)
+	pthread_mutex_lock(&context->task_lock);
+	cut_short = state->connection ? state->connection->client->shut_down :
+					context->ending;
+	state->due = cut_short ? now : now + delay_ms * MSEC;
+	before = context->delayed.prev;
+	while (before != &context->delayed &&
+	       state_at(before)->due > state->due)
 		before = before->prev;
 	cds_list_add(&state->link, before);
-	post_due_locked(client, now);
-	pthread_mutex_unlock(&client->delay_lock);
+	post_due_locked(context, now);
+	pthread_mutex_unlock(&context->task_lock);
 }
 
 static void defer(struct rpcrdma_client *client, struct rpcrdma_task *task,
 		  unsigned int delay_ms, bool internal)
 {
-	struct connection *serving = this_thread.serving;
+	struct connection *connection = this_thread.serving;
+	struct task_state *state = state_of(task);
 
-	if (delay_ms)
-		delay(client, task, delay_ms, internal);
-	else if (serving && serving->client == client)
-		task_post(serving, task, internal);
-	else
-		task_post(client->connections[0], task, internal);
+	if (!connection || connection->client != client)
+		connection = client->connections[0];
+	if (!delay_ms) {
+		task_post(connection, task, internal);
+		return;
+	}
+	state->connection = connection;
+	state->internal = internal;
+	delay(client->context, state, delay_ms);
 }
 
 void rpcrdma_defer(struct rpcrdma_client *client, struct rpcrdma_task *task,
@@ -145,4 +193,11 @@ void rpcrdma_defer_internal(struct rpcrdma_client *client,
 			    struct rpcrdma_task *task, unsigned int delay_ms)
 {
 	defer(client, task, delay_ms, true);
+}
+
+void rpcrdma_context_defer(struct rpcrdma_context *context,
+			   struct rpcrdma_task *task, unsigned int delay_ms)
+{
+	state_of(task)->connection = NULL;
+	delay(context, state_of(task), delay_ms);
 }

@@ -11,9 +11,13 @@ void task_post_locked(struct connection *connection, struct rpcrdma_task *task,
 /* Runs and empties a list that is no longer shared; returns how many. */
 int tasks_run(struct cds_list_head *list);
 
-/* The handler of client->delay_timer. */
+/* Moves the context's own that are due to an empty list. */
+void tasks_take(struct rpcrdma_context *context, struct cds_list_head *list);
+
+/* The handler of context->delay_timer. */
 void tasks_delay_expired(struct loop_timer *timer);
-/* Cuts every delay short, now and from now on. */
+/* These cut delays short, now and from now on: one client's, or all. */
 void tasks_shut_down(struct rpcrdma_client *client);
+void tasks_end_context(struct rpcrdma_context *context);
 
 #endif

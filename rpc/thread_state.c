@@ -4,6 +4,12 @@
 #include "rpc/connection.h"
 
 __thread struct thread_state this_thread;
+__thread struct cause last_error;
+
+const char *rpcrdma_last_error(void)
+{
+	return last_error.text;
+}
 
 void batch_flush(struct thread_state *thread)
 {
@@ -43,10 +49,13 @@ struct thread_state callbacks_begin(struct connection *connection)
 	struct thread_state *thread = &this_thread;
 	struct thread_state saved = *thread;
 
-	*thread = (struct thread_state){ .serving = connection,
-					 .batching = connection->client,
-					 .batch_depth = 1,
+	*thread = (struct thread_state){ .in_callback = true,
+					 .serving = connection,
 					 .own_capacity = saved.own_capacity };
+	if (connection) {
+		thread->batching = connection->client;
+		thread->batch_depth = 1;
+	}
 	return saved;
 }
 
@@ -60,7 +69,7 @@ void callbacks_end(const struct thread_state *saved)
 
 int rpcrdma_in_callback(void)
 {
-	return this_thread.serving != NULL;
+	return this_thread.in_callback;
 }
 
 int rpcrdma_on_library_thread(void)

@@ -6,7 +6,8 @@
 #include "rpc/client.h"
 
 struct thread_state {
-	struct connection *serving; /* whose callbacks it is running */
+	bool in_callback;
+	struct connection *serving; /* whose callbacks it is running, if any */
 	struct rpcrdma_client *batching;
 	unsigned int batch_depth;
 	uint32_t own_capacity; /* of the one connection that it serves, or 0 */
@@ -14,11 +15,16 @@ struct thread_state {
 };
 
 extern __thread struct thread_state this_thread;
+/* What rpcrdma_last_error() gives. */
+extern __thread struct cause last_error;
 
 /* Sends what has been batched so far. */
 void batch_flush(struct thread_state *thread);
 
-/* Bracket a run of callbacks, which is a batch of its own. */
+/*
+ * Bracket a run of callbacks, which is a batch of its own. The connection is
+ * NULL for a context's tasks.
+ */
 struct thread_state callbacks_begin(struct connection *connection);
 void callbacks_end(const struct thread_state *saved);
 

@@ -65,18 +65,21 @@ static int background_start(struct cause *cause)
 	return rc;
 }
 
+int background_check(struct cause *cause)
+{
+	if (owner == getpid())
+		return 0;
+	return cause_set(
+		cause, -ECHILD,
+		"the library's threads were left behind by fork(): fork before opening a client, or exec");
+}
+
 int background_get(struct cause *cause)
 {
-	int rc = 0;
+	int rc;
 
 	pthread_mutex_lock(&users_lock);
-	if (!users) {
-		rc = background_start(cause);
-	} else if (owner != getpid()) {
-		rc = cause_set(
-			cause, -ECHILD,
-			"the library's threads were left behind by fork(): fork before opening a client, or exec");
-	}
+	rc = users ? background_check(cause) : background_start(cause);
 	if (!rc)
 		users++;
 	pthread_mutex_unlock(&users_lock);

@@ -17,7 +17,7 @@ void memory_init(struct memory *memory)
 static void region_destroy(struct region *region)
 {
 	region_deregister(region);
-	if (region->owned)
+	if (region->mapped)
 		pages_unmap(region->start, region->size);
 	free(region);
 }
@@ -36,7 +36,7 @@ static int buffer_add_locked(struct memory *memory, struct region *region,
 {
 	int rc;
 
-	if (region->owned)
+	if (region->mapped)
 		region->start = pages_map(region->size, memory->numa_node);
 	if (!region->start) {
 		cause_set(cause, -ENOMEM, "no memory for a buffer of %zu bytes",
@@ -54,8 +54,8 @@ static int buffer_add_locked(struct memory *memory, struct region *region,
 	return rc;
 }
 
-int buffer_add(struct memory *memory, void **start, size_t size,
-	       struct cause *cause)
+int buffer_add(struct memory *memory, const void *owner, void **start,
+	       size_t size, struct cause *cause)
 {
 	struct region *region;
 	int rc;
@@ -68,7 +68,8 @@ int buffer_add(struct memory *memory, void **start, size_t size,
 		return cause_set(cause, -ENOMEM, "out of memory");
 	region->start = *start;
 	region->size = size;
-	region->owned = !*start;
+	region->mapped = !*start;
+	region->owner = owner;
 
 	pthread_mutex_lock(&memory->lock);
 	rc = buffer_add_locked(memory, region, cause);
@@ -95,4 +96,11 @@ int buffer_remove(struct memory *memory, void *start, struct cause *cause)
 		region_destroy(region);
 	pthread_mutex_unlock(&memory->lock);
 	return rc;
+}
+
+void buffers_remove_owned(struct memory *memory, const void *owner)
+{
+	pthread_mutex_lock(&memory->lock);
+	regions_remove_owned_locked(memory, owner, region_destroy);
+	pthread_mutex_unlock(&memory->lock);
 }

@@ -81,6 +81,7 @@ struct conn {
 	struct conn_path path;
 	unsigned int index;
 	int epoll_fds[CONN_EPOLL_SETS]; /* each endpoint's fd joins these */
+	uint32_t epoll_tag; /* with this; it can be set until conn_start() */
 
 	struct cds_list_head all; /* under the process-wide list's lock */
 

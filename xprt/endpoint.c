@@ -105,7 +105,7 @@ void endpoint_update_watch(struct endpoint *ep)
 void endpoint_set_events(struct endpoint *ep, uint32_t events)
 {
 	struct epoll_event event = { .events = events,
-				     .data.u32 = ep->conn->index };
+				     .data.u32 = ep->conn->epoll_tag };
 	int operation = ep->fd_events ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
 	int error = 0;
 

@@ -74,6 +74,50 @@ int region_remove_locked(struct memory *memory, const struct region *region)
 	return rc;
 }
 
+static bool any_is_owned(const struct region_table *table, const void *owner)
+{
+	for (size_t i = 0; table && i < table->count; i++)
+		if (table->sorted[i]->owner == owner)
+			return true;
+	return false;
+}
+
+/*
+ * Closing cannot fail, so with no memory for a copy the table is withdrawn and
+ * changed in place. Calls then take the other buffers for foreign memory.
+ */
+void regions_remove_owned_locked(struct memory *memory, const void *owner,
+				 void (*destroy)(struct region *region))
+{
+	struct region_table *old = memory->table, *table;
+	size_t count, kept = 0;
+
+	if (!any_is_owned(old, owner))
+		return;
+	count = old->count;
+	table = malloc(sizeof(*table) + count * sizeof(struct region *));
+	for (size_t i = 0; table && i < count; i++)
+		if (old->sorted[i]->owner != owner)
+			table->sorted[kept++] = old->sorted[i];
+	if (table)
+		table->count = kept;
+	rcu_publish(memory->table, table);
+	rcu_await_readers();
+	rcu_publish(memory->removals, memory->removals + 1);
+
+	old->count = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (old->sorted[i]->owner == owner)
+			destroy(old->sorted[i]);
+		else
+			old->sorted[old->count++] = old->sorted[i];
+	}
+	if (table)
+		free(old);
+	else
+		rcu_publish(memory->table, old);
+}
+
 struct region *region_at_locked(const struct memory *memory, const void *start)
 {
 	struct region *region = region_below(memory->table, start);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * A client's payload buffers: those from its allocator and those handed to it.
+ * A context's payload buffers: those from its allocator and those handed to it.
  * They keep their addresses when a device goes; only registrations are remade.
  */
 #ifndef XPRT_REGION_H
@@ -13,12 +13,13 @@
 
 #include "xprt/rcu.h"
 
-#define MAX_DOMAINS 16 /* devices that one client can use at once */
+#define MAX_DOMAINS 16 /* that one context can have at once */
 
 struct region {
 	uint8_t *start;
 	size_t size;
-	bool owned; /* we mapped it */
+	bool mapped; /* by us */
+	const void *owner; /* with which it ends; or NULL */
 	/* By domain; NULL where it is not registered. Read without the lock. */
 	struct ibv_mr *mr[MAX_DOMAINS];
 };
@@ -40,6 +41,8 @@ struct memory {
 /* -EEXIST if it overlaps another. */
 int region_insert_locked(struct memory *memory, struct region *region);
 int region_remove_locked(struct memory *memory, const struct region *region);
+void regions_remove_owned_locked(struct memory *memory, const void *owner,
+				 void (*destroy)(struct region *region));
 struct region *region_at_locked(const struct memory *memory, const void *start);
 
 /* An endpoint's latest find, good until a region is removed. Zero at first. */

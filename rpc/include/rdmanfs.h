@@ -169,6 +169,11 @@ enum {
 int rdmanfs_attach(const struct rdmanfs_target *target,
 		   const struct rdmanfs_options *options, unsigned int flags,
 		   struct rdmanfs **fs);
+/* The same, with a client that joins the context; NULL gives it its own. */
+int rdmanfs_attach_in(struct rpcrdma_context *context,
+		      const struct rdmanfs_target *target,
+		      const struct rdmanfs_options *options, unsigned int flags,
+		      struct rdmanfs **fs);
 
 /*
  * Commits and closes what is still open, leaves the server and frees all.

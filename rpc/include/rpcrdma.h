@@ -2,8 +2,8 @@
 /*
  * librpcrdma: ONC RPC calls over RPC-over-RDMA version 1, or over TCP.
  *
- * Functions return 0 or a count, else a negative errno. All but
- * rpcrdma_close() may be called from many threads at once. A structure that
+ * Functions return 0 or a count, else a negative errno. All but those that
+ * close may be called from many threads at once. A structure that
  * begins with "size" can grow: zero it, and set size to its sizeof. Later
  * libraries accept it; earlier ones do if the fields that they lack are zero.
  *
@@ -28,6 +28,7 @@ extern "C" {
 #endif
 
 #define RPCRDMA_PORT 20049
+#define RPCRDMA_MAX_CLIENTS 256 /* in one context */
 #define RPCRDMA_MAX_CONNECTIONS 64
 #define RPCRDMA_MAX_CREDITS 1024
 #define RPCRDMA_MAX_GROUPS 16
@@ -37,6 +38,8 @@ extern "C" {
 
 /* The connections to one program on one server. */
 struct rpcrdma_client;
+/* What clients can share: progress and its descriptor, tasks, and buffers. */
+struct rpcrdma_context;
 
 /* Opening and closing */
 
@@ -122,6 +125,8 @@ struct rpcrdma_config {
 	unsigned int inline_size; /* largest threshold to offer; 16,384 */
 	unsigned int tos; /* 0 to 255 */
 	unsigned int ack_timeout; /* 4.096 us * 2^n, 1 to 31; the fabric's */
+	/* The one to join. By default the client gets one of its own. */
+	struct rpcrdma_context *context;
 };
 
 /*
@@ -131,6 +136,7 @@ struct rpcrdma_config {
  *   -ENXIO            an unknown host      -ECONNREFUSED  a closed port
  *   -EPROTONOSUPPORT  no such program or version there
  *   -ENOMEM           too little locked memory
+ *   -EMFILE           the context has RPCRDMA_MAX_CLIENTS already
  *   -ETIMEDOUT, -EHOSTUNREACH, -ENETUNREACH
  * It starts threads, so daemonise and change user first.
  */
@@ -146,7 +152,8 @@ void rpcrdma_shutdown(struct rpcrdma_client *client);
 /*
  * Shuts down, runs the callbacks and tasks that are left, and frees the client
  * and its buffers. No other thread may be using it; not from a callback. It
- * waits for internal callbacks, so hold nothing that they need.
+ * waits for those of its callbacks that other threads are running, internal
+ * ones too, so hold nothing that they need. The context's other clients go on.
  */
 void rpcrdma_close(struct rpcrdma_client *client);
 
@@ -183,6 +190,7 @@ void rpcrdma_listener_remove(struct rpcrdma_client *client,
  * Page-aligned, zeroed memory from which payload is never copied. Each buffer
  * is one registration, so take a few large ones and slice them. Returns
  * -ENOMEM if the memreg mode pins buffers and RLIMIT_MEMLOCK forbids that.
+ * It serves every client of the context, until this one is closed.
  */
 int rpcrdma_buffer_alloc(struct rpcrdma_client *client, size_t size,
 			 void **buffer);
@@ -312,7 +320,7 @@ int rpcrdma_cancel(struct rpcrdma_client *client, const void *context);
 void rpcrdma_batch_begin(struct rpcrdma_client *client);
 void rpcrdma_batch_end(struct rpcrdma_client *client);
 
-/* Progress */
+/* Progress. Each of these serves the client's whole context. */
 
 /*
  * Runs the callbacks that are due, waiting for one up to timeout_ms (-1: for
@@ -327,8 +335,8 @@ int rpcrdma_progress(struct rpcrdma_client *client, int timeout_ms);
 int rpcrdma_fd(const struct rpcrdma_client *client);
 
 /*
- * The same pair for one connection, for a thread to each. Never blocks. Every
- * connection must be served, since any of them can complete any call.
+ * The same pair for one connection only, for a thread to each. Never blocks.
+ * Every connection must be served, since any of them can complete any call.
  */
 int rpcrdma_connection_progress(struct rpcrdma_client *client,
 				unsigned int connection);
@@ -362,6 +370,50 @@ void rpcrdma_defer(struct rpcrdma_client *client, struct rpcrdma_task *task,
 /* The same, as internal work. */
 void rpcrdma_defer_internal(struct rpcrdma_client *client,
 			    struct rpcrdma_task *task, unsigned int delay_ms);
+
+/* Contexts */
+
+/* Zero gives each field's default. */
+struct rpcrdma_context_config {
+	size_t size;
+	/* For the functions below; those that take a client go by its own. */
+	enum rpcrdma_wait_mode wait;
+	uint32_t flags; /* none yet */
+};
+
+/*
+ * The configuration may be NULL. It starts threads, as rpcrdma_open() does.
+ * Clients of one context share protection domains, so a server that guesses a
+ * key can reach what was offered to another.
+ */
+int rpcrdma_context_open(const struct rpcrdma_context_config *config,
+			 struct rpcrdma_context **opened);
+
+/*
+ * Undoes that; not from a callback. The context ends when its clients are
+ * closed too: it runs the tasks that are left, and frees its buffers. No other
+ * thread may be using it by then.
+ */
+void rpcrdma_context_close(struct rpcrdma_context *context);
+
+/* Lent for as long as the client is open. Other clients may join it. */
+struct rpcrdma_context *rpcrdma_context_of(const struct rpcrdma_client *client);
+
+/* As their namesakes, but these need no client and outlast each one. */
+int rpcrdma_context_buffer_alloc(struct rpcrdma_context *context, size_t size,
+				 void **buffer);
+int rpcrdma_context_buffer_register(struct rpcrdma_context *context,
+				    void *buffer, size_t size);
+int rpcrdma_context_buffer_release(struct rpcrdma_context *context,
+				   void *buffer);
+int rpcrdma_context_progress(struct rpcrdma_context *context, int timeout_ms);
+int rpcrdma_context_fd(const struct rpcrdma_context *context);
+int rpcrdma_context_wait(struct rpcrdma_context *context, const int *flag,
+			 int timeout_ms);
+void rpcrdma_context_wake(struct rpcrdma_context *context, int *flag);
+/* The task is of no connection: rpcrdma_connection_progress() leaves it. */
+void rpcrdma_context_defer(struct rpcrdma_context *context,
+			   struct rpcrdma_task *task, unsigned int delay_ms);
 
 /* Connections and statistics */
 

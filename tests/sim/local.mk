@@ -29,6 +29,7 @@ sim_tests = \
 	tests/sim/schedule_test \
 	tests/sim/call_test \
 	tests/sim/chunk_test \
+	tests/sim/context_test \
 	tests/sim/hostile_test \
 	tests/sim/internal_test \
 	tests/sim/memreg_test \
@@ -45,6 +46,8 @@ tests_sim_call_test_LDADD = $(sim_ldadd)
 tests_sim_call_test_LDFLAGS = $(sim_ldflags)
 tests_sim_chunk_test_LDADD = $(sim_ldadd)
 tests_sim_chunk_test_LDFLAGS = $(sim_ldflags)
+tests_sim_context_test_LDADD = $(sim_ldadd)
+tests_sim_context_test_LDFLAGS = $(sim_ldflags)
 tests_sim_hostile_test_LDADD = $(sim_ldadd)
 tests_sim_hostile_test_LDFLAGS = $(sim_ldflags)
 tests_sim_internal_test_LDADD = $(sim_ldadd)
@@ -117,7 +120,8 @@ check_LTLIBRARIES += tests/sim/nfs/libfiler.la
 tests_sim_nfs_libfiler_la_SOURCES = tests/sim/nfs/filer.c tests/sim/nfs/filer.h
 sim_nfs_tests = tests/sim/nfs/model_test tests/sim/nfs/reply_test \
 	tests/sim/nfs/write_test tests/sim/nfs/acl_test \
-	tests/sim/nfs/inode_test tests/sim/nfs/idle_test
+	tests/sim/nfs/inode_test tests/sim/nfs/idle_test \
+	tests/sim/nfs/sharing_test
 sim_nfs_ldadd = tests/sim/nfs/libfiler.la tests/sim/libexport.la \
 	rpc/nfs/libnfs-core.la $(sim_ldadd)
 check_PROGRAMS += $(sim_nfs_tests)
@@ -132,6 +136,8 @@ tests_sim_nfs_model_test_LDADD = $(sim_nfs_ldadd)
 tests_sim_nfs_model_test_LDFLAGS = $(sim_ldflags)
 tests_sim_nfs_reply_test_LDADD = $(sim_nfs_ldadd)
 tests_sim_nfs_reply_test_LDFLAGS = $(sim_ldflags)
+tests_sim_nfs_sharing_test_LDADD = $(sim_nfs_ldadd)
+tests_sim_nfs_sharing_test_LDFLAGS = $(sim_ldflags)
 tests_sim_nfs_write_test_LDADD = $(sim_nfs_ldadd)
 tests_sim_nfs_write_test_LDFLAGS = $(sim_ldflags)
 $(tests_sim_nfs_libfiler_la_OBJECTS) $(sim_nfs_tests:=.$(OBJEXT)): | $(nfs_generated)

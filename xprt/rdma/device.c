@@ -20,7 +20,7 @@
 #define RESCAN_TRIES 10
 
 /*
- * Lock order: devices_lock; then a client's memory, or a device's events and
+ * Lock order: devices_lock; then a context's memory, or a device's events and
  * the connections. The event thread never takes it.
  */
 static pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -212,7 +212,8 @@ static struct domain *domain_find_locked(const struct conn_config *config,
 	struct domain *domain;
 
 	cds_list_for_each_entry(domain, &device->domains, link)
-		if (domain->memory == config->memory)
+		if (domain->memory == config->memory &&
+		    domain->wanted == config->memreg)
 			return domain;
 	domain = domain_create(config, device, cause);
 	if (!domain)

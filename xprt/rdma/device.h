@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The process's RDMA devices, and each client's domain on them. */
+/* The process's RDMA devices, and each context's domains on them. */
 #ifndef XPRT_RDMA_DEVICE_H
 #define XPRT_RDMA_DEVICE_H
 
@@ -25,14 +25,14 @@ struct device {
 struct domain;
 
 /*
- * On the connect worker, which holds an id on the device: the client's domain
+ * On the connect worker, which holds an id on the device: the context's domain
  * there, kept for one endpoint. It outlives its endpoints, until the device
- * goes or the client closes.
+ * goes or the context ends.
  */
 struct domain *domain_get(const struct conn_config *config,
 			  struct ibv_context *verbs, struct cause *cause);
 void domain_put(struct domain *domain);
-/* The client has no endpoint left. */
+/* The context has no endpoint left. */
 void domains_destroy(struct memory *memory);
 
 /*

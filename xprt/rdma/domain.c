@@ -81,7 +81,7 @@ static bool has_windows(struct ibv_pd *pd)
 static int choose_memreg(struct domain *domain, enum xprt_memreg wanted,
 			 struct cause *cause)
 {
-	domain->memreg = wanted;
+	domain->wanted = domain->memreg = wanted;
 	/* Soft-RoCE's windows break when it retransmits. */
 	if (wanted == MEMREG_AUTO)
 		domain->memreg =
@@ -126,9 +126,10 @@ static int join_memory(struct domain *domain, struct cause *cause)
 		memory->numa_node = domain->numa_node;
 	pthread_mutex_unlock(&memory->lock);
 	if (domain->index == MAX_DOMAINS)
-		return cause_set(cause, -E2BIG,
-				 "one client can use at most %d devices",
-				 MAX_DOMAINS);
+		return cause_set(
+			cause, -E2BIG,
+			"one context can use at most %d devices, each counted once for each memreg mode",
+			MAX_DOMAINS);
 	return 0;
 }
 

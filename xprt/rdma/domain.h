@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* One client's protection domain on one device, and its regions' keys there. */
+/*
+ * A context's protection domain on one device, and its regions' keys there.
+ * Clients that ask for different memreg modes get different domains, for the
+ * mode decides what access a lasting registration gives.
+ */
 #ifndef XPRT_RDMA_DOMAIN_H
 #define XPRT_RDMA_DOMAIN_H
 
@@ -10,6 +14,7 @@ struct domain {
 	struct memory *memory;
 	unsigned int index; /* in memory->domains and each region's mr */
 	struct ibv_pd *pd;
+	enum xprt_memreg wanted;
 	/* Never AUTO. It drops from WINDOW to CALL if a self-test fails. */
 	enum xprt_memreg memreg;
 	bool is_soft_roce;
@@ -30,7 +35,7 @@ void domain_register_regions(struct domain *domain);
 /* The access that lasting registrations need in this mode. */
 unsigned int lasting_access(enum xprt_memreg memreg);
 
-/* In every domain of the client. */
+/* In every domain of the context. */
 int region_register_locked(const struct memory *memory, struct region *region,
 			   struct cause *cause);
 void region_deregister(struct region *region);

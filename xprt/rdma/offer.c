@@ -136,7 +136,7 @@ static int offer_copy_if_readable(struct rdma_endpoint *rep, struct slot *slot,
 	return 0;
 }
 
-/* Memory that is in no buffer of the client's. */
+/* Memory that is in no buffer of the context's. */
 static int offer_foreign(struct rdma_endpoint *rep, struct slot *slot,
 			 enum chunk_kind kind, const void *start,
 			 uint32_t length)

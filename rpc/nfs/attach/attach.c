@@ -311,9 +311,10 @@ static int attach_any(const struct plan *plan, struct nfs_attach *attach,
 	return rc;
 }
 
-int rdmanfs_attach(const struct rdmanfs_target *target,
-		   const struct rdmanfs_options *options, unsigned int flags,
-		   struct rdmanfs **fs)
+int rdmanfs_attach_in(struct rpcrdma_context *context,
+		      const struct rdmanfs_target *target,
+		      const struct rdmanfs_options *options, unsigned int flags,
+		      struct rdmanfs **fs)
 {
 	struct plan plan;
 	struct nfs_attach attach = {
@@ -330,7 +331,15 @@ int rdmanfs_attach(const struct rdmanfs_target *target,
 				"%s names no export: write SERVER:/EXPORT",
 				rdmanfs_target_server(target));
 	rc = make_plan(target, options, &plan);
+	plan.config.context = context;
 	rc = rc ?: attach_any(&plan, &attach, fs);
 	rdmanfs_options_destroy(plan.options);
 	return rc;
+}
+
+int rdmanfs_attach(const struct rdmanfs_target *target,
+		   const struct rdmanfs_options *options, unsigned int flags,
+		   struct rdmanfs **fs)
+{
+	return rdmanfs_attach_in(NULL, target, options, flags, fs);
 }

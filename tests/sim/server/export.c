@@ -119,7 +119,8 @@ static void *serve_mount(void *listener)
 	return NULL;
 }
 
-static int attach(const char *list, unsigned int port, struct rdmanfs **fs)
+static int attach(struct rpcrdma_context *context, const char *list,
+		  unsigned int port, struct rdmanfs **fs)
 {
 	struct rdmanfs_options *options = NULL;
 	struct rdmanfs_target *target = NULL;
@@ -131,13 +132,14 @@ static int attach(const char *list, unsigned int port, struct rdmanfs **fs)
 	rc = rc ?: rdmanfs_options_parse(options, fixed);
 	rc = rc ?: rdmanfs_options_parse(options, list);
 	rc = rc ?: rdmanfs_target_parse("127.0.0.1:/export", &target);
-	rc = rc ?: rdmanfs_attach(target, options, 0, fs);
+	rc = rc ?: rdmanfs_attach_in(context, target, options, 0, fs);
 	rdmanfs_target_destroy(target);
 	rdmanfs_options_destroy(options);
 	return rc;
 }
 
-int sim_export_attach(const char *options, struct rdmanfs **fs)
+int sim_export_attach_in(struct rpcrdma_context *context, const char *options,
+			 struct rdmanfs **fs)
 {
 	struct sockaddr_in address = { .sin_family = AF_INET,
 				       .sin_addr = { htonl(INADDR_LOOPBACK) } };
@@ -153,9 +155,14 @@ int sim_export_attach(const char *options, struct rdmanfs **fs)
 		perror("the MOUNT responder");
 		abort();
 	}
-	rc = attach(options, ntohs(address.sin_port), fs);
+	rc = attach(context, options, ntohs(address.sin_port), fs);
 	shutdown(listener, SHUT_RDWR);
 	pthread_join(thread, NULL);
 	close(listener);
 	return rc;
+}
+
+int sim_export_attach(const char *options, struct rdmanfs **fs)
+{
+	return sim_export_attach_in(NULL, options, fs);
 }

@@ -14,6 +14,8 @@
  * TCP, so a thread answers it on a loopback port for the length of this call.
  */
 int sim_export_attach(const char *options, struct rdmanfs **fs);
+int sim_export_attach_in(struct rpcrdma_context *context, const char *options,
+			 struct rdmanfs **fs);
 
 /*
  * A handler, or the fallback of one: GETATTR, FSINFO and PATHCONF, with

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: BSD-3-Clause
+/* Several attachments in one context. */
+#include "tests/sim/nfs/filer.h"
+#include "tests/sim/server/export.h"
+
+static struct rpcrdma_context *context;
+
+/* Beside the filer's own attachment. */
+static struct rdmanfs *attach_another(struct rdmanfs_file **file)
+{
+	struct rdmanfs *fs;
+
+	context = rpcrdma_context_of(rdmanfs_client(filer.fs));
+	assert_int_equal(sim_export_attach_in(context, "", &fs), 0);
+	assert_int_equal(rdmanfs_open(fs, &filer.fh, O_RDWR, file, NULL, NULL),
+			 0);
+	return fs;
+}
+
+TEST(attachments_share_progress_and_buffers)
+{
+	struct rpcrdma_connection_info used = { .size = sizeof(used) };
+	struct rdmanfs_file *file;
+	struct outcome outcome;
+	struct rdmanfs *fs;
+	char *buffer;
+
+	filer_begin("");
+	fs = attach_another(&file);
+	assert_int_equal(rpcrdma_context_buffer_alloc(context, 2 * FILER_BYTES,
+						      (void **)&buffer),
+			 0);
+	memset(buffer, 'x', FILER_BYTES);
+	assert_int_equal(rdmanfs_write(filer.file, buffer, FILER_BYTES, 0,
+				       RDMANFS_WRITE_STABLE, NULL, NULL),
+			 FILER_BYTES);
+	assert_int_equal(rdmanfs_read(file, buffer + FILER_BYTES, FILER_BYTES,
+				      0, NULL, outcome_call(&outcome)),
+			 0);
+	/* This makes progress on the first attachment's client. */
+	AWAIT(outcome.completions);
+	assert_int_equal(outcome.status, FILER_BYTES);
+	assert_memory_equal(buffer, buffer + FILER_BYTES, FILER_BYTES);
+	assert_int_equal(rpcrdma_connection_info(rdmanfs_client(fs), 0, &used),
+			 0);
+	assert_int_equal(used.write_chunks, 1);
+	assert_int_equal(used.registrations + info(0).registrations, 0);
+
+	assert_int_equal(rdmanfs_detach(fs), 0);
+	assert_int_equal(rdmanfs_read(filer.file, buffer, 8, 0, NULL, NULL), 8);
+	filer_end();
+}
+
+int main(int argc, char **argv)
+{
+	const struct CMUnitTest tests[] = {
+		WORLD_TEST(attachments_share_progress_and_buffers),
+	};
+
+	return RUN_TESTS(tests, argc, argv);
+}
