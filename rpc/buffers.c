@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* A context's buffers. One that was asked of a client ends with that client. */
+/*
+ * A context's buffers and its budget of locked memory. What was asked of a
+ * client ends with that client.
+ */
 #include <errno.h>
 
 #include "rpc/thread_state.h"
@@ -59,4 +62,16 @@ int rpcrdma_buffer_release(struct rpcrdma_client *client, void *buffer)
 size_t rpcrdma_memlock_limit(void)
 {
 	return memlock_limit();
+}
+
+size_t rpcrdma_memlock_reserve(struct rpcrdma_client *client, size_t least,
+			       size_t most)
+{
+	return budget_reserve(&client->context->memory.budget,
+			      &client->reserved, least, most);
+}
+
+size_t rpcrdma_memlock_for_calls(const struct rpcrdma_client *client)
+{
+	return budget_for_calls(&client->context->memory.budget);
 }

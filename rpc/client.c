@@ -53,6 +53,8 @@ static int add_connection(struct rpcrdma_client *client, struct cause *cause)
 	connection->conn.epoll_fds[0] = connection->epoll_fd;
 	connection->conn.epoll_fds[1] = client->context->epoll_fd;
 	conn_init(&connection->conn);
+	if (client->proto == RPCRDMA_PROTO_RDMA)
+		budget_add_connections(&client->context->memory.budget, 1);
 	client->connections[client->nr_connections++] = connection;
 
 	if (connection->epoll_fd < 0 || connection->wake_fd < 0 ||
@@ -200,6 +202,17 @@ static int run_last_callbacks(const struct rpcrdma_client *client)
 	return count;
 }
 
+static void return_memory(const struct rpcrdma_client *client)
+{
+	struct memory *memory = &client->context->memory;
+
+	buffers_remove_owned(memory, client);
+	budget_unreserve(&memory->budget, client->reserved);
+	if (client->proto == RPCRDMA_PROTO_RDMA)
+		budget_add_connections(&memory->budget,
+				       -(int)client->nr_connections);
+}
+
 void rpcrdma_close(struct rpcrdma_client *client)
 {
 	struct rpcrdma_context *context;
@@ -214,7 +227,7 @@ void rpcrdma_close(struct rpcrdma_client *client)
 	leave_event_thread(client);
 	while (run_last_callbacks(client))
 		;
-	buffers_remove_owned(&context->memory, client);
+	return_memory(client);
 	client_destroy(client);
 	context_put(context);
 }

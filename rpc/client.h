@@ -100,6 +100,7 @@ struct rpcrdma_client {
 	unsigned int nr_connections;
 	struct connection *connections[RPCRDMA_MAX_CONNECTIONS];
 
+	size_t reserved; /* atomic: its part of the context's budget */
 	uint32_t next_xid_block; /* atomic */
 	bool opening; /* hint */
 	sem_t attempt_ended; /* posted while opening */

@@ -69,6 +69,7 @@ context_create(const struct rpcrdma_context_config *config, struct cause *cause)
 	}
 	context_init(context);
 	context->wait = config->wait;
+	context->memory.budget.limit = config->memlock_limit;
 	if (make_descriptors(context, cause) || background_get(cause)) {
 		context_destroy(context);
 		return NULL;

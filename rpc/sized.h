@@ -15,7 +15,8 @@
 
 /* Each as it was first released, and so the least we accept. Never changed. */
 #define FIRST_CONFIG_SIZE SIZE_THROUGH(rpcrdma_config, ack_timeout)
-#define FIRST_CONTEXT_CONFIG_SIZE SIZE_THROUGH(rpcrdma_context_config, flags)
+#define FIRST_CONTEXT_CONFIG_SIZE                                              \
+	SIZE_THROUGH(rpcrdma_context_config, memlock_limit)
 #define FIRST_REQUEST_SIZE SIZE_THROUGH(rpcrdma_request, context)
 #define FIRST_CALL_SIZE SIZE_THROUGH(rdmanfs_call, release)
 #define FIRST_RESULT_SIZE SIZE_THROUGH(rdmanfs_result, eof)

@@ -7,6 +7,8 @@ xprt_sources = \
 	xprt/address_list.c \
 	xprt/background.c \
 	xprt/background.h \
+	xprt/budget.c \
+	xprt/budget.h \
 	xprt/buffer.c \
 	xprt/buffer.h \
 	xprt/cause.c \

@@ -11,6 +11,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "xprt/budget.h"
 #include "xprt/rcu.h"
 
 #define MAX_DOMAINS 16 /* that one context can have at once */
@@ -30,7 +31,9 @@ struct region_table {
 };
 
 struct memory {
-	/* Over every change here. The data path never takes it. */
+	struct budget budget;
+
+	/* Over every change to the rest. The data path never takes it. */
 	pthread_mutex_t lock;
 	struct region_table *table; /* RCU; NULL at first */
 	uint64_t removals; /* also read without the lock */

@@ -202,11 +202,21 @@ int rpcrdma_buffer_register(struct rpcrdma_client *client, void *buffer,
 /* Undoes either of the two. No call may be using the buffer. */
 int rpcrdma_buffer_release(struct rpcrdma_client *client, void *buffer);
 
-/*
- * The bytes that this process may have registered at once, or SIZE_MAX. A
- * client's connections take up to a quarter of them.
- */
+/* The bytes that this process may have registered at once, or SIZE_MAX. */
 size_t rpcrdma_memlock_limit(void);
+
+/*
+ * A context has one budget of those bytes: a quarter for all its connections,
+ * a half for buffers, and a quarter for calls in flight.
+ *
+ * Whoever keeps a pool of buffers asks here how large it may be. The answer is
+ * from "least" to "most" bytes and at most a quarter of the budget; or 0. They
+ * stay set aside until the client is closed. It allocates nothing.
+ */
+size_t rpcrdma_memlock_reserve(struct rpcrdma_client *client, size_t least,
+			       size_t most);
+/* The payload to have in flight at once outside such pools, or SIZE_MAX. */
+size_t rpcrdma_memlock_for_calls(const struct rpcrdma_client *client);
 
 /* Calls */
 
@@ -379,6 +389,8 @@ struct rpcrdma_context_config {
 	/* For the functions below; those that take a client go by its own. */
 	enum rpcrdma_wait_mode wait;
 	uint32_t flags; /* none yet */
+	/* Its budget, if less than rpcrdma_memlock_limit(). */
+	size_t memlock_limit;
 };
 
 /*

@@ -226,6 +226,79 @@ TEST(a_private_context_lasts_as_long_as_any_client)
 	world_end();
 }
 
+TEST(the_rings_of_all_clients_share_a_quarter_of_the_limit)
+{
+	/* One call and the probe, at thresholds of 4 KiB. */
+	const size_t least_rings = 7 * 4 * KIB;
+	size_t alone;
+
+	world_begin(&sim_mlx5);
+	sim_limit_locked_bytes(2 * MIB);
+	world.config.credits = 0;
+	open_context();
+	clients[0] = open_client();
+	alone = sim_locked_bytes();
+	assert_in_range(alone, MIB / 2 - least_rings, MIB / 2);
+	clients[1] = open_client();
+	assert_in_range(sim_locked_bytes(), alone, MIB / 2 + least_rings);
+	assert_int_equal(job_run(CHUNKY()), 0);
+
+	/* Made again, the first connection leaves half to the second. */
+	for (unsigned int i = 0; i < 2; i++) {
+		world.client = clients[i];
+		assert_int_equal(rpcrdma_connection_drop(world.client, 0), 0);
+		AWAIT(info(0).reconnects);
+	}
+	close_client(0);
+	assert_in_range(sim_locked_bytes(), MIB / 4 - least_rings, MIB / 4);
+	assert_int_equal(rpcrdma_connection_drop(world.client, 0), 0);
+	AWAIT(info(0).reconnects == 2);
+	assert_int_equal(sim_locked_bytes(), alone);
+	end();
+}
+
+TEST(pools_share_half_of_the_limit_until_their_clients_close)
+{
+	world_begin(&sim_mlx5);
+	sim_limit_locked_bytes(8 * MIB);
+	open_both();
+	assert_int_equal(rpcrdma_memlock_for_calls(clients[0]), 2 * MIB);
+	assert_int_equal(rpcrdma_memlock_reserve(clients[0], 3 * MIB, 9 * MIB),
+			 0);
+	assert_int_equal(rpcrdma_memlock_reserve(clients[0], 0, SIZE_MAX),
+			 2 * MIB);
+	assert_int_equal(rpcrdma_memlock_reserve(clients[1], 0, MIB), MIB);
+	assert_int_equal(rpcrdma_memlock_reserve(clients[1], 0, 2 * MIB), MIB);
+	assert_int_equal(rpcrdma_memlock_reserve(clients[1], 0, MIB), 0);
+	close_client(0);
+	assert_int_equal(rpcrdma_memlock_reserve(clients[1], MIB, 9 * MIB),
+			 2 * MIB);
+	end();
+}
+
+TEST(a_context_keeps_to_a_limit_of_its_own)
+{
+	const struct rpcrdma_context_config config = { .size = sizeof(config),
+						       .memlock_limit = MIB };
+
+	world_begin(&sim_mlx5);
+	world_start();
+	world.config.credits = 0;
+	assert_int_equal(rpcrdma_context_open(&config, &context), 0);
+	world.config.context = context;
+	clients[0] = open_client();
+	assert_int_equal(job_run(PLAN(.recv_data = 5000)), 0);
+	assert_in_range(sim_locked_bytes(), MIB / 8, MIB / 4);
+	assert_int_equal(rpcrdma_memlock_for_calls(clients[0]), MIB / 4);
+
+	world.config.context = NULL;
+	clients[1] = open_client();
+	assert_int_equal(rpcrdma_memlock_for_calls(clients[1]), SIZE_MAX);
+	assert_int_equal(rpcrdma_memlock_reserve(clients[1], 0, SIZE_MAX),
+			 SIZE_MAX);
+	end();
+}
+
 struct counted_task {
 	struct rpcrdma_task task;
 	atomic_uint runs;
@@ -428,6 +501,11 @@ int main(int argc, char **argv)
 		WORLD_TEST(each_client_keeps_its_memreg_mode),
 		WORLD_TEST(shared_buffers_outlive_a_device),
 		WORLD_TEST(a_private_context_lasts_as_long_as_any_client),
+		WORLD_TEST(
+			the_rings_of_all_clients_share_a_quarter_of_the_limit),
+		WORLD_TEST(
+			pools_share_half_of_the_limit_until_their_clients_close),
+		WORLD_TEST(a_context_keeps_to_a_limit_of_its_own),
 		WORLD_TEST(a_delay_ends_with_its_own_client_or_context),
 		WORLD_TEST(a_context_runs_tasks_with_or_without_a_client),
 		WORLD_TEST(close_waits_for_its_callback_on_another_thread),

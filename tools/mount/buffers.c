@@ -51,12 +51,11 @@ static atomic_size_t plain_bytes;
 static __thread struct buffer *receive_buffer;
 static __thread char *receive_spare;
 
-/* The library's queues and write-behind need the rest of the limit. */
 static size_t budget(const struct mount *mount)
 {
 	if (settings_flag(mount->settings, "tcp"))
 		return MAX_BUDGET;
-	return MIN(rpcrdma_memlock_limit() / 4, MAX_BUDGET);
+	return rpcrdma_memlock_reserve(mount->client, 0, MAX_BUDGET);
 }
 
 static int pool_grow(struct mount *mount, struct buffer_pool *pool)

@@ -41,7 +41,8 @@ static int open_local(struct source *source)
 /* Reads in flight are pinned, and the connections need locked memory too. */
 static void fit_locked_memory(struct source *source)
 {
-	uint64_t share = rpcrdma_memlock_limit() / 4;
+	uint64_t share =
+		rpcrdma_memlock_for_calls(rdmanfs_client(source->remote.fs));
 
 	source->depth = SOURCE_MAX_DEPTH;
 	while (source->depth * source->block_size > share &&

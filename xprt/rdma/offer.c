@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "xprt/rdma/memlock.h"
 #include "xprt/rdma/verbs.h"
 
 /* Per-call registrations in the process, which has one limit for them all. */
@@ -107,7 +106,8 @@ static uint8_t *take_bounce(struct rdma_endpoint *rep, const struct slot *slot)
 {
 	size_t size = (size_t)rep->nr_slots * BOUNCE_SIZE;
 
-	if (!rep->tried_bounces && memlock_limit() == SIZE_MAX)
+	if (!rep->tried_bounces &&
+	    budget_for_calls(&rep->domain->memory->budget) == SIZE_MAX)
 		area_create(&rep->bounces, rep->domain, size,
 			    lasting_access(rep->ep.terms.memreg));
 	rep->tried_bounces = true;

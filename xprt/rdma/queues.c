@@ -15,8 +15,6 @@
 #define MIN_SLOTS 2
 /* Linux sends this much inline, whatever was agreed. */
 #define MIN_RECEIVE_SIZE 4096U
-/* Rings take at most this part of the locked memory; payload needs the rest. */
-#define MEMLOCK_SHARE 4
 #define SELF_TEST_REQUESTS 2
 
 /* The ring outlasts the Sends that are done but not yet known to be. */
@@ -138,8 +136,8 @@ static size_t rings_size(const struct rdma_endpoint *rep)
 /* Takes fewer slots while locked memory is short. */
 static int map_rings(struct rdma_endpoint *rep, struct cause *cause)
 {
-	size_t share = memlock_limit() / MEMLOCK_SHARE /
-		       rep->ep.conn->config->nconnect;
+	struct budget *budget = &rep->domain->memory->budget;
+	size_t share = budget_for_rings(budget);
 	unsigned int access = rep->ep.terms.memreg == MEMREG_WINDOW ?
 				      lasting_access(MEMREG_WINDOW) :
 				      IBV_ACCESS_LOCAL_WRITE;
@@ -152,6 +150,7 @@ static int map_rings(struct rdma_endpoint *rep, struct cause *cause)
 			return memlock_explain(cause, rings_size(rep));
 		rep->nr_slots = MAX(rep->nr_slots / 2, MIN_SLOTS);
 	}
+	budget_charge_rings(budget, rep->rings.size);
 	rep->receive_buffers = rep->rings.start + send_ring_size(rep);
 	rep->ring_entries = ring_entries(rep->nr_slots);
 	rep->signal_interval = signal_interval(rep->nr_slots);
@@ -267,6 +266,7 @@ void queues_destroy(struct rdma_endpoint *rep)
 
 	area_destroy(&rep->bounces);
 	area_destroy(&rep->rings);
+	budget_refund_rings(&rep->domain->memory->budget, rep->rings.size);
 	if (rep->unacked_events)
 		ibv_ack_cq_events(rep->cq, rep->unacked_events);
 	pthread_mutex_lock(&device->event_lock);

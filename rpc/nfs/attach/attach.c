@@ -13,6 +13,7 @@
 #include "rpc/nfs/options/options.h"
 #include "rpc/nfs/core/request.h"
 #include "rpc/nfs/attach/resolve.h"
+#include "rpc/nfs/write/budget.h"
 
 #define NFS_PROGRAM_NUMBER 100003
 #define CALL_TIMEOUT_MS 6000
@@ -201,9 +202,10 @@ static uint32_t whole_pages(uint32_t size)
 }
 
 /* Calls can take turns at locked memory, but each must fit by itself. */
-static void fit_locked_memory(struct nfs_limits *limits)
+static void fit_locked_memory(struct rdmanfs *fs)
 {
-	size_t share = MAX(rpcrdma_memlock_limit() / 4, MIN_IO);
+	size_t share = MAX(rpcrdma_memlock_for_calls(fs->client), MIN_IO);
+	struct nfs_limits *limits = &fs->limits;
 
 	limits->rsize = MIN(limits->rsize, share);
 	limits->wsize = MIN(limits->wsize, share);
@@ -227,7 +229,7 @@ static int agree_limits(struct rdmanfs *fs, const char *server)
 	lower(&ours->rsize, rdmanfs_options_number(fs->options, "rsize"));
 	lower(&ours->wsize, rdmanfs_options_number(fs->options, "wsize"));
 	if (rdmanfs_options_number(fs->options, "rdma") > 0)
-		fit_locked_memory(ours);
+		fit_locked_memory(fs);
 	ours->rsize = whole_pages(ours->rsize);
 	ours->wsize = whole_pages(ours->wsize);
 	lower(&ours->readdir_size, theirs.readdir_size);
@@ -276,6 +278,8 @@ static int attach_version(const struct plan *plan, const struct choice *choice,
 	attach->covered = 0;
 	rc = open_client(plan, version->number, version->client_flags,
 			 &fs->client);
+	if (!rc && nfs_budget_create(fs))
+		rc = nfs_fail(-ENOMEM, "out of memory");
 	rc = rc ?: greet(fs, choice, attach);
 	rc = rc ?: find_root(fs, attach);
 	nfs_acl_forget_objects(fs);

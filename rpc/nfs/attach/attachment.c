@@ -47,7 +47,7 @@ struct rdmanfs *nfs_attachment_create(const struct nfs_version *version,
 	CDS_INIT_LIST_HEAD(&fs->open_inodes);
 	if (rdmanfs_options_copy(options, &fs->options) ||
 	    read_process_cred(&fs->cred) || nfs_pool_create(fs) ||
-	    nfs_budget_create(fs) || nfs_table_init(&fs->inode_table)) {
+	    nfs_table_init(&fs->inode_table)) {
 		nfs_attachment_destroy(fs);
 		return NULL;
 	}

@@ -29,12 +29,13 @@ struct nfs_budget {
 int nfs_budget_create(struct rdmanfs *fs)
 {
 	struct nfs_budget *budget = calloc(1, sizeof(*budget));
-	size_t share = rpcrdma_memlock_limit() / 4;
+	size_t share = rpcrdma_memlock_for_calls(fs->client);
 
 	if (!budget)
 		return -ENOMEM;
 	budget->window = MIN(share, MAX_WINDOW);
-	budget->may_pin = share >= NFS_BUDGET_BYTES;
+	budget->may_pin = rpcrdma_memlock_reserve(fs->client, NFS_BUDGET_BYTES,
+						  NFS_BUDGET_BYTES);
 	pthread_mutex_init(&budget->lock, NULL);
 	fs->budget = budget;
 	return 0;

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "xprt/budget.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/param.h>
+
+#include "xprt/rcu.h"
+#include "xprt/rdma/memlock.h"
+
+/* Asked afresh each time, for a process may raise its limit. */
+static size_t quarter(const struct budget *budget)
+{
+	size_t whole = memlock_limit();
+
+	if (budget->limit)
+		whole = MIN(whole, budget->limit);
+	return whole == SIZE_MAX ? SIZE_MAX : whole / 4;
+}
+
+static size_t left_of(size_t share, size_t used)
+{
+	return share > used ? share - used : 0;
+}
+
+void budget_add_connections(struct budget *budget, int count)
+{
+	__atomic_add_fetch(&budget->connections, count, __ATOMIC_RELAXED);
+}
+
+/* Older connections keep a larger part until they are made again. */
+size_t budget_for_rings(const struct budget *budget)
+{
+	unsigned int connections = hint_get(budget->connections);
+	size_t share = quarter(budget), used = hint_get(budget->rings);
+
+	return MIN(share / MAX(connections, 1), left_of(share, used));
+}
+
+void budget_charge_rings(struct budget *budget, size_t bytes)
+{
+	__atomic_add_fetch(&budget->rings, bytes, __ATOMIC_RELAXED);
+}
+
+void budget_refund_rings(struct budget *budget, size_t bytes)
+{
+	__atomic_sub_fetch(&budget->rings, bytes, __ATOMIC_RELAXED);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the atomic add writes it
+size_t budget_reserve(struct budget *budget, size_t *total, size_t least,
+		      size_t most)
+{
+	size_t share = quarter(budget), reserved = hint_get(budget->reserved);
+	size_t granted;
+
+	if (share == SIZE_MAX)
+		return most < least ? 0 : most;
+	do {
+		granted = MIN(MIN(most, share), left_of(2 * share, reserved));
+		if (granted < least)
+			return 0;
+	} while (!__atomic_compare_exchange_n(
+		&budget->reserved, &reserved, reserved + granted, false,
+		__ATOMIC_RELAXED, __ATOMIC_RELAXED));
+	__atomic_add_fetch(total, granted, __ATOMIC_RELAXED);
+	return granted;
+}
+
+void budget_unreserve(struct budget *budget, size_t total)
+{
+	__atomic_sub_fetch(&budget->reserved, total, __ATOMIC_RELAXED);
+}
+
+size_t budget_for_calls(const struct budget *budget)
+{
+	return quarter(budget);
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * A context's budget of locked memory, which all its clients draw on:
+ *
+ *   a quarter   the rings of all its connections
+ *   a half      buffers that stay registered; at most a quarter at one asking
+ *   a quarter   never given out, for what calls register while in flight
+ *
+ * It plans, and the kernel enforces: a call that finds no room waits for others
+ * to end, and a connection halves its rings. It may be used from any thread.
+ */
+#ifndef XPRT_BUDGET_H
+#define XPRT_BUDGET_H
+
+#include <stddef.h>
+
+/* Zero at first. All but the limit are atomic. */
+struct budget {
+	size_t limit; /* 0: only the process's own */
+	size_t rings;
+	size_t reserved;
+	unsigned int connections; /* that will want rings */
+};
+
+void budget_add_connections(struct budget *budget, int count);
+/* The most that one more connection's rings should take. */
+size_t budget_for_rings(const struct budget *budget);
+void budget_charge_rings(struct budget *budget, size_t bytes);
+void budget_refund_rings(struct budget *budget, size_t bytes);
+
+/* Returns from "least" to "most" bytes, or 0; and adds to the user's total. */
+size_t budget_reserve(struct budget *budget, size_t *total, size_t least,
+		      size_t most);
+void budget_unreserve(struct budget *budget, size_t total);
+
+/* SIZE_MAX if there is no limit. */
+size_t budget_for_calls(const struct budget *budget);
+
+#endif
