@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "rpc/nfs/v4/attr.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -125,12 +123,6 @@ void nfs4_forget_named_owners(struct nfs4_named_owner **list,
 	}
 }
 
-static bool xdr_time(XDR *xdrs, struct rdmanfs_time *time)
-{
-	return xdr_int64_t(xdrs, &time->sec) &&
-	       xdr_uint32_t(xdrs, &time->nsec) && time->nsec < 1000000000;
-}
-
 static bool decode_io_size(XDR *xdrs, uint32_t *size)
 {
 	uint64_t value;
@@ -199,11 +191,11 @@ static bool decode_value(XDR *xdrs, int number, struct nfs4_fattr *fattr)
 	case FATTR4_SPACE_USED:
 		return xdr_uint64_t(xdrs, &attr->used);
 	case FATTR4_TIME_ACCESS:
-		return xdr_time(xdrs, &attr->atime);
+		return nfs4_xdr_time(xdrs, &attr->atime);
 	case FATTR4_TIME_METADATA:
-		return xdr_time(xdrs, &attr->ctime);
+		return nfs4_xdr_time(xdrs, &attr->ctime);
 	case FATTR4_TIME_MODIFY:
-		return xdr_time(xdrs, &attr->mtime);
+		return nfs4_xdr_time(xdrs, &attr->mtime);
 	default:
 		return false;
 	}
@@ -228,82 +220,4 @@ bool nfs4_decode_fattr(XDR *xdrs, bitmap4 wanted, struct nfs4_fattr *fattr)
 	if (!(fattr->present & NFS4_ATTR(TYPE)))
 		fattr->attr.mode = 0;
 	return xdr_getpos(&values) == len;
-}
-
-static bool encode_owner(XDR *xdrs, uint32_t id, const char *name)
-{
-	char number[16];
-	unsigned int len;
-
-	if (!name) {
-		snprintf(number, sizeof(number), "%" PRIu32, id);
-		name = number;
-	}
-	len = strlen(name);
-	return nfs4_xdr_bounded(xdrs, (char *)name, &len, NFS4_OWNER_MAX);
-}
-
-static bool encode_time(XDR *xdrs, struct rdmanfs_time time, bool now)
-{
-	time_how4 how = now ? SET_TO_SERVER_TIME4 : SET_TO_CLIENT_TIME4;
-
-	return xdr_time_how4(xdrs, &how) && (now || xdr_time(xdrs, &time));
-}
-
-/* Appends each value, in the order of their numbers, and notes it. */
-static bool encode_values(XDR *xdrs, const new_fattr4 *fattr, bitmap4 *bitmap)
-{
-	const struct rdmanfs_attr *attr = fattr->attr;
-	uint32_t mode = fattr->mode & ALLPERMS;
-	unsigned int which = fattr->which;
-	bool ok = true;
-
-	if (which & RDMANFS_SET_SIZE) {
-		uint64_t size = attr->size;
-
-		*bitmap |= NFS4_ATTR(SIZE);
-		ok &= xdr_uint64_t(xdrs, &size);
-	}
-	if (which & RDMANFS_SET_MODE) {
-		*bitmap |= NFS4_ATTR(MODE);
-		ok &= xdr_uint32_t(xdrs, &mode);
-	}
-	if (which & RDMANFS_SET_UID) {
-		*bitmap |= NFS4_ATTR(OWNER);
-		ok &= encode_owner(xdrs, attr->uid,
-				   fattr->owner_names[NFS4_USER]);
-	}
-	if (which & RDMANFS_SET_GID) {
-		*bitmap |= NFS4_ATTR(OWNER_GROUP);
-		ok &= encode_owner(xdrs, attr->gid,
-				   fattr->owner_names[NFS4_GROUP]);
-	}
-	if (which & (RDMANFS_SET_ATIME | RDMANFS_SET_ATIME_NOW)) {
-		*bitmap |= NFS4_ATTR(TIME_ACCESS_SET);
-		ok &= encode_time(xdrs, attr->atime,
-				  which & RDMANFS_SET_ATIME_NOW);
-	}
-	if (which & (RDMANFS_SET_MTIME | RDMANFS_SET_MTIME_NOW)) {
-		*bitmap |= NFS4_ATTR(TIME_MODIFY_SET);
-		ok &= encode_time(xdrs, attr->mtime,
-				  which & RDMANFS_SET_MTIME_NOW);
-	}
-	return ok;
-}
-
-bool_t xdr_new_fattr4(XDR *xdrs, new_fattr4 *fattr)
-{
-	/* A size, a mode, two owners and two times */
-	_Alignas(
-		uint32_t) char bytes[8 + 4 + 2 * (4 + NFS4_OWNER_MAX) + 2 * 16];
-	bitmap4 bitmap = 0;
-	unsigned int len;
-	XDR values;
-
-	xdrmem_create(&values, bytes, sizeof(bytes), XDR_ENCODE);
-	if (!encode_values(&values, fattr, &bitmap))
-		return FALSE;
-	len = xdr_getpos(&values);
-	return xdr_bitmap4(xdrs, &bitmap) &&
-	       nfs4_xdr_bounded(xdrs, bytes, &len, sizeof(bytes));
 }

@@ -7,6 +7,7 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/v4/acl-decode.c \
 	rpc/nfs/v4/acl.c \
 	rpc/nfs/v4/acl.h \
+	rpc/nfs/v4/attr-encode.c \
 	rpc/nfs/v4/attr.c \
 	rpc/nfs/v4/attr.h \
 	rpc/nfs/v4/build.h \

@@ -73,3 +73,9 @@ bool_t xdr_nfs_fh4(XDR *xdrs, struct rdmanfs_fh *fh)
 	fh->len = len;
 	return len != 0;
 }
+
+bool_t nfs4_xdr_time(XDR *xdrs, struct rdmanfs_time *time)
+{
+	return xdr_int64_t(xdrs, &time->sec) &&
+	       xdr_uint32_t(xdrs, &time->nsec) && time->nsec < 1000000000;
+}

@@ -40,12 +40,13 @@ typedef struct {
 /* Bytes of at most "room", decoded in place. */
 bool_t nfs4_xdr_bounded(XDR *xdrs, void *data, unsigned int *len,
 			unsigned int room);
+bool_t nfs4_xdr_time(XDR *xdrs, struct rdmanfs_time *time);
 
 bool_t xdr_bytes4(XDR *xdrs, bytes4 *bytes);
 bool_t xdr_skipped4(XDR *xdrs, skipped4 *len);
 bool_t xdr_number4(XDR *xdrs, number4 *number);
 bool_t xdr_bitmap4(XDR *xdrs, bitmap4 *bitmap);
 bool_t xdr_nfs_fh4(XDR *xdrs, struct rdmanfs_fh *fh);
-bool_t xdr_new_fattr4(XDR *xdrs, new_fattr4 *fattr);
+bool_t xdr_new_fattr4(XDR *xdrs, new_fattr4 *fattr); /* attr-encode.c */
 
 #endif
