@@ -1,10 +1,18 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * Each question has an entry in a hash table, and is on one of two lists. One
+ * with no fresh answer joins "pending", which a thread works through before it
+ * ends. An answer moves it to "answered", whose least recently used entry goes
+ * when the cache is full.
+ */
 #include "rpc/nfs/v4/idmap.h"
 
 #include <nfsidmap.h>
-#include <search.h>
 #include <stdlib.h>
+#include <string.h>
+#include <urcu/compiler.h>
 
+#include "rpc/nfs/core/table.h"
 #include "rpc/nfs/core/thread.h"
 #include "rpc/nfs/v4/client.h"
 
@@ -18,6 +26,7 @@ struct question {
 
 struct mapping {
 	struct question question;
+	struct cds_lfht_node node;
 	struct cds_list_head link; /* in "pending" or "answered" */
 	bool is_pending;
 	bool known; /* while it is pending, by the answer that has expired */
@@ -26,8 +35,7 @@ struct mapping {
 
 static struct {
 	pthread_mutex_t lock;
-	void *tree;
-	unsigned int count;
+	struct nfs_table table; /* made with the first question */
 	struct cds_list_head answered; /* least recently used first */
 	struct cds_list_head pending; /* the first is being looked up */
 	unsigned int pending_count;
@@ -39,17 +47,28 @@ static struct {
 	.pending = CDS_LIST_HEAD_INIT(cache.pending),
 };
 
-static int compare(const void *left, const void *right)
+static struct mapping *mapping_at(struct cds_lfht_node *node)
 {
-	const struct question *a = left, *b = right;
+	return caa_container_of(node, struct mapping, node);
+}
 
-	if (a->by_name != b->by_name)
-		return a->by_name - b->by_name;
-	if (a->owner.kind != b->owner.kind)
-		return (int)a->owner.kind - (int)b->owner.kind;
-	if (a->by_name)
-		return strcmp(a->owner.name, b->owner.name);
-	return (a->owner.id > b->owner.id) - (a->owner.id < b->owner.id);
+static unsigned long hash_of(const struct question *question)
+{
+	const struct nfs4_owner *owner = &question->owner;
+
+	if (question->by_name)
+		return nfs_table_hash(owner->name, strlen(owner->name), 0);
+	return nfs_table_hash(&owner->id, sizeof(owner->id), 0);
+}
+
+static int answers(struct cds_lfht_node *node, const void *key)
+{
+	const struct question *a = &mapping_at(node)->question, *b = key;
+
+	if (a->by_name != b->by_name || a->owner.kind != b->owner.kind)
+		return false;
+	return a->by_name ? !strcmp(a->owner.name, b->owner.name) :
+			    a->owner.id == b->owner.id;
 }
 
 static bool look_up_id(struct nfs4_owner *owner)
@@ -139,35 +158,36 @@ static void evict_oldest(void)
 	struct mapping *entry =
 		cds_list_first_entry(&cache.answered, struct mapping, link);
 
-	tdelete(entry, &cache.tree, compare);
+	nfs_table_remove(&cache.table, &entry->node);
 	cds_list_del(&entry->link);
-	cache.count--;
 	free(entry);
 }
 
 /* A new entry has expired. */
-static struct mapping *add_entry(const struct question *question)
+static struct mapping *add_entry(const struct question *question,
+				 unsigned long hash)
 {
 	struct mapping *entry = calloc(1, sizeof(*entry));
 
 	if (!entry)
 		return NULL;
 	entry->question = *question;
-	if (!tsearch(entry, &cache.tree, compare)) {
-		free(entry);
-		return NULL;
-	}
+	nfs_table_add(&cache.table, hash, &entry->node);
 	cds_list_add_tail(&entry->link, &cache.answered);
-	if (++cache.count > NFS4_IDMAP_ENTRIES)
+	if (cache.table.count > NFS4_IDMAP_ENTRIES)
 		evict_oldest();
 	return entry;
 }
 
 static struct mapping *get_entry(const struct question *question)
 {
-	struct mapping **found = tfind(question, &cache.tree, compare);
+	unsigned long hash = hash_of(question);
+	struct cds_lfht_node *node;
 
-	return found ? *found : add_entry(question);
+	if (!cache.table.nodes && nfs_table_init(&cache.table))
+		return NULL;
+	node = nfs_table_find(&cache.table, hash, answers, question);
+	return node ? mapping_at(node) : add_entry(question, hash);
 }
 
 /* Returns whether a new answer is worth waiting for. */
