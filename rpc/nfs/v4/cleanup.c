@@ -1,4 +1,12 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * Whoever drops state without a call queues a cleanup, and the manager does
+ * them in order. One stays queued until the server has had its say, whatever
+ * that is; a new epoch discards those whose state is gone anyway.
+ *
+ * An OPEN or a first LOCK whose reply we never saw has left us no stateid. It
+ * is undone by making it again, with the same owner, and giving that back.
+ */
 #include "rpc/nfs/v4/cleanup.h"
 
 #include <errno.h>

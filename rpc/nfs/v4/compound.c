@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * The table "forms" gives each kind of step its opcode, its XDR routines and
+ * the most that its result can take; those add up to the reply's bound. Results
+ * are decoded straight into the steps' own places, up to the first that failed.
+ */
 #include "rpc/nfs/v4/compound.h"
 
 #include <errno.h>

@@ -1,4 +1,10 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * Two loops, one inside the other. await_answer() repeats a compound unchanged,
+ * on its slot, while the server says that it is still running. run() sends it
+ * afresh after a DELAY, a GRACE or a reply that was not cached. A slot whose
+ * call was given up is settled before it is used again.
+ */
 #include "rpc/nfs/v4/control.h"
 
 #include <errno.h>

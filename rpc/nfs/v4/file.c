@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* Opening files, and the operations that need a stateid. */
+/*
+ * Opening files, and the operations that need a stateid.
+ *
+ * I/O carries a lock's stateid if one fits, and otherwise the open's. If that
+ * has been lost, the call first goes out as an OPEN and is then built again. If
+ * the file may no longer be opened, it carries the anonymous stateid.
+ */
 #include <errno.h>
 #include <string.h>
 
 #include "rpc/nfs/v4/build.h"
-#include "rpc/nfs/v4/unseen-open.h"
 #include "rpc/nfs/v4/owners.h"
+#include "rpc/nfs/v4/unseen-open.h"
 
 static void get_attr_if_wanted(struct nfs4_call *call)
 {

@@ -1,4 +1,20 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * One thread does one thing at a time, by blocking calls on a slot of its own.
+ * Each round of work() takes the most urgent of:
+ *
+ *   recovery      the session is lost, or the server has restarted
+ *   renewal       a third of the lease is over, or a reconnect asks for one
+ *   reclaims      of the files that the server delayed
+ *   cleanup       slots whose calls were given up, then unwanted state
+ *   revocation    finding which stateids the server has taken
+ *
+ * Others ask for work by setting a field of the client and signalling
+ * "changed". Users' calls wait while "ready" is clear, and are sent from here
+ * once it is set. A DELAY about one file only puts that work off, so the lease
+ * is still renewed. Once stopped, it gives back what it can and leaves the
+ * server.
+ */
 #include "rpc/nfs/v4/manager.h"
 
 #include <errno.h>
@@ -7,10 +23,10 @@
 #include "rpc/nfs/core/thread.h"
 #include "rpc/nfs/v4/cleanup.h"
 #include "rpc/nfs/v4/dispatch.h"
-#include "rpc/nfs/v4/trunking.h"
 #include "rpc/nfs/v4/reclaim.h"
 #include "rpc/nfs/v4/recovery.h"
 #include "rpc/nfs/v4/session.h"
+#include "rpc/nfs/v4/trunking.h"
 
 /* A server may go on reporting a revocation of state that we never had. */
 #define REVOCATION_INTERVAL_MS 1000
@@ -117,8 +133,7 @@ static bool needs_cleanup(struct nfs4_client *client)
 	return client->slots.abandoned_count || nfs4_cleanup_ready(client);
 }
 
-/* Slots come first, so that no call that was given up runs after its undoing.
- */
+/* Slots come first, so that no abandoned call runs after its undoing. */
 static int clean_up(struct nfs4_client *client)
 {
 	if (client->slots.abandoned_count)

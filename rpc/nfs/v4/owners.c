@@ -1,4 +1,11 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * A decoder may not wait for a name service, so it lists the owners that came
+ * as names. The call is then kept from completing, and asks idmap.c again from
+ * a task, until each has an id or is known to have none. A SETATTR sends
+ * numbers until the server refuses one; from then on it waits likewise for
+ * names.
+ */
 #include "rpc/nfs/v4/owners.h"
 
 #include <errno.h>

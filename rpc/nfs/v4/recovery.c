@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * A visit calls the server, and so drops the lock. A pass therefore keeps no
+ * place in a list: it moves each open from "unchecked_opens" back to "opens",
+ * and stamps each lock-owner with its number. What it visits is kept alive.
+ */
 #include "rpc/nfs/v4/recovery.h"
 
 static struct nfs4_lock_owner *next_lock_owner(const struct nfs4_client *client,

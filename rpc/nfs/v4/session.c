@@ -1,4 +1,13 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * EXCHANGE_ID gives a client ID, and CREATE_SESSION a session under it (RFC
+ * 8881 sections 18.35 and 18.36). A server that still knows us has kept our
+ * opens and locks; otherwise a new epoch begins, and they must be reclaimed.
+ *
+ * Slot 0 is the manager's and the rest are the users'. If the server grants
+ * only one, the manager gets a second session. A session that has been replaced
+ * is destroyed by a cleanup, once no call is left on it.
+ */
 #include "rpc/nfs/v4/session.h"
 
 #include <errno.h>

@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * A slot is free, taken or abandoned. Its sequence number moves on only when a
+ * reply shows that the server has used it. Without such a reply the slot is
+ * abandoned, until nfs4_settle_slot() has found out.
+ */
 #include "rpc/nfs/v4/slot.h"
 
 #include <errno.h>

@@ -1,4 +1,14 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ *   file -> open <- lock-owner -> ranges
+ *                       ^
+ *                     inode
+ *
+ * A stateid counts only in the epoch that granted it, so a restart voids them
+ * all at once. Nothing here calls the server: state that is dropped becomes a
+ * cleanup. State that is lost also gets a new owner, so that neither the
+ * cleanup nor a late reply can touch what is granted next.
+ */
 #include "rpc/nfs/v4/state.h"
 
 #include <errno.h>

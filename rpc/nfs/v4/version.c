@@ -8,9 +8,9 @@
 #include "rpc/nfs/v4/cleanup.h"
 #include "rpc/nfs/v4/dispatch.h"
 #include "rpc/nfs/v4/manager.h"
-#include "rpc/nfs/v4/trunking.h"
 #include "rpc/nfs/v4/reclaim.h"
 #include "rpc/nfs/v4/session.h"
+#include "rpc/nfs/v4/trunking.h"
 
 static void fit_io_size(uint32_t *size, uint32_t message_size)
 {
