@@ -182,7 +182,8 @@ void fs_op_wake_all(struct cds_list_head *queue, fs_step_fn step)
 {
 	struct fs_op *op, *next;
 
-	fs_for_each_parked(op, next, queue) fs_op_wake(op, step);
+	fs_for_each_parked(op, next, queue)
+		fs_op_wake(op, step);
 }
 
 void fs_op_abandon(struct fs_op *op)

@@ -13,11 +13,9 @@ void fs_settle(struct fs_inode *inode, uint64_t ticket)
 	struct fs_op *op, *next;
 
 	inode->unsettled--;
-	fs_for_each_parked(op, next,
-			   &inode->settle_queue) if (ticket <=
-							     op->last_awaited &&
-						     !--op->awaited)
-		fs_op_wake(op, fs_op_resume);
+	fs_for_each_parked(op, next, &inode->settle_queue)
+		if (ticket <= op->last_awaited && !--op->awaited)
+			fs_op_wake(op, fs_op_resume);
 }
 
 void fs_need_settled(struct fs_op *op, struct fs_inode *inode, fs_step_fn next)
