@@ -35,6 +35,8 @@ EXTRA_rpc_nfs_librdmanfs_la_DEPENDENCIES = rpc/abi/librdmanfs.map
 rpc_nfs_libnfs_core_la_SOURCES = \
 	rpc/nfs/core/error.c \
 	rpc/nfs/core/error.h \
+	rpc/nfs/core/freelist.c \
+	rpc/nfs/core/freelist.h \
 	rpc/nfs/core/inode.c \
 	rpc/nfs/core/inode.h \
 	rpc/nfs/core/listing.c \
@@ -70,6 +72,8 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/write/budget.h \
 	rpc/nfs/write/commit.c \
 	rpc/nfs/write/commit.h \
+	rpc/nfs/write/extent.c \
+	rpc/nfs/write/extent.h \
 	rpc/nfs/write/queue.c \
 	rpc/nfs/write/queue.h \
 	rpc/nfs/write/rangemap.c \

@@ -33,7 +33,7 @@ tests/fuzz/fuzz-mount tests/fuzz/fuzz-nfs3: $(call fuzz_objects,$(fuzz_results) 
 tests/fuzz/fuzz-nfs4: $(call fuzz_objects,$(fuzz_results) \
 	rpc/nfs/v4/compound.c rpc/nfs/v4/attr.c rpc/nfs/v4/wire.c \
 	rpc/nfs/v4/acl-decode.c rpc/nfs/v4/attr-encode.c \
-	rpc/nfs/v4/nfs4_prot_xdr.c)
+	rpc/nfs/v4/nfs4_prot_xdr.c rpc/nfs/core/freelist.c)
 tests/fuzz/fuzz-options: $(call fuzz_objects,rpc/nfs/options/options.c \
 	rpc/nfs/options/parse.c rpc/nfs/options/table.c rpc/nfs/options/target.c \
 	rpc/nfs/core/error.c)

@@ -73,12 +73,14 @@ static void check_and_free(struct nfs4_named_owner *list)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	void *owned[MAX_STEPS] = { NULL };
-	struct nfs4_named_owner *named = NULL;
+	struct freelist spares;
+	struct nfs4_named_owners named = { .spares = &spares };
 	struct nfs4_compound compound;
 	struct results results;
 
 	if (!results_begin(&results, data, size))
 		return 0;
+	freelist_init(&spares, sizeof(struct nfs4_named_owner), 0);
 	nfs4_compound_init(&compound, 1);
 	compound.named_owners = &named;
 	for (int i = 0; i < MAX_STEPS && results.asked[i] < NFS4_STEP_KINDS;
@@ -102,7 +104,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		for (uint32_t i = 0; i < compound.succeeded; i++)
 			check_step(&compound.steps[i]);
 	}
-	check_and_free(named);
+	check_and_free(named.first);
+	freelist_destroy(&spares);
 	for (int i = 0; i < MAX_STEPS; i++)
 		free(owned[i]);
 	results_end(&results);

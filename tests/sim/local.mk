@@ -76,9 +76,16 @@ check_LTLIBRARIES += tests/sim/libexport.la
 tests_sim_libexport_la_SOURCES = tests/sim/server/export.c \
 	tests/sim/server/export.h
 
+# Counting the library's allocations; link these with $(own_allocations_ldflags).
+own_allocations = tests/sim/allocations.c tests/sim/allocations.h \
+	tests/sim/own-allocations.c
+own_allocations_ldflags = \
+	-Wl,--wrap=sim_post_send,--wrap=ibv_reg_mr,--wrap=ibv_reg_mr_iova2
+
 # The library's own cost
 EXTRA_PROGRAMS += tests/sim/bench/read-cost
-tests_sim_bench_read_cost_SOURCES = tests/sim/bench/read_cost.c
+tests_sim_bench_read_cost_SOURCES = tests/sim/bench/read_cost.c \
+	tests/sim/allocations.c
 tests_sim_bench_read_cost_LDADD = tests/sim/libexport.la \
 	rpc/nfs/libnfs-core.la rpc/librpc-core.la tests/sim/libsim.la
 EXTRA_DIST += tests/sim/bench/run tests/sim/.clang-format
@@ -91,7 +98,7 @@ bench-sim: tests/sim/bench/read-cost
 check_PROGRAMS += tests/sim/nfs4/nfs4
 TESTS += tests/sim/nfs4/nfs4
 EXTRA_DIST += tests/sim/nfs4/.clang-format
-tests_sim_nfs4_nfs4_SOURCES = \
+tests_sim_nfs4_nfs4_SOURCES = $(own_allocations) \
 	tests/sim/nfs4/acl.c \
 	tests/sim/nfs4/fixture.c \
 	tests/sim/nfs4/fixture.h \
@@ -112,6 +119,7 @@ tests_sim_nfs4_nfs4_SOURCES = \
 	tests/sim/nfs4/unseen-open.c \
 	tests/sim/nfs4/whole-file.c \
 	tests/sim/nfs4/write-back.c
+tests_sim_nfs4_nfs4_LDFLAGS = $(own_allocations_ldflags)
 tests_sim_nfs4_nfs4_LDADD = rpc/nfs/libnfs-core.la rpc/librpc-core.la \
 	tests/sim/libsim.la $(CMOCKA_LIBS)
 
@@ -121,13 +129,18 @@ tests_sim_nfs_libfiler_la_SOURCES = tests/sim/nfs/filer.c tests/sim/nfs/filer.h
 sim_nfs_tests = tests/sim/nfs/model_test tests/sim/nfs/reply_test \
 	tests/sim/nfs/write_test tests/sim/nfs/acl_test \
 	tests/sim/nfs/inode_test tests/sim/nfs/idle_test \
-	tests/sim/nfs/sharing_test
+	tests/sim/nfs/sharing_test tests/sim/nfs/allocation_test
 sim_nfs_ldadd = tests/sim/nfs/libfiler.la tests/sim/libexport.la \
 	rpc/nfs/libnfs-core.la $(sim_ldadd)
 check_PROGRAMS += $(sim_nfs_tests)
 TESTS += $(sim_nfs_tests)
 tests_sim_nfs_acl_test_LDADD = $(sim_nfs_ldadd)
 tests_sim_nfs_acl_test_LDFLAGS = $(sim_ldflags)
+tests_sim_nfs_allocation_test_SOURCES = tests/sim/nfs/allocation_test.c \
+	$(own_allocations)
+tests_sim_nfs_allocation_test_LDADD = $(sim_nfs_ldadd)
+tests_sim_nfs_allocation_test_LDFLAGS = $(sim_ldflags) \
+	$(own_allocations_ldflags)
 tests_sim_nfs_idle_test_LDADD = $(sim_nfs_ldadd)
 tests_sim_nfs_idle_test_LDFLAGS = $(sim_ldflags)
 tests_sim_nfs_inode_test_LDADD = $(sim_nfs_ldadd)

@@ -11,21 +11,22 @@
 #define SEEDS 50
 
 static struct cds_list_head idle;
+static struct freelist ranges;
 static struct range_map map;
 static struct range_owner owners[STEPS];
 
 static void begin(void)
 {
 	CDS_INIT_LIST_HEAD(&idle);
-	range_map_init(&map, &idle);
+	freelist_init(&ranges, sizeof(struct range), 10);
+	range_map_init(&map, &idle, &ranges);
 	for (int i = 0; i < STEPS; i++)
 		owners[i] = (struct range_owner){ 0 };
 }
 
 static void put(int owner, uint64_t start, uint64_t end)
 {
-	const struct range range = { .start = start,
-				     .end = end,
+	const struct range range = { .bytes = { .start = start, .end = end },
 				     .owner = &owners[owner],
 				     .epoch = owner,
 				     .verifier = ~(uint64_t)owner };
@@ -43,6 +44,7 @@ static void end_empty(void)
 	erase(0, UINT64_MAX);
 	assert_null(map.tree);
 	assert_true(cds_list_empty(&map.order));
+	freelist_destroy(&ranges);
 }
 
 static int owner_at(uint64_t byte)
@@ -95,7 +97,7 @@ static void assert_like(const int *model)
 		epoch = range->epoch;
 		assert_ptr_equal(range->owner, &owners[epoch]);
 		assert_int_equal(range->verifier, ~epoch);
-		listed += range->end - range->start;
+		listed += range->bytes.end - range->bytes.start;
 		holds[epoch]++;
 	}
 	assert_int_equal(listed, bytes);

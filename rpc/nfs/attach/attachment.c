@@ -47,6 +47,7 @@ struct rdmanfs *nfs_attachment_create(const struct nfs_version *version,
 	CDS_INIT_LIST_HEAD(&fs->open_inodes);
 	if (rdmanfs_options_copy(options, &fs->options) ||
 	    read_process_cred(&fs->cred) || nfs_pool_create(fs) ||
+	    nfs_write_freelists_create(fs) ||
 	    nfs_table_init(&fs->inode_table)) {
 		nfs_attachment_destroy(fs);
 		return NULL;
@@ -65,6 +66,7 @@ void nfs_attachment_destroy(struct rdmanfs *fs)
 		fs->version->destroy(fs);
 	nfs_table_destroy(&fs->inode_table);
 	nfs_budget_destroy(fs);
+	nfs_write_freelists_destroy(fs);
 	nfs_pool_destroy(fs);
 	rdmanfs_options_destroy(fs->options);
 	pthread_mutex_destroy(&fs->lock);

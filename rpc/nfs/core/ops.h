@@ -232,6 +232,7 @@ struct rdmanfs {
 	char *subpath;
 	struct nfs_pool *pool;
 	struct nfs_budget *budget;
+	struct nfs_write_freelists *freelists;
 	atomic_uint_least64_t rewrites;
 	/* Writes that complete before they are stable, and are not yet */
 	atomic_uint early_writes;

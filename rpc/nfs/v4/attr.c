@@ -85,7 +85,7 @@ static bool decode_owner(XDR *xdrs, enum nfs4_owner_kind kind,
 	return true;
 }
 
-bool nfs4_list_named_owners(struct nfs4_named_owner **list, const void *result,
+bool nfs4_list_named_owners(struct nfs4_named_owners *list, const void *result,
 			    struct rdmanfs_attr *attr,
 			    const struct nfs4_fattr *fattr)
 {
@@ -94,31 +94,33 @@ bool nfs4_list_named_owners(struct nfs4_named_owner **list, const void *result,
 
 		if (fattr->is_number[kind])
 			continue;
-		named = malloc(sizeof(*named));
+		named = freelist_alloc(list->spares);
 		if (!named)
 			return false;
-		*named = (struct nfs4_named_owner){ .next = *list,
+		*named = (struct nfs4_named_owner){ .next = list->first,
 						    .result = result,
 						    .id = id_of(attr, kind),
 						    .owner.kind = kind };
 		memcpy(named->owner.name, fattr->names[kind],
 		       sizeof(named->owner.name));
-		*list = named;
+		list->first = named;
 	}
 	return true;
 }
 
-void nfs4_forget_named_owners(struct nfs4_named_owner **list,
+void nfs4_forget_named_owners(struct nfs4_named_owners *list,
 			      const void *result)
 {
-	while (*list) {
-		struct nfs4_named_owner *named = *list;
+	struct nfs4_named_owner **link = &list->first;
+
+	while (*link) {
+		struct nfs4_named_owner *named = *link;
 
 		if (named->result == result) {
-			*list = named->next;
-			free(named);
+			*link = named->next;
+			freelist_free(list->spares, named);
 		} else {
-			list = &named->next;
+			link = &named->next;
 		}
 	}
 }

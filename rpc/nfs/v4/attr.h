@@ -3,6 +3,7 @@
 #ifndef RPC_NFS_V4_ATTR_H
 #define RPC_NFS_V4_ATTR_H
 
+#include "rpc/nfs/core/freelist.h"
 #include "rpc/nfs/core/ops.h"
 #include "rpc/nfs/v4/nfs4_prot.h"
 
@@ -39,21 +40,23 @@ struct nfs4_owner {
 	char name[NFS4_OWNER_MAX + 1];
 };
 
-/* An id in a result that is yet to be filled in, which no decoder may wait for.
- */
+/* An id in a result, to be filled in later: no decoder may wait for it. */
 struct nfs4_named_owner {
 	struct nfs4_named_owner *next;
 	const void *result; /* of the step that decoded it */
 	uint32_t *id;
-	struct nfs4_owner
-		owner; /* the name is empty if there was no sound one */
+	struct nfs4_owner owner; /* its name is empty if none was sound */
+};
+
+struct nfs4_named_owners {
+	struct nfs4_named_owner *first;
+	struct freelist *spares; /* where they come from, and go back to */
 };
 
 /* What the server left out is zero, but for owners. */
 struct nfs4_fattr {
 	bitmap4 present;
-	/* An owner that is no number has NFS4_UNKNOWN_ID, and perhaps a name.
-	 */
+	/* One that is no number has NFS4_UNKNOWN_ID, and perhaps a name. */
 	bool is_number[NFS4_OWNER_KINDS];
 	char names[NFS4_OWNER_KINDS][NFS4_OWNER_MAX + 1];
 	struct rdmanfs_attr attr;
@@ -69,11 +72,11 @@ bool nfs4_decode_fsid(XDR *xdrs, uint64_t *fsid);
 bool nfs4_decode_fattr(XDR *xdrs, bitmap4 wanted, struct nfs4_fattr *fattr);
 
 /* Lists those owners of "attr", a copy of fattr's, that were no numbers. */
-bool nfs4_list_named_owners(struct nfs4_named_owner **list, const void *result,
+bool nfs4_list_named_owners(struct nfs4_named_owners *list, const void *result,
 			    struct rdmanfs_attr *attr,
 			    const struct nfs4_fattr *fattr);
 /* Before a step's result is decoded once more. */
-void nfs4_forget_named_owners(struct nfs4_named_owner **list,
+void nfs4_forget_named_owners(struct nfs4_named_owners *list,
 			      const void *result);
 
 /* The nfs_ftype4 of a mode's S_IFMT bits, or 0. */

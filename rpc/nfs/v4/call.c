@@ -10,6 +10,7 @@ void nfs4_begin(struct nfs4_call *call, enum nfs4_stat stat,
 	call->send_data = NULL;
 	call->placed = false;
 	nfs4_rpc_begin(call->client, &call->rpc, stat, &call->client->slots);
+	call->named_owners.spares = &call->client->spare_owners;
 	call->rpc.compound.named_owners = &call->named_owners;
 	nfs4_step(call, NFS4_PUTFH, call->op->fh, NULL);
 }

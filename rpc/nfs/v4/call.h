@@ -67,7 +67,7 @@ struct nfs4_call {
 	unsigned int retries;
 	bool may_have_run; /* the last compound may or may not have run */
 	struct nfs4_unseen_open unseen_open;
-	struct nfs4_named_owner *named_owners; /* in the results so far */
+	struct nfs4_named_owners named_owners; /* in the results so far */
 	unsigned int owner_polls;
 	struct nfs4_rpc rpc; /* a new call is zeroed as far as its "stat" */
 

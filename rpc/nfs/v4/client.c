@@ -9,6 +9,7 @@
 
 /* Together they wait for a little over a second. */
 #define LAST_ATTEMPTS 7
+#define SPARE_OWNERS 2048 /* a user and a group for each of 1024 replies */
 
 /* Two instances with one owner would each look like the other rebooted. */
 static bool invent_owner(struct nfs4_client *client)
@@ -35,6 +36,8 @@ struct nfs4_client *nfs4_client_create(struct rdmanfs *fs)
 		return NULL;
 	}
 	client->fs = fs;
+	freelist_init(&client->spare_owners, sizeof(struct nfs4_named_owner),
+		      SPARE_OWNERS);
 	pthread_mutex_init(&client->lock, NULL);
 	pthread_condattr_init(&attr);
 	pthread_condattr_setclock(&attr, CLOCK_MONOTONIC);
@@ -52,6 +55,7 @@ struct nfs4_client *nfs4_client_create(struct rdmanfs *fs)
 
 void nfs4_client_destroy(struct nfs4_client *client)
 {
+	freelist_destroy(&client->spare_owners);
 	pthread_cond_destroy(&client->changed);
 	pthread_mutex_destroy(&client->lock);
 	free(client);

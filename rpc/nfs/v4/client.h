@@ -16,6 +16,7 @@
 
 #include <time.h>
 
+#include "rpc/nfs/core/freelist.h"
 #include "rpc/nfs/v4/slot.h"
 
 /* Of a cached reply. Small, since servers trade this against slots. */
@@ -90,6 +91,7 @@ struct nfs4_client {
 	bool attached;
 	pthread_t manager;
 	struct rpcrdma_listener listener;
+	struct freelist spare_owners; /* struct nfs4_named_owner */
 
 	pthread_mutex_t lock;
 	pthread_cond_t changed; /* for the manager, attach and detach */

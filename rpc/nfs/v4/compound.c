@@ -67,7 +67,7 @@ static bool_t get_data(XDR *xdrs, void *object)
 }
 
 static bool get_entry(XDR *xdrs, struct rdmanfs_listing *listing,
-		      struct nfs4_named_owner **named)
+		      struct nfs4_named_owners *named)
 {
 	size_t index = listing->count;
 	char name[RDMANFS_MAX_NAME];
@@ -94,7 +94,7 @@ static bool get_entry(XDR *xdrs, struct rdmanfs_listing *listing,
 }
 
 static bool_t get_listing(XDR *xdrs, struct rdmanfs_listing *listing,
-			  struct nfs4_named_owner **named)
+			  struct nfs4_named_owners *named)
 {
 	bool_t more, eof;
 
@@ -241,7 +241,7 @@ bool_t nfs4_compound_encode(XDR *xdrs, void *object)
 }
 
 static bool decode_attrs(XDR *xdrs, const struct step_form *form, void *result,
-			 struct nfs4_named_owner **named)
+			 struct nfs4_named_owners *named)
 {
 	struct nfs4_fattr fattr;
 

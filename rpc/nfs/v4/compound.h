@@ -75,7 +75,7 @@ struct nfs4_compound {
 	uint32_t count;
 	uint32_t reply_max; /* without READ and READLINK data, or entries */
 	/* The list that NFS4_GETATTR and NFS4_READDIR add to; they need one. */
-	struct nfs4_named_owner **named_owners;
+	struct nfs4_named_owners *named_owners;
 	/* From the reply */
 	uint32_t succeeded; /* steps */
 	uint32_t status; /* of the step after those; NFS4_OK if there is none */

@@ -9,7 +9,6 @@
 #include "rpc/nfs/v4/owners.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <sys/param.h>
 #include <urcu/compiler.h>
 
@@ -22,7 +21,7 @@
 /* Returns whether all are settled. */
 static bool map_names(struct nfs4_call *call, bool may_wait)
 {
-	struct nfs4_named_owner **link = &call->named_owners;
+	struct nfs4_named_owner **link = &call->named_owners.first;
 
 	while (*link) {
 		struct nfs4_named_owner *named = *link;
@@ -38,9 +37,9 @@ static bool map_names(struct nfs4_call *call, bool may_wait)
 		else
 			call->client->has_unknown[named->owner.kind] = true;
 		*link = named->next;
-		free(named);
+		freelist_free(call->named_owners.spares, named);
 	}
-	return !call->named_owners;
+	return !call->named_owners.first;
 }
 
 void nfs4_settle_owners(struct nfs4_call *call)

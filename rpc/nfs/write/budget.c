@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /*
- * Large copies go into registered blocks, which spare a registration for each
- * WRITE, unless locked memory is too scarce to pin the whole budget.
+ * A copy's capacity is a power of two, and each size has a free list. What
+ * those hold is given back to the heap when another size needs the room, so
+ * that they and the copies in use stay within the budget.
+ *
+ * Copies of 1 MiB go into registered blocks, which spare a registration for
+ * each WRITE, unless locked memory is too scarce to pin the whole budget.
  */
 #include "rpc/nfs/write/budget.h"
 
@@ -9,15 +13,20 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "rpc/nfs/core/freelist.h"
+
 #define BLOCK_BYTES ((size_t)NFS_MAX_IO)
 #define MAX_BLOCKS (NFS_BUDGET_BYTES / BLOCK_BYTES)
 #define SLAB_BLOCKS 4
-#define OVERHEAD 4096 /* a write's own bookkeeping, generously */
+#define SMALLEST ((size_t)512)
+#define SIZES 16 /* to 16 MiB; a larger copy is neither rounded up nor kept */
 #define MAX_WINDOW (NFS_BUDGET_BYTES / 4)
 
 struct nfs_budget {
 	size_t window;
 	atomic_size_t used;
+	atomic_size_t kept; /* bytes in the free lists */
+	struct freelist sizes[SIZES];
 
 	pthread_mutex_t lock; /* over the rest */
 	bool may_pin;
@@ -36,6 +45,8 @@ int nfs_budget_create(struct rdmanfs *fs)
 	budget->window = MIN(share, MAX_WINDOW);
 	budget->may_pin = rpcrdma_memlock_reserve(fs->client, NFS_BUDGET_BYTES,
 						  NFS_BUDGET_BYTES);
+	for (unsigned int i = 0; i < SIZES; i++)
+		freelist_init(&budget->sizes[i], SMALLEST << i, SIZE_MAX);
 	pthread_mutex_init(&budget->lock, NULL);
 	fs->budget = budget;
 	return 0;
@@ -45,6 +56,8 @@ void nfs_budget_destroy(struct rdmanfs *fs)
 {
 	if (!fs->budget)
 		return;
+	for (unsigned int i = 0; i < SIZES; i++)
+		freelist_destroy(&fs->budget->sizes[i]);
 	pthread_mutex_destroy(&fs->budget->lock);
 	free(fs->budget);
 }
@@ -85,22 +98,59 @@ static char *take_block(struct rdmanfs *fs)
 	return block;
 }
 
+/* Which list has the smallest copies that are large enough; or SIZES. */
+static unsigned int list_for(size_t size)
+{
+	unsigned int list = 0;
+
+	while (list < SIZES && size > SMALLEST << list)
+		list++;
+	return list;
+}
+
+static char *take_kept(struct nfs_budget *budget, unsigned int list)
+{
+	char *data = freelist_take(&budget->sizes[list]);
+
+	if (data)
+		budget->kept -= SMALLEST << list;
+	return data;
+}
+
+static char *take_new(struct nfs_budget *budget, size_t capacity)
+{
+	unsigned int i = SIZES;
+
+	while (i && budget->used + budget->kept > NFS_BUDGET_BYTES) {
+		char *data = take_kept(budget, i - 1);
+
+		if (!data)
+			i--;
+		free(data);
+	}
+	return malloc(capacity);
+}
+
 bool nfs_copy_alloc(struct rdmanfs *fs, size_t size, struct nfs_copy *copy)
 {
-	bool block = size > BLOCK_BYTES / 2 && size <= BLOCK_BYTES;
-	size_t charge = (block ? BLOCK_BYTES : size) + OVERHEAD;
+	struct nfs_budget *budget = fs->budget;
+	unsigned int list = list_for(size);
+	size_t capacity = list < SIZES ? SMALLEST << list : size;
+	size_t charge = capacity + NFS_COPY_OVERHEAD;
 
-	copy->capacity = charge - OVERHEAD;
-	if (atomic_fetch_add(&fs->budget->used, charge) + charge <=
+	copy->capacity = capacity;
+	if (atomic_fetch_add(&budget->used, charge) + charge <=
 	    NFS_BUDGET_BYTES) {
-		copy->data = block ? take_block(fs) : NULL;
+		copy->data = capacity == BLOCK_BYTES ? take_block(fs) : NULL;
 		copy->registered = copy->data;
+		if (!copy->data && list < SIZES)
+			copy->data = take_kept(budget, list);
 		if (!copy->data)
-			copy->data = malloc(copy->capacity);
+			copy->data = take_new(budget, capacity);
 		if (copy->data)
 			return true;
 	}
-	fs->budget->used -= charge;
+	budget->used -= charge;
 	copy->data = NULL;
 	return false;
 }
@@ -108,6 +158,7 @@ bool nfs_copy_alloc(struct rdmanfs *fs, size_t size, struct nfs_copy *copy)
 void nfs_copy_free(struct rdmanfs *fs, struct nfs_copy *copy)
 {
 	struct nfs_budget *budget = fs->budget;
+	unsigned int list = list_for(copy->capacity);
 
 	if (!copy->data)
 		return;
@@ -115,9 +166,12 @@ void nfs_copy_free(struct rdmanfs *fs, struct nfs_copy *copy)
 		pthread_mutex_lock(&budget->lock);
 		budget->idle[budget->idle_count++] = copy->data;
 		pthread_mutex_unlock(&budget->lock);
+	} else if (list < SIZES) {
+		budget->kept += copy->capacity;
+		freelist_free(&budget->sizes[list], copy->data);
 	} else {
 		free(copy->data);
 	}
-	budget->used -= copy->capacity + OVERHEAD;
+	budget->used -= copy->capacity + NFS_COPY_OVERHEAD;
 	copy->data = NULL;
 }

@@ -6,6 +6,7 @@
 #include "rpc/nfs/core/ops.h"
 
 #define NFS_BUDGET_BYTES (64U << 20)
+#define NFS_COPY_OVERHEAD 4096 /* a write's own bookkeeping, generously */
 
 struct nfs_copy {
 	char *data;

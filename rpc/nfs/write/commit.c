@@ -97,18 +97,20 @@ struct nfs_write *nfs_rewrite_next_locked(struct nfs_writeback *wb)
 	if (nfs_queue_window_full_locked(wb))
 		return NULL;
 	/* What is unanswered is newer, and may yet replace these bytes. */
-	if (range_map_find(&wb->unanswered, range->start, range->end))
+	if (extent_find(wb->unanswered, range->bytes.start, range->bytes.end))
 		return NULL;
 	/* The range stays in the map, and holds the data, until it is saved. */
 	first = write_of(range);
-	again = nfs_write_create(first->file,
-				 first->data + (range->start - first->start),
-				 range->start, range->end);
+	again = nfs_write_create(
+		first->file,
+		first->data + (range->bytes.start - first->bytes.start),
+		range->bytes.start, range->bytes.end);
 	if (!again)
 		return NULL; /* the sweep comes back to it */
 	cds_list_del_init(&range->link);
 	again->stable = true;
 	wb->inode->fs->rewrites +=
-		howmany(again->end - again->start, wb->inode->fs->limits.wsize);
+		howmany(again->bytes.end - again->bytes.start,
+			wb->inode->fs->limits.wsize);
 	return again;
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "rpc/nfs/write/queue.h"
 
-#include <stdlib.h>
 #include <sys/param.h>
 
 #include "rpc/nfs/core/inode.h"
@@ -12,7 +11,7 @@
 struct nfs_write_rpc *nfs_write_rpc_create(struct nfs_write *write)
 {
 	struct rdmanfs *fs = write->file->fs;
-	struct nfs_write_rpc *rpc = malloc(sizeof(*rpc) + fs->version->op_size);
+	struct nfs_write_rpc *rpc = freelist_alloc(&fs->freelists->rpcs);
 
 	if (!rpc)
 		return NULL;
@@ -29,21 +28,21 @@ struct nfs_write_rpc *nfs_write_rpc_create(struct nfs_write *write)
 
 void nfs_write_rpc_destroy(struct nfs_write_rpc *rpc)
 {
-	free(rpc);
+	freelist_free(&rpc->op.fs->freelists->rpcs, rpc);
 }
 
 struct nfs_write *nfs_write_create_empty(struct nfs_writeback *wb,
 					 uint64_t start, uint64_t end)
 {
-	struct nfs_write *write = malloc(sizeof(*write));
+	struct nfs_write *write =
+		freelist_alloc(&wb->inode->fs->freelists->writes);
 
 	if (!write)
 		return NULL;
 	*write = (struct nfs_write){
 		.owner.holds = 1,
 		.wb = wb,
-		.start = start,
-		.end = end,
+		.bytes = { .start = start, .end = end },
 		.next = start,
 	};
 	CDS_INIT_LIST_HEAD(&write->link);
@@ -62,7 +61,7 @@ struct nfs_write *nfs_write_create(struct rdmanfs_file *file, const void *data,
 	write->file = file;
 	write->first_rpc = nfs_write_rpc_create(write);
 	if (!write->first_rpc) {
-		free(write);
+		freelist_free(&file->fs->freelists->writes, write);
 		return NULL;
 	}
 	nfs_file_get(file);
@@ -83,7 +82,8 @@ void nfs_write_enqueue_locked(struct nfs_write *write)
 	if (write->early) {
 		wb->early_writes++;
 		wb->inode->fs->early_writes++;
-		wb->inode->fs->early_bytes += write->end - write->start;
+		wb->inode->fs->early_bytes +=
+			write->bytes.end - write->bytes.start;
 	}
 }
 
@@ -102,13 +102,14 @@ struct nfs_write *nfs_queue_next_locked(struct nfs_writeback *wb)
 	write = cds_list_first_entry(&wb->queued, struct nfs_write, queue_link);
 	if (write == wb->gather ||
 	    (!write->request && nfs_queue_window_full_locked(wb)) ||
-	    range_map_find(&wb->unanswered, write->start, write->end))
+	    extent_find(wb->unanswered, write->bytes.start, write->bytes.end))
 		return NULL;
 	if (write->after_sync && wb->unsettled.next != &write->link)
 		return NULL;
 	/* A sync must not see its bytes replaced by some that are less safe. */
 	if (write->number > nfs_waiters_first(&wb->syncers) &&
-	    range_map_find(&wb->uncommitted, write->start, write->end))
+	    range_map_find(&wb->uncommitted, write->bytes.start,
+			   write->bytes.end))
 		write->stable = true;
 	cds_list_del(&write->queue_link);
 	cds_list_add_tail(&write->queue_link, &wb->sent);
@@ -118,26 +119,22 @@ struct nfs_write *nfs_queue_next_locked(struct nfs_writeback *wb)
 static size_t window_share(const struct nfs_write *write)
 {
 	/* Callers choose the depth of the writes that they wait for. */
-	return write->request ? 0 : MAX(write->end - write->start, WINDOW_UNIT);
+	return write->request ?
+		       0 :
+		       MAX(write->bytes.end - write->bytes.start, WINDOW_UNIT);
 }
 
-int nfs_write_sent_locked(struct nfs_write *write)
+void nfs_write_sent_locked(struct nfs_write *write)
 {
-	const struct range range = {
-		.start = write->start,
-		.end = write->end,
-		.owner = &write->owner,
-	};
-
 	write->wb->window_used += window_share(write);
-	return range_map_put(&write->wb->unanswered, &range);
+	extent_insert(&write->wb->unanswered, &write->bytes);
 }
 
 void nfs_write_answered_locked(struct nfs_write *write)
 {
 	struct nfs_writeback *wb = write->wb;
 
-	range_map_erase(&wb->unanswered, write->start, write->end);
+	extent_remove(&wb->unanswered, &write->bytes);
 	cds_list_del(&write->queue_link);
 	wb->window_used -= window_share(write);
 }
@@ -151,7 +148,7 @@ void nfs_write_destroy_locked(struct nfs_write *write)
 	if (write->early) {
 		wb->inode->unstable_writes--;
 		fs->early_writes--;
-		fs->early_bytes -= write->end - write->start;
+		fs->early_bytes -= write->bytes.end - write->bytes.start;
 		if (--wb->early_writes == 0) {
 			wb->low = UINT64_MAX;
 			wb->high = 0;
@@ -161,5 +158,5 @@ void nfs_write_destroy_locked(struct nfs_write *write)
 	nfs_copy_free(fs, &write->copy);
 	if (write->file)
 		nfs_file_put(write->file);
-	free(write);
+	freelist_free(&fs->freelists->writes, write);
 }

@@ -22,7 +22,7 @@ struct nfs_write *nfs_queue_next_locked(struct nfs_writeback *wb);
 
 /* The steps of a write, in order. A rewrite is never queued. */
 void nfs_write_enqueue_locked(struct nfs_write *write);
-int nfs_write_sent_locked(struct nfs_write *write);
+void nfs_write_sent_locked(struct nfs_write *write);
 void nfs_write_answered_locked(struct nfs_write *write);
 void nfs_write_destroy_locked(struct nfs_write *write);
 

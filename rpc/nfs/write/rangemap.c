@@ -2,34 +2,23 @@
 #include "rpc/nfs/write/rangemap.h"
 
 #include <errno.h>
-#include <search.h>
-#include <stdlib.h>
+#include <urcu/compiler.h>
 
-/* Ranges that overlap are equal, which orders those of one map. */
-static int compare(const void *left, const void *right)
-{
-	const struct range *a = left, *b = right;
-
-	return a->end <= b->start ? -1 : b->end <= a->start;
-}
-
-void range_map_init(struct range_map *map, struct cds_list_head *idle)
+void range_map_init(struct range_map *map, struct cds_list_head *idle,
+		    struct freelist *ranges)
 {
 	map->tree = NULL;
 	CDS_INIT_LIST_HEAD(&map->order);
 	map->idle = idle;
+	map->ranges = ranges;
 }
 
 struct range *range_map_find(const struct range_map *map, uint64_t start,
 			     uint64_t end)
 {
-	const struct range key = { .start = start, .end = end };
-	struct range **found;
+	struct extent *found = extent_find(map->tree, start, end);
 
-	if (start >= end)
-		return NULL;
-	found = tfind(&key, &map->tree, compare);
-	return found ? *found : NULL;
+	return found ? caa_container_of(found, struct range, bytes) : NULL;
 }
 
 void range_owner_put(struct range_map *map, struct range_owner *owner)
@@ -40,25 +29,22 @@ void range_owner_put(struct range_map *map, struct range_owner *owner)
 
 void range_map_remove(struct range_map *map, struct range *range)
 {
-	tdelete(range, &map->tree, compare);
+	extent_remove(&map->tree, &range->bytes);
 	cds_list_del(&range->link);
 	range_owner_put(map, range->owner);
-	free(range);
+	freelist_free(map->ranges, range);
 }
 
 /* Adds a copy of a range that overlaps none. */
 static int insert(struct range_map *map, const struct range *range,
 		  struct cds_list_head *after)
 {
-	struct range *copy = malloc(sizeof(*copy));
+	struct range *copy = freelist_alloc(map->ranges);
 
 	if (!copy)
 		return -ENOMEM;
 	*copy = *range;
-	if (!tsearch(copy, &map->tree, compare)) {
-		free(copy);
-		return -ENOMEM;
-	}
+	extent_insert(&map->tree, &copy->bytes);
 	cds_list_add(&copy->link, after);
 	copy->owner->holds++;
 	return 0;
@@ -70,13 +56,14 @@ static int cut(struct range_map *map, struct range *range, uint64_t start,
 {
 	struct range tail = *range;
 
-	if (range->start < start) {
-		range->end = start;
-		tail.start = end;
-		return tail.end > end ? insert(map, &tail, &range->link) : 0;
+	if (range->bytes.start < start) {
+		range->bytes.end = start;
+		tail.bytes.start = end;
+		return tail.bytes.end > end ? insert(map, &tail, &range->link) :
+					      0;
 	}
-	if (range->end > end)
-		range->start = end;
+	if (range->bytes.end > end)
+		range->bytes.start = end;
 	else
 		range_map_remove(map, range);
 	return 0;
@@ -95,7 +82,7 @@ int range_map_erase(struct range_map *map, uint64_t start, uint64_t end)
 
 int range_map_put(struct range_map *map, const struct range *range)
 {
-	int rc = range_map_erase(map, range->start, range->end);
+	int rc = range_map_erase(map, range->bytes.start, range->bytes.end);
 
 	return insert(map, range, map->order.prev) ?: rc;
 }

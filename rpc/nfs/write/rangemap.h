@@ -10,14 +10,16 @@
 #include <stdint.h>
 #include <urcu/list.h>
 
+#include "rpc/nfs/write/extent.h"
+#include "rpc/nfs/core/freelist.h"
+
 struct range_owner {
 	unsigned int holds; /* one for each range, and the user's own */
 	struct cds_list_head link; /* in "idle", once there is none */
 };
 
 struct range {
-	uint64_t start;
-	uint64_t end; /* exclusive */
+	struct extent bytes;
 	struct range_owner *owner;
 	/* The user's; both halves of a split range keep them. */
 	uint64_t epoch;
@@ -27,12 +29,14 @@ struct range {
 };
 
 struct range_map {
-	void *tree;
+	struct extent *tree;
 	struct cds_list_head order; /* oldest first */
 	struct cds_list_head *idle;
+	struct freelist *ranges; /* where they come from */
 };
 
-void range_map_init(struct range_map *map, struct cds_list_head *idle);
+void range_map_init(struct range_map *map, struct cds_list_head *idle,
+		    struct freelist *ranges);
 
 /* Any range that has one of these bytes, or NULL. */
 struct range *range_map_find(const struct range_map *map, uint64_t start,

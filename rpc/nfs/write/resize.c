@@ -26,7 +26,7 @@ static void trim_locked(struct nfs_writeback *wb, uint64_t size)
 	wb->high = MIN(wb->high, size);
 	cds_list_for_each_entry(write, &wb->queued, queue_link)
 		if (write->copy.data)
-			wb->high = MAX(wb->high, write->end);
+			wb->high = MAX(wb->high, write->bytes.end);
 }
 
 static void resized(struct nfs_op *op, int status)

@@ -1,8 +1,37 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "rpc/nfs/write/state.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/param.h>
+
+/* Of each kind: as many as the budget can have copies. */
+#define KEPT (NFS_BUDGET_BYTES / NFS_COPY_OVERHEAD)
+
+int nfs_write_freelists_create(struct rdmanfs *fs)
+{
+	struct nfs_write_freelists *lists = malloc(sizeof(*lists));
+
+	if (!lists)
+		return -ENOMEM;
+	freelist_init(&lists->writes, sizeof(struct nfs_write), KEPT);
+	freelist_init(&lists->rpcs,
+		      sizeof(struct nfs_write_rpc) + fs->version->op_size,
+		      KEPT);
+	freelist_init(&lists->ranges, sizeof(struct range), KEPT);
+	fs->freelists = lists;
+	return 0;
+}
+
+void nfs_write_freelists_destroy(struct rdmanfs *fs)
+{
+	if (!fs->freelists)
+		return;
+	freelist_destroy(&fs->freelists->writes);
+	freelist_destroy(&fs->freelists->rpcs);
+	freelist_destroy(&fs->freelists->ranges);
+	free(fs->freelists);
+}
 
 struct nfs_writeback *nfs_writeback_create(struct nfs_inode *inode,
 					   unsigned int errors)
@@ -31,8 +60,8 @@ struct nfs_writeback *nfs_writeback_create(struct nfs_inode *inode,
 	CDS_INIT_LIST_HEAD(&wb->lost);
 	CDS_INIT_LIST_HEAD(&wb->flushers);
 	CDS_INIT_LIST_HEAD(&wb->syncers);
-	range_map_init(&wb->unanswered, &wb->settled);
-	range_map_init(&wb->uncommitted, &wb->settled);
+	range_map_init(&wb->uncommitted, &wb->settled,
+		       &inode->fs->freelists->ranges);
 	return wb;
 }
 

@@ -47,16 +47,15 @@ struct nfs_write {
 
 	const char *data;
 	struct nfs_copy copy; /* if the data is ours */
-	uint64_t start;
-	uint64_t end;
+	struct extent bytes; /* in unanswered, while it is */
 	uint64_t next; /* what is not yet given to an RPC */
 	bool stable; /* goes as FILE_SYNC */
 	bool buffered; /* its attributes go to the next sync */
 	bool early; /* completes before it is stable */
 	bool after_sync; /* starts only when earlier writes are settled */
 
-	struct nfs_write_rpc
-		*first_rpc; /* made early, while failure is harmless */
+	/* Made early, while failure is harmless */
+	struct nfs_write_rpc *first_rpc;
 	unsigned int rpcs; /* in flight */
 	int error;
 	struct nfs_span span;
@@ -84,7 +83,7 @@ struct nfs_writeback {
 	struct nfs_write *gather; /* last in the queue, and still growing */
 	bool gather_is_new; /* begun since the last sweep */
 	uint64_t stream_at; /* where the last full copy ended */
-	struct range_map unanswered;
+	struct extent *unanswered; /* of sent writes, and rewrites */
 	size_t window_used;
 
 	struct range_map uncommitted;
@@ -107,6 +106,16 @@ struct nfs_writeback {
 	unsigned int errors_reported; /* the inode's count, when last told */
 	max_align_t version_state[]; /* the inode's, then the COMMIT's */
 };
+
+/* An attachment's, so that writes allocate nothing once it has enough. */
+struct nfs_write_freelists {
+	struct freelist writes;
+	struct freelist rpcs;
+	struct freelist ranges;
+};
+
+int nfs_write_freelists_create(struct rdmanfs *fs);
+void nfs_write_freelists_destroy(struct rdmanfs *fs);
 
 struct nfs_writeback *nfs_writeback_create(struct nfs_inode *inode,
 					   unsigned int errors);

@@ -39,12 +39,13 @@ static void submit(struct nfs_write *write)
 /* The newest write holds the caller's bytes, and may wait for more. */
 static void accept_locked(struct nfs_writeback *wb, struct nfs_write *write)
 {
-	bool full = write->end - write->start >= wb->inode->fs->limits.wsize;
+	bool full = write->bytes.end - write->bytes.start >=
+		    wb->inode->fs->limits.wsize;
 
 	wb->gather = full ? NULL : write;
-	wb->stream_at = full ? write->end : UINT64_MAX;
-	wb->low = MIN(wb->low, write->start);
-	wb->high = MAX(wb->high, write->end);
+	wb->stream_at = full ? write->bytes.end : UINT64_MAX;
+	wb->low = MIN(wb->low, write->bytes.start);
+	wb->high = MAX(wb->high, write->bytes.end);
 }
 
 static bool grow(struct nfs_write *write, size_t size)
@@ -54,9 +55,9 @@ static bool grow(struct nfs_write *write, size_t size)
 
 	if (size <= write->copy.capacity)
 		return true;
-	if (!nfs_copy_alloc(fs, MIN(4 * size, fs->limits.wsize), &larger))
+	if (!nfs_copy_alloc(fs, MIN(2 * size, fs->limits.wsize), &larger))
 		return false;
-	memcpy(larger.data, write->data, write->end - write->start);
+	memcpy(larger.data, write->data, write->bytes.end - write->bytes.start);
 	nfs_copy_free(fs, &write->copy);
 	write->copy = larger;
 	write->data = larger.data;
@@ -69,15 +70,16 @@ static bool gather_locked(struct nfs_writeback *wb, const struct nfs_op *op)
 	struct nfs_write *write = wb->gather;
 	uint64_t start = op->io.offset, end = start + op->io.count;
 
-	if (!write || write->file != op->file || start < write->start ||
-	    start > write->end || end - write->start > op->fs->limits.wsize ||
-	    !grow(write, end - write->start))
+	if (!write || write->file != op->file || start < write->bytes.start ||
+	    start > write->bytes.end ||
+	    end - write->bytes.start > op->fs->limits.wsize ||
+	    !grow(write, end - write->bytes.start))
 		return false;
-	memcpy(write->copy.data + (start - write->start), op->io.buffer,
+	memcpy(write->copy.data + (start - write->bytes.start), op->io.buffer,
 	       op->io.count);
-	if (end > write->end) {
-		op->fs->early_bytes += end - write->end;
-		write->end = end;
+	if (end > write->bytes.end) {
+		op->fs->early_bytes += end - write->bytes.end;
+		write->bytes.end = end;
 	}
 	accept_locked(wb, write);
 	return true;

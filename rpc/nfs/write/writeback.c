@@ -29,7 +29,8 @@ static bool take_segment(struct nfs_write *write, struct nfs_write_rpc *rpc)
 	struct nfs_io *io = &rpc->op.io;
 
 	io->offset = write->next;
-	io->count = MIN(write->end - write->next, rpc->op.fs->limits.wsize);
+	io->count =
+		MIN(write->bytes.end - write->next, rpc->op.fs->limits.wsize);
 	write->next += io->count;
 	return io->count;
 }
@@ -39,7 +40,7 @@ static void start_rpc(struct nfs_write_rpc *rpc)
 	const struct nfs_write *write = rpc->write;
 	struct nfs_io *io = &rpc->op.io;
 
-	io->buffer = (void *)(write->data + (io->offset - write->start));
+	io->buffer = (void *)(write->data + (io->offset - write->bytes.start));
 	io->stable = write->stable;
 	if (write->buffered || (write->request && write->request->op.result)) {
 		memset(&rpc->result, 0, sizeof(rpc->result));
@@ -64,7 +65,8 @@ static void report_locked(struct nfs_write *write)
 {
 	struct nfs_writeback *wb = write->wb;
 	struct nfs_request *request = write->request;
-	int status = write->error ?: (int)(write->end - write->start);
+	int status =
+		write->error ?: (int)(write->bytes.end - write->bytes.start);
 
 	if (!write->early)
 		wb->inode->unstable_writes--;
@@ -92,7 +94,8 @@ static void end_write_locked(struct nfs_write *write)
 	}
 	nfs_inode_count_error(wb->inode, write->error);
 	if (!write->number) /* what a rewrite did not save is given up */
-		range_map_erase(&wb->uncommitted, write->start, write->end);
+		range_map_erase(&wb->uncommitted, write->bytes.start,
+				write->bytes.end);
 	range_owner_put(&wb->uncommitted, &write->owner);
 }
 
@@ -102,8 +105,7 @@ static void record_locked(struct nfs_write_rpc *rpc, uint32_t count)
 	struct nfs_writeback *wb = write->wb;
 	struct nfs_io *io = &rpc->op.io;
 	struct range range = {
-		.start = io->offset,
-		.end = io->offset + count,
+		.bytes = { .start = io->offset, .end = io->offset + count },
 		.owner = &write->owner,
 		.epoch = wb->epoch,
 	};
@@ -113,12 +115,13 @@ static void record_locked(struct nfs_write_rpc *rpc, uint32_t count)
 	int rc;
 
 	if (io->stable) {
-		rc = range_map_erase(&wb->uncommitted, range.start, range.end);
+		rc = range_map_erase(&wb->uncommitted, range.bytes.start,
+				     range.bytes.end);
 	} else {
 		memcpy(&range.verifier, io->verifier, sizeof(range.verifier));
 		rc = range_map_put(&wb->uncommitted, &range);
 		wb->since_commit += MAX(count, COMMIT_UNIT);
-		wb->high = MAX(wb->high, range.end);
+		wb->high = MAX(wb->high, range.bytes.end);
 	}
 	nfs_inode_count_error(wb->inode, rc);
 	if (rpc->op.result && !write->buffered)
@@ -181,7 +184,8 @@ static unsigned int make_rpcs_locked(struct nfs_write *write,
 		rpc->op.done = write_replied;
 		take_segment(write, rpc);
 		rpcs[count++] = rpc;
-		if (write->next == write->end || count == NFS_MAX_PARALLEL_RPCS)
+		if (write->next == write->bytes.end ||
+		    count == NFS_MAX_PARALLEL_RPCS)
 			break;
 		rpc = nfs_write_rpc_create(write);
 	}
@@ -195,19 +199,13 @@ static void send_locked(struct nfs_writeback *wb, struct nfs_write *write)
 	struct nfs_write_rpc *rpcs[NFS_MAX_PARALLEL_RPCS];
 	struct nfs_op *resize = write->file ? NULL : &write->request->op;
 	unsigned int count = write->file ? make_rpcs_locked(write, rpcs) : 0;
-	int rc = nfs_write_sent_locked(write);
 
+	nfs_write_sent_locked(write);
 	pthread_mutex_unlock(&wb->lock);
-	if (resize && rc)
-		nfs_op_complete_later(resize, rc);
-	else if (resize)
+	if (resize)
 		nfs_op_start(resize);
-	for (unsigned int i = 0; i < count; i++) {
-		if (rc)
-			nfs_op_complete_later(&rpcs[i]->op, rc);
-		else
-			start_rpc(rpcs[i]);
-	}
+	for (unsigned int i = 0; i < count; i++)
+		start_rpc(rpcs[i]);
 	pthread_mutex_lock(&wb->lock);
 }
 

@@ -17,6 +17,7 @@
 #include <unistd.h>
 #include <valgrind/callgrind.h>
 
+#include "tests/sim/allocations.h"
 #include "tests/sim/server/export.h"
 
 #define MAX_DEPTH 128
@@ -64,40 +65,9 @@ struct reader {
 static size_t read_size;
 static unsigned int depth;
 static struct read_reply canned;
-static _Thread_local unsigned long allocations;
 static _Thread_local unsigned long completed;
 static atomic_bool stopping;
 static atomic_uint in_flight;
-
-/* These stand in front of glibc's, to count. */
-void *__libc_malloc(size_t size);
-void *__libc_calloc(size_t nmemb, size_t size);
-void *__libc_realloc(void *ptr, size_t size);
-void *__libc_memalign(size_t alignment, size_t size);
-
-void *malloc(size_t size)
-{
-	allocations++;
-	return __libc_malloc(size);
-}
-
-void *calloc(size_t nmemb, size_t size)
-{
-	allocations++;
-	return __libc_calloc(nmemb, size);
-}
-
-void *realloc(void *ptr, size_t size)
-{
-	allocations++;
-	return __libc_realloc(ptr, size);
-}
-
-void *aligned_alloc(size_t alignment, size_t size)
-{
-	allocations++;
-	return __libc_memalign(alignment, size);
-}
 
 static bool answer_read(struct sim_peer *peer, const uint8_t *message,
 			size_t len, void *context)

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: BSD-3-Clause
+/*
+ * A treap: in order by offset, and a heap by priority. Priorities are random,
+ * so its expected depth is O(log n) whatever the order of the writes.
+ */
+#include "rpc/nfs/write/extent.h"
+
+#include "rpc/nfs/core/table.h"
+
+struct extent *extent_find(struct extent *tree, uint64_t start, uint64_t end)
+{
+	if (start >= end)
+		return NULL;
+	while (tree && (end <= tree->start || tree->end <= start))
+		tree = end <= tree->start ? tree->left : tree->right;
+	return tree;
+}
+
+static struct extent **child_towards(struct extent *parent,
+				     const struct extent *extent)
+{
+	return extent->start < parent->start ? &parent->left : &parent->right;
+}
+
+/* It takes the place of a subtree, which is split to make its children. */
+void extent_insert(struct extent **tree, struct extent *extent)
+{
+	struct extent **left = &extent->left, **right = &extent->right;
+	uintptr_t address = (uintptr_t)extent;
+
+	extent->priority = nfs_table_hash(&address, sizeof(address), 0);
+	while (*tree && (*tree)->priority > extent->priority)
+		tree = child_towards(*tree, extent);
+	for (struct extent *node = *tree; node;) {
+		if (node->start < extent->start) {
+			*left = node;
+			left = &node->right;
+			node = node->right;
+		} else {
+			*right = node;
+			right = &node->left;
+			node = node->left;
+		}
+	}
+	*left = NULL;
+	*right = NULL;
+	*tree = extent;
+}
+
+/* Its children are merged in its place. */
+void extent_remove(struct extent **tree, struct extent *extent)
+{
+	struct extent *left = extent->left, *right = extent->right;
+
+	while (*tree != extent)
+		tree = child_towards(*tree, extent);
+	while (left && right) {
+		if (left->priority > right->priority) {
+			*tree = left;
+			tree = &left->right;
+			left = left->right;
+		} else {
+			*tree = right;
+			tree = &right->left;
+			right = right->left;
+		}
+	}
+	*tree = left ?: right;
+}
