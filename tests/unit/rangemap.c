@@ -28,7 +28,7 @@ static void put(int owner, uint64_t start, uint64_t end)
 {
 	const struct range range = { .bytes = { .start = start, .end = end },
 				     .owner = &owners[owner],
-				     .epoch = owner,
+				     .commits = owner,
 				     .verifier = ~(uint64_t)owner };
 
 	assert_int_equal(range_map_put(&map, &range), 0);
@@ -85,7 +85,7 @@ TEST(an_owner_is_idle_when_its_last_byte_goes)
 static void assert_like(const int *model)
 {
 	unsigned int holds[STEPS] = { 0 };
-	uint64_t bytes = 0, listed = 0, epoch = 0;
+	uint64_t bytes = 0, listed = 0, commits = 0;
 	const struct range *range;
 
 	for (int byte = 0; byte < FILE_BYTES; byte++) {
@@ -93,12 +93,12 @@ static void assert_like(const int *model)
 		bytes += model[byte] >= 0;
 	}
 	cds_list_for_each_entry(range, &map.order, link) {
-		assert_in_range(range->epoch, epoch, STEPS - 1);
-		epoch = range->epoch;
-		assert_ptr_equal(range->owner, &owners[epoch]);
-		assert_int_equal(range->verifier, ~epoch);
+		assert_in_range(range->commits, commits, STEPS - 1);
+		commits = range->commits;
+		assert_ptr_equal(range->owner, &owners[commits]);
+		assert_int_equal(range->verifier, ~commits);
 		listed += range->bytes.end - range->bytes.start;
-		holds[epoch]++;
+		holds[commits]++;
 	}
 	assert_int_equal(listed, bytes);
 	for (int i = 0; i < STEPS; i++)

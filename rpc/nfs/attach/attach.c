@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* Connecting, agreeing on a version, and finding the root. */
+/*
+ * Attaching blocks, and goes by steps: open a client, let the version attach at
+ * the highest minor version that the server takes, walk from the root that it
+ * gives to the target, and agree on limits. If NFSv4 fails in a way that NFSv3
+ * might not, all is undone and tried again. Each call has a time limit until
+ * the last step is over, even with the option "hard".
+ */
 #include <errno.h>
 #include <netinet/in.h>
 #include <stdlib.h>
@@ -94,8 +100,9 @@ int rdmanfs_connect(const struct rdmanfs_target *target,
 	return rc;
 }
 
-static int greet(struct rdmanfs *fs, const struct choice *choice,
-		 struct nfs_attach *attach)
+static int negotiate_minor_version(struct rdmanfs *fs,
+				   const struct choice *choice,
+				   struct nfs_attach *attach)
 {
 	int rc;
 
@@ -103,7 +110,7 @@ static int greet(struct rdmanfs *fs, const struct choice *choice,
 	while ((rc = fs->version->attach(fs, attach)) == -EPROTONOSUPPORT &&
 	       fs->minor_version > choice->lowest)
 		fs->minor_version--;
-	fs->greeted = !rc;
+	fs->version_attached = !rc;
 	return rc;
 }
 
@@ -280,7 +287,7 @@ static int attach_version(const struct plan *plan, const struct choice *choice,
 			 &fs->client);
 	if (!rc && nfs_budget_create(fs))
 		rc = nfs_fail(-ENOMEM, "out of memory");
-	rc = rc ?: greet(fs, choice, attach);
+	rc = rc ?: negotiate_minor_version(fs, choice, attach);
 	rc = rc ?: find_root(fs, attach);
 	nfs_acl_forget_objects(fs);
 	rc = rc ?: agree_limits(fs, plan->config.server);

@@ -58,7 +58,7 @@ struct rdmanfs *nfs_attachment_create(const struct nfs_version *version,
 void nfs_attachment_destroy(struct rdmanfs *fs)
 {
 	fs->timeout_ms = SILENCE_MS;
-	if (fs->greeted)
+	if (fs->version_attached)
 		fs->version->detach(fs);
 	if (fs->client)
 		rpcrdma_close(fs->client);

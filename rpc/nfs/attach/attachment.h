@@ -7,7 +7,7 @@
 /* Without a client yet; NULL without memory. */
 struct rdmanfs *nfs_attachment_create(const struct nfs_version *version,
 				      const struct rdmanfs_options *options);
-/* Leaves the server, if it was greeted. No file is open. */
+/* Leaves the server, if the version attached. No file is open. */
 void nfs_attachment_destroy(struct rdmanfs *fs);
 
 #endif

@@ -107,7 +107,7 @@ static void end_open(struct nfs_op *op, int status)
 
 	if (status) {
 		request->open.error = status;
-		nfs_request_insist(request);
+		nfs_request_forbid_cancel(request);
 		await_users(request);
 		return;
 	}
@@ -181,7 +181,7 @@ static void opened(struct nfs_op *op, int status)
 		nfs_request_finish(op, status);
 		return;
 	}
-	nfs_writeback_admit(file);
+	nfs_writeback_skip_old_errors(file);
 	nfs_writeback_fix_size(file->inode->writeback, attr);
 	if (created)
 		status = check_type(attr->mode);

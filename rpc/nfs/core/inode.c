@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * fs->lock guards the hash table and the lists. Counts move without it, except
+ * to and from 0, so whatever is found under the lock is alive. A walk over a
+ * list drops the lock for each visit, and keeps its place by holding the inode.
+ */
 #include "rpc/nfs/core/inode.h"
 
 #include <errno.h>

@@ -226,7 +226,7 @@ struct rdmanfs {
 	void *upper;
 
 	/* The common code's */
-	bool greeted; /* the version's attach succeeded */
+	bool version_attached; /* its attach() succeeded */
 	struct rdmanfs_fh top; /* the root that it gave */
 	char *top_path; /* on the server */
 	char *subpath;
@@ -238,7 +238,7 @@ struct rdmanfs {
 	atomic_uint early_writes;
 	atomic_uint_least64_t early_bytes;
 	struct nfs_single_task sweep;
-	struct nfs_single_task reclaim;
+	struct nfs_single_task urgent_sweep;
 	struct {
 		atomic_bool server_lacks;
 		atomic_bool file_system_lacks;

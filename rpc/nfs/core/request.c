@@ -305,7 +305,7 @@ struct nfs_request *nfs_request_part(struct nfs_request *parent)
 	return part;
 }
 
-void nfs_request_insist(struct nfs_request *request)
+void nfs_request_forbid_cancel(struct nfs_request *request)
 {
 	pthread_mutex_lock(&request->shard->lock);
 	request->cancellable = false;

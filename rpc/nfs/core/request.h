@@ -153,7 +153,7 @@ void nfs_request_put(struct nfs_request *request);
 
 void nfs_request_want_result(struct nfs_request *request);
 /* The steps that are left run even if the request is, or was, cancelled. */
-void nfs_request_insist(struct nfs_request *request);
+void nfs_request_forbid_cancel(struct nfs_request *request);
 
 static inline bool nfs_handle_valid(const struct rdmanfs_fh *fh)
 {

@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * mountd is asked at the address that NFS has reached, on a connection that
+ * lasts only for the question. If it refuses the path and a directory above
+ * will do, each parent is tried in turn; the first refusal is the one reported.
+ */
 #include "rpc/nfs/v3/mount.h"
 
 #include <errno.h>

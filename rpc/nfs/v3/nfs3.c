@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* NFSv3 (RFC 1813): which calls make up each primitive. */
+/*
+ * NFSv3 (RFC 1813): which calls make up each primitive.
+ *
+ * Most are one call. After each reply, next_call() asks for what a success left
+ * out, such as a new object's handle, and other_call() for a stand-in for what
+ * the server lacks. JUKEBOX repeats the current call after a delay.
+ */
 #include <errno.h>
 
 #include "rpc/nfs/v3/acl.h"

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /*
  * An inode has at most one COMMIT in flight, for the whole file. It proves
- * nothing about a WRITE that is answered after it was sent, so each COMMIT
- * begins an epoch, and its answer judges only the ranges of earlier ones. Those
+ * nothing about a WRITE that is answered after it was sent, so each range notes
+ * how many COMMITs had started, and an answer judges only older ranges. Those
  * with its verifier are stable, and the others move to wb->lost.
  */
 #include "rpc/nfs/write/commit.h"
@@ -58,7 +58,7 @@ bool nfs_commit_begin_locked(struct nfs_writeback *wb)
 	nfs_op_aim(&wb->commit, nfs_file_get(write_of(oldest)->file));
 	wb->committing = true;
 	wb->committed_up_to = nfs_writeback_answered_locked(wb);
-	wb->epoch++;
+	wb->commits++;
 	wb->since_commit = 0;
 	wb->age = 0;
 	return true;
@@ -73,7 +73,7 @@ void nfs_commit_end_locked(struct nfs_writeback *wb, int status)
 	memcpy(&verifier, wb->commit.io.verifier, sizeof(verifier));
 	cds_list_for_each_entry_safe(range, next, &wb->uncommitted.order,
 				     link) {
-		if (range->epoch == wb->epoch)
+		if (range->commits == wb->commits)
 			break;
 		if (!status && range->verifier != verifier) {
 			cds_list_del(&range->link);

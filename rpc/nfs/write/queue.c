@@ -1,4 +1,10 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * Only the head of the queue may start. It waits while it is still gathering,
+ * while it overlaps what is unanswered, or, if it is a copy, while the file's
+ * window is full. So the server never has two writes of one byte at once, and
+ * cannot run them in the wrong order.
+ */
 #include "rpc/nfs/write/queue.h"
 
 #include <sys/param.h>

@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * To put a range is to erase its bytes and then insert it. Erasing trims,
+ * splits or removes each range that it meets. Every range holds its owner, who
+ * is put on the idle list when the last hold goes.
+ */
 #include "rpc/nfs/write/rangemap.h"
 
 #include <errno.h>

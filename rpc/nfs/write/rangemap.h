@@ -22,7 +22,7 @@ struct range {
 	struct extent bytes;
 	struct range_owner *owner;
 	/* The user's; both halves of a split range keep them. */
-	uint64_t epoch;
+	uint64_t commits;
 	uint64_t verifier;
 	/* In "order", unless the user moves it. Halves stay side by side. */
 	struct cds_list_head link;

@@ -59,7 +59,7 @@ void nfs_writeback_resize(struct nfs_writeback *wb, struct nfs_request *request)
 	}
 	/* Not knowing whether it ran, we could not tell what to write again. */
 	if (wb->early_writes)
-		nfs_request_insist(request);
+		nfs_request_forbid_cancel(request);
 	write->request = request;
 	write->after_sync = request->op.set.which & ~SET_WITHOUT_SYNC;
 	request->resize.write = write;

@@ -9,6 +9,9 @@
  * is written again, FILE_SYNC, so that no byte is written more than twice. A
  * write is settled, and its memory let go, when it has no range left.
  *
+ * An "early" write is one that completes before it is stable: a buffered or an
+ * unstable one.
+ *
  *     queued --> sent --> answered --> settled
  *                           |   ^
  *                           v   |
@@ -25,6 +28,8 @@
  *   queue.c      a write's life, and which may be sent next
  *   waiters.c    the requests that wait for writes
  *   state.c      what is declared here
+ *
+ * Under them are budget.c, span.c, and rangemap.c with its tree, extent.c.
  */
 #ifndef RPC_NFS_WRITE_STATE_H
 #define RPC_NFS_WRITE_STATE_H
@@ -90,7 +95,7 @@ struct nfs_writeback {
 	struct cds_list_head lost; /* its ranges that are to be written again */
 	struct nfs_op commit;
 	bool committing;
-	uint64_t epoch; /* COMMITs started; one covers earlier epochs' ranges */
+	uint64_t commits; /* started so far; each range notes the count */
 	uint64_t since_commit; /* bytes */
 	/* Writes' numbers: what the last COMMIT covered, and the sweep wants */
 	uint64_t committed_up_to;

@@ -31,7 +31,7 @@ static int age_inode(struct nfs_inode *inode)
 	return 0;
 }
 
-static int reclaim_inode(struct nfs_inode *inode)
+static int commit_inode(struct nfs_inode *inode)
 {
 	sweep_inode(inode->writeback, true);
 	return 0;
@@ -52,13 +52,13 @@ static void run_sweep(struct rpcrdma_task *task)
 		nfs_sweep_soon(fs);
 }
 
-static void run_reclaim(struct rpcrdma_task *task)
+static void run_urgent_sweep(struct rpcrdma_task *task)
 {
 	struct rdmanfs *fs =
-		caa_container_of(task, struct rdmanfs, reclaim.task);
+		caa_container_of(task, struct rdmanfs, urgent_sweep.task);
 
-	fs->reclaim.scheduled = false;
-	nfs_inode_for_each_open(fs, reclaim_inode);
+	fs->urgent_sweep.scheduled = false;
+	nfs_inode_for_each_open(fs, commit_inode);
 }
 
 static void schedule(struct rdmanfs *fs, struct nfs_single_task *single,
@@ -75,7 +75,7 @@ void nfs_sweep_soon(struct rdmanfs *fs)
 	schedule(fs, &fs->sweep, run_sweep, SWEEP_MS);
 }
 
-void nfs_reclaim_now(struct rdmanfs *fs)
+void nfs_sweep_urgently(struct rdmanfs *fs)
 {
-	schedule(fs, &fs->reclaim, run_reclaim, 0);
+	schedule(fs, &fs->urgent_sweep, run_urgent_sweep, 0);
 }

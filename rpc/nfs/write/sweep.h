@@ -10,6 +10,6 @@ void nfs_sweep_soon(struct rdmanfs *fs);
 /* One sweep; only where a callback may run. */
 void nfs_sweep(struct rdmanfs *fs);
 /* Commits every file's data, because the budget is spent. */
-void nfs_reclaim_now(struct rdmanfs *fs);
+void nfs_sweep_urgently(struct rdmanfs *fs);
 
 #endif

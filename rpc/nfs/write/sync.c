@@ -1,4 +1,12 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * A flush or a sync notes the number of the newest write, ends gathering, and
+ * waits in waiters.c. Later writes do not hold it up.
+ *
+ * Failures are only counted, on the inode. Each file remembers the count that
+ * it last reported, so every file hears of a failure once, and none uses it up
+ * for another.
+ */
 #include "rpc/nfs/write/sync.h"
 
 #include <errno.h>
@@ -57,7 +65,7 @@ bool nfs_writeback_used(struct nfs_writeback *wb)
 
 /* Errors */
 
-void nfs_writeback_admit(struct rdmanfs_file *file)
+void nfs_writeback_skip_old_errors(struct rdmanfs_file *file)
 {
 	struct nfs_writeback *wb = file->inode->writeback;
 

@@ -17,7 +17,7 @@ void nfs_writeback_sync(struct nfs_writeback *wb, struct nfs_request *request,
 bool nfs_writeback_used(struct nfs_writeback *wb);
 
 /* Errors from before a file was opened are not its own. */
-void nfs_writeback_admit(struct rdmanfs_file *file);
+void nfs_writeback_skip_old_errors(struct rdmanfs_file *file);
 /* Returns, once, an error that the file has not had from a sync. */
 int nfs_writeback_take_error(struct rdmanfs_file *file);
 /* Blocks. Returns an error that no sync has reported. */

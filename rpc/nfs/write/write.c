@@ -107,7 +107,7 @@ static void submit_copy(struct nfs_request *request, size_t capacity)
 		/* It waits behind the copies, which slows its writer down. */
 		write->request = request;
 		write->stable = true;
-		nfs_reclaim_now(op->fs);
+		nfs_sweep_urgently(op->fs);
 		submit(write);
 		return;
 	}

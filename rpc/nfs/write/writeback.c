@@ -107,7 +107,7 @@ static void record_locked(struct nfs_write_rpc *rpc, uint32_t count)
 	struct range range = {
 		.bytes = { .start = io->offset, .end = io->offset + count },
 		.owner = &write->owner,
-		.epoch = wb->epoch,
+		.commits = wb->commits,
 	};
 	static const struct rdmanfs_change unknown;
 	const struct rdmanfs_change *change =
