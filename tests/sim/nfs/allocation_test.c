@@ -96,6 +96,22 @@ TEST(truncations_and_rewrites)
 	assert_true(filer.calls[NFSPROC3_WRITE] >= ROUNDS * (5 + 3));
 }
 
+static void write_and_read(void)
+{
+	static char back[20000];
+
+	put(sizeof(back), 0, RDMANFS_WRITE_BUFFERED);
+	assert_int_equal(
+		rdmanfs_read(filer.file, back, sizeof(back), 0, NULL, NULL),
+		sizeof(back));
+	assert_memory_equal(back, data, sizeof(back));
+}
+
+TEST(reads_of_many_rpcs_that_wait_for_a_write)
+{
+	assert_no_allocation("rsize=4096", write_and_read);
+}
+
 static bool takes_any_size(struct sim_call *call, enum nfsproc3 procedure)
 {
 	WRITE3args args = { 0 };
@@ -151,6 +167,7 @@ int main(int argc, char **argv)
 		WORLD_TEST(unstable_writes_that_split_each_other),
 		WORLD_TEST(small_writes_that_are_gathered),
 		WORLD_TEST(truncations_and_rewrites),
+		WORLD_TEST(reads_of_many_rpcs_that_wait_for_a_write),
 		WORLD_TEST(copies_of_many_sizes),
 		WORLD_TEST(copies_that_are_kept_make_room_for_another_size),
 	};
