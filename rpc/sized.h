@@ -19,6 +19,7 @@
 	SIZE_THROUGH(rpcrdma_context_config, memlock_limit)
 #define FIRST_REQUEST_SIZE SIZE_THROUGH(rpcrdma_request, context)
 #define FIRST_CALL_SIZE SIZE_THROUGH(rdmanfs_call, release)
+#define FIRST_FS_CALL_SIZE SIZE_THROUGH(rdmanfs_fs_call, context)
 #define FIRST_RESULT_SIZE SIZE_THROUGH(rdmanfs_result, eof)
 #define FIRST_STATFS_SIZE SIZE_THROUGH(rdmanfs_statfs, available_files)
 

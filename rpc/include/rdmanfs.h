@@ -41,6 +41,8 @@ enum {
 	/* Also take what only a mounted file system can honour. */
 	RDMANFS_OPTIONS_MOUNT = 1 << 0,
 	RDMANFS_OPTIONS_SLOPPY = 1 << 1, /* as if "sloppy" was given */
+	/* Also take those of the caches, as <rdmanfs_fs.h> does. */
+	RDMANFS_OPTIONS_CACHES = 1 << 2,
 };
 
 int rdmanfs_options_create(unsigned int flags,

@@ -43,6 +43,17 @@ tests_data_library_whole_file_test_SOURCES = tests/data/library/fixture.c \
 	tests/data/library/whole-file.c
 tests_data_library_whole_file_test_LDADD = rpc/nfs/libnfs-core.la \
 	rpc/librpcrdma.la $(CMOCKA_LIBS)
+# Its path API
+check_PROGRAMS += tests/data/by-path/by-path-test
+tests_data_by_path_by_path_test_SOURCES = \
+	tests/data/by-path/files.c \
+	tests/data/by-path/fixture.h \
+	tests/data/by-path/main.c \
+	tests/data/by-path/paths.c \
+	tests/data/library/fixture.c
+tests_data_by_path_by_path_test_LDADD = rpc/nfs/librdmanfs.la \
+	rpc/librpcrdma.la $(CMOCKA_LIBS)
+EXTRA_DIST += tests/data/by-path.sh
 # The mount's semantics
 check_PROGRAMS += tests/data/posix/posix-cases tests/data/waiter
 # TSan holds signals back, and this program reports whether one came.

@@ -83,18 +83,27 @@ static int64_t now_ms(void)
 	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-/* No data is at stake any more, so a silent server is not waited for. */
-static void await_requests(struct rdmanfs *fs)
+void nfs_attachment_drain(struct rdmanfs *fs,
+			  enum nfs_pending (*pending)(struct rdmanfs *fs))
 {
 	int64_t start = now_ms(), heard = start;
+	enum nfs_pending left;
 
-	while (!nfs_pool_idle(fs)) {
+	while ((left = pending(fs)) != NFS_NOTHING_PENDING) {
 		if (rpcrdma_progress(fs->client, DRAIN_STEP_MS) > 0)
 			heard = now_ms();
-		if (now_ms() - heard > SILENCE_MS ||
-		    heard - start > DRAIN_LIMIT_MS)
+		if (left == NFS_DATA_PENDING)
+			start = heard = now_ms();
+		else if (now_ms() - heard > SILENCE_MS ||
+			 heard - start > DRAIN_LIMIT_MS)
 			rpcrdma_shutdown(fs->client);
 	}
+}
+
+/* No data is at stake any more. */
+static enum nfs_pending requests_pending(struct rdmanfs *fs)
+{
+	return nfs_pool_idle(fs) ? NFS_NOTHING_PENDING : NFS_CALLS_PENDING;
 }
 
 static void ignore_status(void *context, int status)
@@ -128,10 +137,10 @@ int rdmanfs_detach(struct rdmanfs *fs)
 	nfs_pool_stop(fs);
 	rc = nfs_inode_for_each_open(fs, nfs_writeback_drain);
 	/* Callbacks may close files themselves, so theirs come first. */
-	await_requests(fs);
+	nfs_attachment_drain(fs, requests_pending);
 	fs->timeout_ms = SILENCE_MS;
 	close_files(fs);
-	await_requests(fs);
+	nfs_attachment_drain(fs, requests_pending);
 	nfs_attachment_destroy(fs);
 	return rc;
 }

@@ -10,4 +10,17 @@ struct rdmanfs *nfs_attachment_create(const struct nfs_version *version,
 /* Leaves the server, if the version attached. No file is open. */
 void nfs_attachment_destroy(struct rdmanfs *fs);
 
+enum nfs_pending {
+	NFS_NOTHING_PENDING,
+	NFS_CALLS_PENDING,
+	NFS_DATA_PENDING,
+};
+
+/*
+ * Runs callbacks until nothing is pending. While no data is at stake, a server
+ * that is silent or slow is not waited for: the client is shut down.
+ */
+void nfs_attachment_drain(struct rdmanfs *fs,
+			  enum nfs_pending (*pending)(struct rdmanfs *fs));
+
 #endif

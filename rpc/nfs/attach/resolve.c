@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -149,6 +150,34 @@ int nfs_walk(struct rdmanfs *fs, const struct rdmanfs_fh *from,
 				strerror(-rc));
 	*found = walk.at;
 	return 0;
+}
+
+/* Only if the top has that name in its parent: a link may have led to it. */
+static bool raise_top(struct rdmanfs *fs, const char *name)
+{
+	struct rdmanfs_result up = { .size = sizeof(up) }, down = up;
+
+	if (rdmanfs_lookup(fs, &fs->top, "..", &up, NULL) ||
+	    !nfs_handle_compare(&up.fh, &fs->top) ||
+	    rdmanfs_lookup(fs, &up.fh, name, &down, NULL) ||
+	    nfs_handle_compare(&down.fh, &fs->top))
+		return false;
+	fs->top = up.fh;
+	return true;
+}
+
+int nfs_raise_root(struct rdmanfs *fs, const char *path)
+{
+	char *slash;
+
+	while ((slash = strrchr(fs->top_path, '/')) &&
+	       (!slash[1] || raise_top(fs, slash + 1)))
+		*slash = '\0';
+	fs->root = fs->top;
+	path += strlen(fs->top_path);
+	free(fs->subpath);
+	fs->subpath = strdup(path + strspn(path, "/"));
+	return fs->subpath ? 0 : -ENOMEM;
 }
 
 int rdmanfs_resolve(struct rdmanfs *fs, const char *path,

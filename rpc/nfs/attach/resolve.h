@@ -11,4 +11,10 @@
 int nfs_walk(struct rdmanfs *fs, const struct rdmanfs_fh *from,
 	     const char *path, size_t length, struct rdmanfs_result *found);
 
+/*
+ * After attaching above "path": moves the root to the highest directory on that
+ * path which the server lets us reach, and which fs->top_path then names.
+ */
+int nfs_raise_root(struct rdmanfs *fs, const char *path);
+
 #endif

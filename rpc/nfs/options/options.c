@@ -30,7 +30,8 @@ int rdmanfs_options_create(unsigned int flags, struct rdmanfs_options **options)
 {
 	struct rdmanfs_options defaults = { .flags = flags };
 
-	if (flags & ~(RDMANFS_OPTIONS_MOUNT | RDMANFS_OPTIONS_SLOPPY))
+	if (flags & ~(RDMANFS_OPTIONS_MOUNT | RDMANFS_OPTIONS_SLOPPY |
+		      RDMANFS_OPTIONS_CACHES))
 		return nfs_fail(-EINVAL, "unknown option flags %#x", flags);
 	for (int id = 0; id < NR_OPTIONS; id++)
 		defaults.values[id] = option_specs[id].preset;

@@ -33,9 +33,11 @@ static int set(struct rdmanfs_options *options, const struct item *item, int id,
 	       uint32_t value)
 {
 	const struct option_spec *spec = &option_specs[id];
+	unsigned int takers = RDMANFS_OPTIONS_MOUNT |
+			      (spec->of_caches ? RDMANFS_OPTIONS_CACHES : 0);
 
 	if (spec->mount_only && value != spec->unmounted &&
-	    !(options->flags & RDMANFS_OPTIONS_MOUNT))
+	    !(options->flags & takers))
 		return refuse_unless_sloppy(options, item,
 					    "only a mount can honour it");
 	options->values[id] = spec->round ? spec->round(value) : value;

@@ -38,8 +38,9 @@ static uint32_t round_timeo(uint32_t tenths)
 #define BYTES(key, low, high) .kind = OPTION_BYTES, RANGE(key, low, high)
 #define TEXT(key) .kind = OPTION_TEXT, .name = key
 #define MOUNT_ONLY_BUT(value) .mount_only = true, .unmounted = (value)
+#define CACHES_ONLY_BUT(value) MOUNT_ONLY_BUT(value), .of_caches = true
 #define CACHE_TIME(key, seconds)                                               \
-	NUMBER(key, 0, UINT32_MAX), .preset = (seconds), MOUNT_ONLY_BUT(0)
+	NUMBER(key, 0, UINT32_MAX), .preset = (seconds), CACHES_ONLY_BUT(0)
 
 /* Words that stand for an enum of <rpcrdma.h> are in its order. */
 const struct option_spec option_specs[NR_OPTIONS] = {
@@ -59,8 +60,8 @@ const struct option_spec option_specs[NR_OPTIONS] = {
 	[OPT_ACDIRMAX] = { CACHE_TIME("acdirmax", 60) },
 	[OPT_RECOVERY] = { KEYWORD("hard", "soft", "softerr"),
 			   .always_shown = true },
-	[OPT_NOCTO] = { KEYWORD("cto", "nocto"), MOUNT_ONLY_BUT(0) },
-	[OPT_NOAC] = { KEYWORD("ac", "noac"), MOUNT_ONLY_BUT(1) },
+	[OPT_NOCTO] = { KEYWORD("cto", "nocto"), CACHES_ONLY_BUT(0) },
+	[OPT_NOAC] = { KEYWORD("ac", "noac"), CACHES_ONLY_BUT(1) },
 	[OPT_NOLOCK] = { KEYWORD("lock", "nolock") },
 	[OPT_NORDIRPLUS] = { KEYWORD("rdirplus", "nordirplus") },
 	[OPT_RESVPORT] = { KEYWORD(NULL, "resvport", "noresvport") },
@@ -77,7 +78,7 @@ const struct option_spec option_specs[NR_OPTIONS] = {
 	[OPT_MOUNTPORT] = { NUMBER("mountport", 0, UINT16_MAX) },
 	[OPT_MOUNTPROTO] = { WORD("mountproto", "tcp", "udp") },
 	[OPT_LOOKUPCACHE] = { WORD("lookupcache", "all", "positive", "none"),
-			      MOUNT_ONLY_BUT(2) },
+			      CACHES_ONLY_BUT(2) },
 	[OPT_LOCAL_LOCK] = { WORD("local_lock", "none", "all", "flock",
 				  "posix"),
 			     MOUNT_ONLY_BUT(0) },

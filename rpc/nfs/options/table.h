@@ -96,6 +96,7 @@ struct option_spec {
 	/* Without a mount, only the value "unmounted" is honoured. */
 	uint32_t unmounted;
 	bool mount_only;
+	bool of_caches; /* which the path API has too */
 	bool always_shown;
 };
 

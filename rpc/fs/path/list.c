@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: BSD-3-Clause
+/* Listing a directory: each batch is copied as it comes, with what is cached.
+ */
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "rpc/fs/access-cache.h"
+#include "rpc/fs/dir.h"
+#include "rpc/fs/names.h"
+#include "rpc/fs/path/attr.h"
+#include "rpc/fs/path/walk.h"
+
+struct item {
+	struct rdmanfs_fs_entry entry;
+	struct stat st;
+	char name[];
+};
+
+struct rdmanfs_fs_listing {
+	struct item **items;
+	size_t count;
+	size_t room;
+};
+
+static struct item *add_item(struct rdmanfs_fs_listing *listing,
+			     const char *name)
+{
+	size_t size = strlen(name) + 1;
+	struct item *item;
+
+	if (listing->count == listing->room) {
+		size_t room = 2 * listing->room + 64;
+		struct item **items = NULL;
+
+		if (room <= INT_MAX)
+			items = reallocarray(listing->items, room,
+					     sizeof(struct item *));
+		if (!items)
+			return NULL;
+		listing->items = items;
+		listing->room = room;
+	}
+	item = malloc(sizeof(*item) + size);
+	if (!item)
+		return NULL;
+	memcpy(item->name, name, size);
+	item->entry = (struct rdmanfs_fs_entry){ .name = item->name };
+	listing->items[listing->count++] = item;
+	return item;
+}
+
+static void add_attributes(struct fs_op *op, struct item *item)
+{
+	struct fs_name_state state;
+	struct fs_inode *inode = fs_name_hold(op->inode, item->name, &state);
+
+	if (inode && state.trusted && !fs_inode_has_writes(inode) &&
+	    inode->valid_until >= path_request_of(op)->list.began) {
+		path_stat(inode, &item->st);
+		item->entry.st = &item->st;
+	}
+	fs_unhold(inode);
+	fs_inode_put(inode);
+}
+
+static int copy_batch(struct fs_op *op)
+{
+	const struct fs_dir *dir = op->list.dir;
+	int rights = fs_access_find(op->inode, &op->cred);
+
+	/* The last cookie of a batch is also that of an earlier entry. */
+	if (op->list.index && !op->list.rescans &&
+	    op->list.cookie == dir->batch->end.cookie &&
+	    op->list.index < dir->batch->count)
+		return -ELOOP;
+	for (size_t i = op->list.index; i < dir->batch->count;
+	     i = fs_dir_next(dir, i + 1)) {
+		struct item *item = add_item(path_request_of(op)->list.listing,
+					     dir->batch->entries[i].name);
+
+		if (!item)
+			return -ENOMEM;
+		/* Another user may have filled the cache. */
+		if (rights > 0 && (rights & RDMANFS_ACCESS_LOOKUP))
+			add_attributes(op, item);
+	}
+	return 0;
+}
+
+static void end_listing(struct fs_op *op, int status)
+{
+	struct path_request *request = path_request_of(op);
+
+	if (op->list.dir)
+		fs_dir_close(op->list.dir);
+	if (status) {
+		rdmanfs_fs_listing_destroy(request->list.listing);
+	} else {
+		*request->list.out = request->list.listing;
+		status = (int)request->list.listing->count;
+	}
+	path_finish(op, status);
+}
+
+static void read_batch(struct fs_op *op, int status);
+
+static void batch_read(struct fs_op *op, int status)
+{
+	status = status ?: copy_batch(op);
+	if (status || op->list.dir->batch->eof) {
+		end_listing(op, status);
+		return;
+	}
+	op->list.cookie = op->list.dir->batch->end.cookie;
+	fs_op_schedule(op, read_batch, 0);
+}
+
+static void read_batch(struct fs_op *op, int status)
+{
+	if (status || op->abandoned)
+		end_listing(op, status ?: -ECANCELED);
+	else
+		fs_dir_read(op, batch_read);
+}
+
+static void open_dir(struct fs_op *op, int status)
+{
+	struct path_request *request = path_request_of(op);
+
+	if (status) {
+		path_finish(op, status);
+		return;
+	}
+	memset(&op->list, 0, sizeof(op->list));
+	op->list.dir = fs_dir_open(op);
+	request->list.began = fs_now(op->cache);
+	request->list.listing = calloc(1, sizeof(*request->list.listing));
+	read_batch(op, op->list.dir && request->list.listing ? 0 : -ENOMEM);
+}
+
+static void check_dir(struct fs_op *op, int status)
+{
+	if (status || !S_ISDIR(op->inode->attr.mode))
+		path_finish(op, status ?: -ENOTDIR);
+	else
+		fs_need_listable(op, open_dir);
+}
+
+static void start_list(struct fs_op *op, int status)
+{
+	(void)status;
+	path_walk(op, true, check_dir);
+}
+
+int rdmanfs_fs_list(struct rdmanfs_fs *fs, const char *path,
+		    struct rdmanfs_fs_listing **listing,
+		    const struct rdmanfs_fs_call *call)
+{
+	struct path_request *request;
+	int rc = path_request_create(fs, path, NULL, call, &request);
+
+	if (rc)
+		return rc;
+	request->list.out = listing;
+	return path_run(request, start_list);
+}
+
+const struct rdmanfs_fs_entry *
+rdmanfs_fs_listing_entry(const struct rdmanfs_fs_listing *listing, size_t index)
+{
+	return index < listing->count ? &listing->items[index]->entry : NULL;
+}
+
+void rdmanfs_fs_listing_destroy(struct rdmanfs_fs_listing *listing)
+{
+	if (!listing)
+		return;
+	for (size_t i = 0; i < listing->count; i++)
+		free(listing->items[i]);
+	free(listing->items);
+	free(listing);
+}

@@ -1,0 +1,345 @@
+// SPDX-License-Identifier: BSD-3-Clause
+/*
+ * A request may end at once, from the caches, or be woken by another's step. So
+ * its callback is run directly only when the thread is in a callback of
+ * librpcrdma and in no function of ours; otherwise it becomes a task. A
+ * blocking caller is only woken, and retires its request itself.
+ */
+#include "rpc/fs/path/request.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "rpc/fs/revalidate.h"
+#include "rpc/nfs/core/error.h"
+#include "rpc/sized.h"
+
+#define MAX_IDLE 256
+
+struct waiter {
+	struct cds_list_head link;
+	int woken;
+};
+
+static __thread bool in_our_function;
+
+int path_fail(int error)
+{
+	return nfs_fail(error, "%s", strerror(-error));
+}
+
+/* Making and freeing */
+
+static struct path_request *request_at(struct cds_list_head *link)
+{
+	return cds_list_entry(link, struct path_request, link);
+}
+
+static void recycle(struct fs_op *op)
+{
+	struct path_request *request = path_request_of(op);
+	struct rdmanfs_fs *fs = request->fs;
+	bool keep;
+
+	path_cursor_destroy(&request->paths[0]);
+	path_cursor_destroy(&request->paths[1]);
+	if (request->transfer.iov != &request->transfer.one)
+		free(request->transfer.iov);
+	free(request->transfer.bounce);
+	pthread_mutex_lock(&fs->lock);
+	keep = fs->idle_count < MAX_IDLE;
+	if (keep) {
+		cds_list_add(&request->link, &fs->idle);
+		fs->idle_count++;
+	}
+	pthread_mutex_unlock(&fs->lock);
+	if (!keep)
+		free(request);
+}
+
+void path_requests_free_idle(struct rdmanfs_fs *fs)
+{
+	for (struct cds_list_head *link = fs->idle.next, *next;
+	     link != &fs->idle; link = next) {
+		next = link->next;
+		free(request_at(link));
+	}
+}
+
+static int take(struct rdmanfs_fs *fs, bool closes,
+		struct path_request **request)
+{
+	struct path_request *idle = NULL;
+	bool refused;
+
+	pthread_mutex_lock(&fs->lock);
+	refused = fs->stopped && !closes;
+	if (!refused && fs->idle_count) {
+		idle = request_at(fs->idle.next);
+		cds_list_del(&idle->link);
+		fs->idle_count--;
+	}
+	pthread_mutex_unlock(&fs->lock);
+	if (refused)
+		return -ESHUTDOWN;
+	*request = idle ? memset(idle, 0, sizeof(*idle)) :
+			  calloc(1, sizeof(**request));
+	return *request ? 0 : -ENOMEM;
+}
+
+static void copy_cred(struct rpcrdma_cred *to,
+		      const struct rdmanfs_fs_cred *from)
+{
+	_Static_assert(RDMANFS_FS_MAX_GROUPS == RPCRDMA_MAX_GROUPS, "AUTH_SYS");
+
+	*to = (struct rpcrdma_cred){ .uid = from->uid,
+				     .gid = from->gid,
+				     .ngroups = from->ngroups };
+	memcpy(to->groups, from->groups, from->ngroups * sizeof(*to->groups));
+}
+
+static int create(struct rdmanfs_fs *fs, bool closes,
+		  const struct rdmanfs_fs_call *call,
+		  struct path_request **request)
+{
+	struct rdmanfs_fs_call room = { .size = sizeof(room) };
+	struct path_request *new;
+	int rc;
+
+	call = sized_input(call ?: &room, FIRST_FS_CALL_SIZE, &room,
+			   sizeof(room));
+	if (!call || (call->cred && call->cred->ngroups > RPCRDMA_MAX_GROUPS))
+		return -EINVAL;
+	if (!call->done && rpcrdma_in_callback())
+		return -EDEADLK;
+	rc = take(fs, closes, &new);
+	if (rc)
+		return rc;
+	fs_op_init(&new->op, fs->cache, recycle);
+	new->op.cred = fs->cache->fs->cred;
+	if (call->cred)
+		copy_cred(&new->op.cred, call->cred);
+	new->fs = fs;
+	new->done = call->done;
+	new->context = call->context;
+	*request = new;
+	return 0;
+}
+
+int path_request_create(struct rdmanfs_fs *fs, const char *path,
+			const char *second, const struct rdmanfs_fs_call *call,
+			struct path_request **request)
+{
+	int rc = path ? create(fs, false, call, request) : -EFAULT;
+	struct path_cursor *paths;
+
+	if (rc)
+		return path_fail(rc);
+	paths = (*request)->paths;
+	(*request)->at = paths;
+	if (path_cursor_init(&paths[0], path) ||
+	    (second && path_cursor_init(&paths[1], second)))
+		return path_discard(*request, -ENOMEM);
+	return 0;
+}
+
+int path_request_on_file(struct rdmanfs_fs_file *file, bool closes,
+			 const struct rdmanfs_fs_call *call,
+			 struct path_request **request)
+{
+	struct fs_op *op;
+	int rc;
+
+	if (!file)
+		return path_fail(-EBADF);
+	rc = create(file->file->inode->cache->upper, closes, call, request);
+	if (rc)
+		return path_fail(rc);
+	file->users++;
+	(*request)->file = file;
+	op = &(*request)->op;
+	op->file = fs_file_get(file->file);
+	op->inode = fs_inode_get(op->file->inode);
+	op->cred = op->file->cred;
+	return 0;
+}
+
+static void run_step(struct fs_op *op, fs_step_fn step)
+{
+	bool outer = in_our_function;
+
+	in_our_function = true;
+	fs_op_run(op, step, 0);
+	in_our_function = outer;
+}
+
+void path_file_put(struct rdmanfs_fs_file *file)
+{
+	if (file && !--file->users)
+		run_step(file->closer, file->closer->step);
+}
+
+int path_discard(struct path_request *request, int error)
+{
+	fs_file_put(request->op.file);
+	path_file_put(request->file);
+	fs_op_put(&request->op);
+	return path_fail(error);
+}
+
+/* Running */
+
+static int report(const struct path_request *request)
+{
+	if (request->status >= 0)
+		return request->status;
+	return request->at ? path_cursor_fail(request->at, request->status) :
+			     path_fail(request->status);
+}
+
+static void retire(struct path_request *request)
+{
+	struct rdmanfs_fs *fs = request->fs;
+
+	path_file_put(request->file);
+	pthread_mutex_lock(&fs->lock);
+	cds_list_del(&request->link);
+	while (cds_list_empty(&fs->active) && !cds_list_empty(&fs->waiters)) {
+		struct waiter *waiter =
+			cds_list_first_entry(&fs->waiters, struct waiter, link);
+
+		cds_list_del(&waiter->link);
+		rpcrdma_wake(fs->client, &waiter->woken);
+	}
+	pthread_mutex_unlock(&fs->lock);
+	fs_op_put(&request->op);
+}
+
+int path_run(struct path_request *request, fs_step_fn first)
+{
+	struct rdmanfs_fs *fs = request->fs;
+	bool blocks = !request->done;
+	int status;
+
+	request->first = first;
+	pthread_mutex_lock(&fs->lock);
+	cds_list_add(&request->link, &fs->active);
+	pthread_mutex_unlock(&fs->lock);
+	run_step(&request->op, first);
+	if (!blocks)
+		return 0;
+	/* It can neither time out nor, as was checked, be in a callback. */
+	rpcrdma_wait(fs->client, &request->woken, -1);
+	status = report(request);
+	retire(request);
+	return status;
+}
+
+static void call_back(struct rpcrdma_task *task)
+{
+	struct path_request *request =
+		caa_container_of(task, struct path_request, task);
+
+	request->done(request->context, report(request));
+	retire(request);
+}
+
+static void complete(struct fs_op *op)
+{
+	struct path_request *request = path_request_of(op);
+	struct rpcrdma_client *client = request->fs->client;
+
+	request->task.run = call_back;
+	if (!request->done)
+		rpcrdma_wake(client, &request->woken);
+	/* A chain of calls that the caches answer must let others in. */
+	else if (in_our_function || !rpcrdma_in_callback() || !op->sent)
+		rpcrdma_defer(client, &request->task, 0);
+	else
+		call_back(&request->task);
+}
+
+void path_insist(struct fs_op *op)
+{
+	path_request_of(op)->insists = true;
+	op->abandoned = false;
+}
+
+void path_finish(struct fs_op *op, int status)
+{
+	struct path_request *request = path_request_of(op);
+
+	fs_op_drop_files(op);
+	if (status == -ESTALE && request->at && !request->retried &&
+	    !request->insists) {
+		request->retried = true;
+		fs_op_note_stale(op);
+		op->attr_fetched = NULL;
+		fs_op_schedule(op, request->first, 0);
+		return;
+	}
+	request->status = status;
+	fs_op_after_unlock(op, complete);
+}
+
+int rdmanfs_fs_wait(struct rdmanfs_fs *fs)
+{
+	struct waiter waiter = { .woken = 0 };
+	bool busy;
+
+	if (rpcrdma_in_callback())
+		return path_fail(-EDEADLK);
+	pthread_mutex_lock(&fs->lock);
+	busy = !cds_list_empty(&fs->active);
+	if (busy)
+		cds_list_add(&waiter.link, &fs->waiters);
+	pthread_mutex_unlock(&fs->lock);
+	return busy ? rpcrdma_wait(fs->client, &waiter.woken, -1) : 0;
+}
+
+/* Cancelling */
+
+static void abandon(struct fs_op *op, int status)
+{
+	(void)status;
+	if (!path_request_of(op)->insists)
+		fs_op_abandon(op);
+}
+
+/* A NULL context stands for all. */
+static void cancel(struct rdmanfs_fs *fs, const void *context)
+{
+	struct path_request *request, *chosen = NULL;
+
+	pthread_mutex_lock(&fs->lock);
+	cds_list_for_each_entry(request, &fs->active, link) {
+		if (request->cancelled ||
+		    (context && request->context != context))
+			continue;
+		request->cancelled = true;
+		fs_op_get(&request->op);
+		request->next_cancelled = chosen;
+		chosen = request;
+	}
+	pthread_mutex_unlock(&fs->lock);
+	while ((request = chosen)) {
+		chosen = request->next_cancelled;
+		run_step(&request->op, abandon);
+		fs_op_put(&request->op);
+	}
+}
+
+void rdmanfs_fs_cancel(struct rdmanfs_fs *fs, const void *context)
+{
+	if (context)
+		cancel(fs, context);
+}
+
+void path_requests_stop(struct rdmanfs_fs *fs)
+{
+	pthread_mutex_lock(&fs->lock);
+	fs->stopped = true;
+	pthread_mutex_unlock(&fs->lock);
+	cancel(fs, NULL);
+}
