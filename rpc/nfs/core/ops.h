@@ -190,7 +190,7 @@ struct rdmanfs_file {
 
 	/* The common code's */
 	struct cds_list_head link; /* in fs->files, under fs->lock */
-	atomic_uint users; /* 1 until closed, and 1 for each request */
+	atomic_uint users; /* 1 until closed, and more while in use */
 	atomic_bool has_locked;
 	struct nfs_op *closer; /* goes on when no user is left */
 	/* The inode's count of errors, as last reported; under its lock */

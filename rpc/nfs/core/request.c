@@ -17,6 +17,16 @@
 
 #define SHARDS 16
 #define MAX_IDLE 1024 /* requests that a shard keeps for reuse */
+#define SHARED_REFS 4
+
+/*
+ * One reference to a file, for all of a shard's requests on it. Threads that
+ * read the same file would otherwise write to its count twice for each call.
+ */
+struct shared_ref {
+	struct rdmanfs_file *file; /* under the shard's lock; stale if unused */
+	atomic_uint requests; /* rises only under that lock */
+};
 
 /* A thread keeps to one shard, so that threads seldom share a lock. */
 struct nfs_shard {
@@ -24,6 +34,7 @@ struct nfs_shard {
 	struct cds_list_head active;
 	struct cds_list_head idle;
 	unsigned int idle_count;
+	struct shared_ref refs[SHARED_REFS];
 };
 
 struct nfs_pool {
@@ -56,6 +67,7 @@ int nfs_pool_create(struct rdmanfs *fs)
 		CDS_INIT_LIST_HEAD(&shard->active);
 		CDS_INIT_LIST_HEAD(&shard->idle);
 		shard->idle_count = 0;
+		memset(shard->refs, 0, sizeof(shard->refs));
 	}
 	return 0;
 }
@@ -158,8 +170,41 @@ static struct nfs_request *take_locked(struct rdmanfs *fs,
 	return request;
 }
 
-static struct nfs_request *get(struct rdmanfs *fs, enum nfs_proc proc,
-			       const void *cancel_key)
+static struct shared_ref *find_ref_locked(struct nfs_shard *shard,
+					  struct rdmanfs_file *file)
+{
+	for (int i = 0; i < SHARED_REFS; i++)
+		if (shard->refs[i].file == file)
+			return &shard->refs[i];
+	for (int i = 0; i < SHARED_REFS; i++) {
+		if (!shard->refs[i].requests) {
+			shard->refs[i].file = file;
+			return &shard->refs[i];
+		}
+	}
+	return NULL;
+}
+
+static struct shared_ref *hold_file_locked(struct nfs_shard *shard,
+					   struct rdmanfs_file *file)
+{
+	struct shared_ref *ref = find_ref_locked(shard, file);
+
+	if (!ref || !ref->requests++)
+		nfs_file_get(file);
+	return ref;
+}
+
+static void release_file(struct rdmanfs_file *file, struct shared_ref *ref)
+{
+	if (!ref || !--ref->requests)
+		nfs_file_put(file);
+}
+
+static inline struct nfs_request *get(struct rdmanfs *fs,
+				      struct rdmanfs_file *file,
+				      enum nfs_proc proc,
+				      const void *cancel_key)
 {
 	struct nfs_shard *shard = my_shard(fs->pool);
 	struct nfs_request *request;
@@ -173,6 +218,7 @@ static struct nfs_request *get(struct rdmanfs *fs, enum nfs_proc proc,
 		request->cancel_key = cancel_key;
 		request->cancellable = proc != NFS_WRITE && proc != NFS_CLOSE;
 		cds_list_add(&request->link, &shard->active);
+		request->file_ref = file ? hold_file_locked(shard, file) : NULL;
 	}
 	pthread_mutex_unlock(&shard->lock);
 	if (!request)
@@ -180,7 +226,7 @@ static struct nfs_request *get(struct rdmanfs *fs, enum nfs_proc proc,
 	request->op.file = NULL;
 	request->op.result = NULL;
 	request->op.done = nfs_request_finish;
-	request->file = NULL;
+	request->file = file;
 	request->inode = NULL;
 	return request;
 }
@@ -205,6 +251,7 @@ static void recycle(struct nfs_request *request)
 void nfs_request_put(struct nfs_request *request)
 {
 	struct rdmanfs_file *file = request->file;
+	struct shared_ref *file_ref = request->file_ref;
 	struct nfs_inode *inode = request->inode;
 
 	/* First, since a cancel may reach the inode through the request. */
@@ -212,7 +259,7 @@ void nfs_request_put(struct nfs_request *request)
 	if (inode)
 		nfs_inode_put(inode);
 	if (file)
-		nfs_file_put(file);
+		release_file(file, file_ref);
 }
 
 void nfs_request_want_result(struct nfs_request *request)
@@ -221,10 +268,10 @@ void nfs_request_want_result(struct nfs_request *request)
 	request->op.result = &request->result;
 }
 
-int nfs_request_create(struct rdmanfs *fs, enum nfs_proc proc,
-		       struct rdmanfs_result *result,
-		       const struct rdmanfs_call *call,
-		       struct nfs_request **request)
+static inline __attribute__((always_inline)) int
+create(struct rdmanfs *fs, struct rdmanfs_file *file, enum nfs_proc proc,
+       struct rdmanfs_result *result, const struct rdmanfs_call *call,
+       struct nfs_request **request)
 {
 	struct rdmanfs_call room;
 	struct nfs_request *new;
@@ -236,7 +283,7 @@ int nfs_request_create(struct rdmanfs *fs, enum nfs_proc proc,
 		return -EDEADLK;
 	if (fs->pool->stopped && proc != NFS_CLOSE && proc != NFS_COMMIT)
 		return -ESHUTDOWN;
-	new = get(fs, proc, call->context);
+	new = get(fs, file, proc, call->context);
 	if (!new)
 		return -ENOMEM;
 	new->done = call->done;
@@ -246,6 +293,14 @@ int nfs_request_create(struct rdmanfs *fs, enum nfs_proc proc,
 		nfs_request_want_result(new);
 	*request = new;
 	return 0;
+}
+
+int nfs_request_create(struct rdmanfs *fs, enum nfs_proc proc,
+		       struct rdmanfs_result *result,
+		       const struct rdmanfs_call *call,
+		       struct nfs_request **request)
+{
+	return create(fs, NULL, proc, result, call, request);
 }
 
 int nfs_request_on_handle(struct rdmanfs *fs, enum nfs_proc proc,
@@ -283,11 +338,10 @@ int nfs_request_on_file(struct rdmanfs_file *file, enum nfs_proc proc,
 			const struct rdmanfs_call *call,
 			struct nfs_request **request)
 {
-	int rc = nfs_request_create(file->fs, proc, result, call, request);
+	int rc = create(file->fs, file, proc, result, call, request);
 
 	if (rc)
 		return rc;
-	(*request)->file = nfs_file_get(file);
 	nfs_op_aim(&(*request)->op, file);
 	return 0;
 }
@@ -296,7 +350,7 @@ struct nfs_request *nfs_request_part(struct nfs_request *parent)
 {
 	struct nfs_request *part;
 
-	part = get(parent->op.fs, parent->op.proc, parent->cancel_key);
+	part = get(parent->op.fs, NULL, parent->op.proc, parent->cancel_key);
 	if (!part)
 		return NULL;
 	nfs_op_aim(&part->op, parent->file);
@@ -349,6 +403,7 @@ void nfs_request_finish(struct nfs_op *op, int status)
 {
 	struct nfs_request *request = nfs_request_of(op);
 	struct rdmanfs_file *file = request->file;
+	struct shared_ref *file_ref = request->file_ref;
 	struct nfs_inode *inode = request->inode;
 	rdmanfs_done_fn done = request->done;
 	void *context = request->context;
@@ -362,5 +417,5 @@ void nfs_request_finish(struct nfs_op *op, int status)
 		nfs_inode_put(inode);
 	done(context, status);
 	if (file)
-		nfs_file_put(file);
+		release_file(file, file_ref);
 }

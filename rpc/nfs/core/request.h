@@ -46,6 +46,7 @@ struct nfs_request {
 	struct rdmanfs_result *user_result;
 	/* References; the file's lasts until the callback has returned. */
 	struct rdmanfs_file *file;
+	struct shared_ref *file_ref; /* NULL if it has one to itself */
 	struct nfs_inode *inode;
 
 	/* While it waits for writes; under their lock */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* Several attachments in one context. */
+/* What attachments share in a context, and requests in an attachment. */
 #include "tests/sim/nfs/filer.h"
 #include "tests/sim/server/export.h"
 
@@ -51,10 +51,47 @@ TEST(attachments_share_progress_and_buffers)
 	filer_end();
 }
 
+/* More than can have a reference that their requests share. */
+#define FILES 7
+
+TEST(each_of_many_files_closes_after_its_own_last_read)
+{
+	struct outcome reads[FILES][2], closes[FILES];
+	struct rdmanfs_file *file;
+	char got[FILES][2];
+
+	filer_begin("");
+	sim_server_pause(SIM_PAUSE_CALLS);
+	for (int i = 0; i < FILES; i++) {
+		assert_int_equal(rdmanfs_open(filer.fs, &filer.fh, O_RDONLY,
+					      &file, NULL, NULL),
+				 0);
+		for (int n = 0; n < 2; n++)
+			assert_int_equal(
+				rdmanfs_read(file, &got[i][n], 1, 0, NULL,
+					     outcome_call(&reads[i][n])),
+				0);
+		assert_int_equal(rdmanfs_close(file, outcome_call(&closes[i])),
+				 0);
+	}
+	for (int i = 0; i < FILES; i++) {
+		AWAIT(sim_server_release(0));
+		AWAIT(reads[i][0].completions);
+		run_for(2);
+		assert_int_equal(closes[i].completions, 0);
+		AWAIT(sim_server_release(0));
+		AWAIT(closes[i].completions);
+		assert_int_equal(reads[i][1].completions, 1);
+	}
+	sim_server_resume();
+	filer_end();
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		WORLD_TEST(attachments_share_progress_and_buffers),
+		WORLD_TEST(each_of_many_files_closes_after_its_own_last_read),
 	};
 
 	return RUN_TESTS(tests, argc, argv);
