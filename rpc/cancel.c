@@ -1,4 +1,10 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * A call that is still queued ends at once. One on the wire is only marked,
+ * since the server can reach its memory: it ends with its reply, which is not
+ * decoded, or with its endpoint. move_lock keeps calls from changing connection
+ * meanwhile.
+ */
 #include "rpc/cancel.h"
 
 #include <errno.h>

@@ -1,4 +1,12 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * A change is learnt under a connection's lock, where no callback may run. So
+ * it is queued, once for the application's callback and once for the listeners,
+ * and a task empties each queue. The listeners' task is internal work.
+ *
+ * No lock is held during a delivery. To remove a callback that another thread
+ * is running, we wait until the count of deliveries moves on.
+ */
 #include "rpc/events.h"
 
 #include <assert.h>
@@ -30,7 +38,8 @@ static struct waiting_event *take_oldest_locked(struct event_queue *queue)
 	struct waiting_event *waiting = cds_list_first_entry(
 		&queue->events, struct waiting_event, link);
 
-	cds_list_del(&waiting->link);
+	/* By way of the head, or clang-tidy thinks that it is still there. */
+	__cds_list_del(&queue->events, waiting->link.next);
 	queue->count--;
 	return waiting;
 }

@@ -1,4 +1,10 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * A reply is decoded at once, under the connection's lock, while the
+ * transport's buffer is still ours. A loss is reported only when the server can
+ * reach no call's memory. Each call that was on the wire then fails, or goes
+ * back to the head of the queue, to be sent again with the same XID and bytes.
+ */
 #include "rpc/upcalls.h"
 
 #include <errno.h>
