@@ -1,4 +1,13 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * A poll moves calls to their connection's lists of those that are done. The
+ * same thread then copies a batch of their callbacks out, frees the calls,
+ * drops the lock and runs the batch, whose new calls share one doorbell.
+ *
+ * The application's threads run its own callbacks and internal ones. The event
+ * thread runs those of background calls, and internal ones only while the
+ * connection is unattended. The application's next poll ends that.
+ */
 #include "rpc/callbacks.h"
 
 #include <sys/eventfd.h>
@@ -114,6 +123,10 @@ int connection_progress(struct connection *connection, bool rearm)
 	connection->in_progress = true;
 	connection_poll(connection, rearm);
 	connection->in_progress = false;
+	/* Before the callbacks, which may be slow, so that others can help. */
+	if (connection->conn.muted &&
+	    hint_get(connection->poll_set.poller) == &this_thread)
+		conn_mute(&connection->conn, false);
 
 	if (!connection->signalled)
 		return run_callbacks(connection, &connection->done, NULL);

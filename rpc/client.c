@@ -45,19 +45,21 @@ static int add_connection(struct rpcrdma_client *client, struct cause *cause)
 	CDS_INIT_LIST_HEAD(&connection->internal_tasks);
 	connection->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	connection->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	connection->poll_set.kick_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 
 	connection->conn.config = &client->conn_config;
 	connection->conn.upcalls = &connection_upcalls;
 	connection->conn.path = client_path(client, index);
 	connection->conn.index = index;
-	connection->conn.epoll_fds[0] = connection->epoll_fd;
-	connection->conn.epoll_fds[1] = client->context->epoll_fd;
+	connection->conn.own_epoll_fd = connection->epoll_fd;
+	connection->conn.shared_epoll_fd = client->context->epoll_fd;
 	conn_init(&connection->conn);
 	if (client->proto == RPCRDMA_PROTO_RDMA)
 		budget_add_connections(&client->context->memory.budget, 1);
 	client->connections[client->nr_connections++] = connection;
 
 	if (connection->epoll_fd < 0 || connection->wake_fd < 0 ||
+	    connection->poll_set.kick_fd < 0 ||
 	    add_to_epoll(connection->epoll_fd, connection->wake_fd, index))
 		return cause_from_errno(cause, "cannot make a descriptor");
 	return 0;
@@ -67,6 +69,7 @@ static void connection_destroy(struct connection *connection)
 {
 	conn_destroy(&connection->conn);
 	connection_free_spares(connection);
+	close_if_open(connection->poll_set.kick_fd);
 	close_if_open(connection->wake_fd);
 	close_if_open(connection->epoll_fd);
 	free(connection);

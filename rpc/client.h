@@ -24,6 +24,7 @@ struct connection {
 	struct rpcrdma_client *client;
 	int epoll_fd; /* wake_fd, and the endpoint's descriptor */
 	int wake_fd;
+	struct poll_set poll_set; /* not under conn.lock */
 
 	/* A call is on one of these. */
 	struct cds_list_head queued;

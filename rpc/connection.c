@@ -1,4 +1,15 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * A call is queued until there is a credit, sent until its reply, and done
+ * until its callback; each is a list. Whatever becomes done outside the
+ * application's own poll makes wake_fd readable, so that a sleeper comes for
+ * it.
+ *
+ * Internal work must not wait for the application. While there is any, a timer
+ * checks that somebody polls, or sleeps where a reply would wake them. If not,
+ * the connection is marked unattended, and the event thread polls it and runs
+ * that work.
+ */
 #include "rpc/connection.h"
 
 #include <errno.h>
@@ -98,7 +109,7 @@ void connection_check_idle(struct loop_timer *timer)
 	connection->checking_idle = false;
 	if (has_internal_work(connection)) {
 		if (connection->attended_lately ||
-		    hint_get(connection->client->context->asleep)) {
+		    hint_get(connection->client->context->nr_asleep)) {
 			connection_start_idle_checks(connection);
 		} else {
 			connection->unattended = true;

@@ -27,14 +27,14 @@ static void context_init(struct rpcrdma_context *context)
 	pthread_mutex_init(&context->wait_lock, NULL);
 	pthread_condattr_init(&context->monotonic);
 	pthread_condattr_setclock(&context->monotonic, CLOCK_MONOTONIC);
-	CDS_INIT_LIST_HEAD(&context->sleepers);
+	CDS_INIT_LIST_HEAD(&context->waiters);
 }
 
 static void context_destroy(struct rpcrdma_context *context)
 {
 	memory_destroy(&context->memory);
 	close_if_open(context->tasks_fd);
-	close_if_open(context->kick_fd);
+	close_if_open(context->poll_set.kick_fd);
 	close_if_open(context->epoll_fd);
 	pthread_condattr_destroy(&context->monotonic);
 	pthread_mutex_destroy(&context->wait_lock);
@@ -48,11 +48,12 @@ static int make_descriptors(struct rpcrdma_context *context,
 			    struct cause *cause)
 {
 	context->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	context->kick_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	context->poll_set.kick_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	context->tasks_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (context->epoll_fd < 0 || context->kick_fd < 0 ||
+	if (context->epoll_fd < 0 || context->poll_set.kick_fd < 0 ||
 	    context->tasks_fd < 0 ||
-	    add_to_epoll(context->epoll_fd, context->kick_fd, TAG_KICK) ||
+	    add_to_epoll(context->epoll_fd, context->poll_set.kick_fd,
+			 TAG_KICK) ||
 	    add_to_epoll(context->epoll_fd, context->tasks_fd, TAG_TASKS))
 		return cause_from_errno(cause, "cannot make a descriptor");
 	return 0;

@@ -23,6 +23,14 @@ struct ready_tags {
 	uint32_t tags[EVENTS_PER_POLL];
 };
 
+/* A context or a connection, which one waiter at a time polls; see wait.c. */
+struct poll_set {
+	int kick_fd; /* ends the poller's sleep */
+	const struct thread_state *poller; /* hint, set under wait_lock */
+	bool kicked; /* under wait_lock */
+	bool replies_are_quick; /* the poller's */
+};
+
 /* A client's place in the context; members.c says how it is used. */
 struct member {
 	struct rpcrdma_client *client; /* atomic */
@@ -34,7 +42,6 @@ struct rpcrdma_context {
 	/* Fixed while opening. */
 	enum rpcrdma_wait_mode wait;
 	int epoll_fd;
-	int kick_fd; /* ends the poller's sleep */
 	int tasks_fd; /* readable while there are tasks */
 
 	uint32_t refs; /* atomic: its opener's, and one for each client */
@@ -55,12 +62,11 @@ struct rpcrdma_context {
 
 	pthread_mutex_t wait_lock;
 	pthread_condattr_t monotonic;
-	struct waiter *poller;
-	struct cds_list_head sleepers;
-	bool kicked;
-	bool asleep; /* hint: the poller is in epoll_wait() */
-	bool replies_are_quick; /* the poller's */
-	struct ready_tags unarmed; /* the poller's: the CQs that woke it */
+	struct cds_list_head waiters;
+	uint64_t shared_until; /* several threads have waited at once lately */
+	unsigned int nr_asleep; /* atomic: pollers that any event would wake */
+	struct poll_set poll_set;
+	struct ready_tags unarmed; /* its poller's: the CQs that woke it */
 };
 
 /* The configuration is in our own size. */

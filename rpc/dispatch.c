@@ -1,4 +1,12 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * Connections are ranked without their locks, by health and then by load, and a
+ * call goes to the best. Work that a thread starts while it serves a connection
+ * stays there if it can, since moving it makes two threads share cache lines.
+ *
+ * When a connection goes down, the event thread moves its queued calls to the
+ * others. A call that may have run and is unsafe to repeat stays behind.
+ */
 #include "rpc/dispatch.h"
 
 #include <errno.h>
@@ -18,13 +26,17 @@ enum health {
 	NOT_ADMITTED,
 };
 
-/* Calls whose callbacks are running are likely to be replaced at once. */
+/*
+ * Calls whose callbacks are running are likely to be replaced at once. A poll
+ * may begin or end while we look, hence the two readings.
+ */
 static uint32_t usual_load(const struct connection *connection)
 {
+	uint32_t first = hint_get(connection->load_before_poll);
 	uint32_t load = hint_get(connection->load);
-	uint32_t before = hint_get(connection->load_before_poll);
+	uint32_t second = hint_get(connection->load_before_poll);
 
-	return MAX(load, before);
+	return MAX(load, MAX(first, second));
 }
 
 /* Lower is better: the health, then being out of credits, then the load. */
@@ -69,6 +81,8 @@ static uint32_t capacity_of(struct connection *connection)
 
 void dispatch_dedicate(struct connection *connection)
 {
+	this_history.served_client = connection->client;
+	this_history.served = connection->conn.index;
 	this_thread.own_capacity = capacity_of(connection);
 	hint_set(connection->load_before_poll, hint_get(connection->load));
 }
@@ -110,6 +124,39 @@ struct connection *dispatch_least_busy(struct rpcrdma_client *client)
 		}
 	}
 	return best;
+}
+
+/*
+ * A thread that serves no connection takes them in turn. It moves on only once
+ * its earlier tasks have been taken, so that they begin in order.
+ */
+static struct connection *next_in_turn(struct rpcrdma_client *client,
+				       bool delayed)
+{
+	static __thread unsigned int turn;
+	static unsigned int threads;
+	unsigned int count = client->nr_connections;
+
+	if (!turn)
+		turn = __atomic_add_fetch(&threads, 1, __ATOMIC_RELAXED);
+	if (!delayed && !hint_get(client->connections[turn % count]->signalled))
+		turn++;
+	return client->connections[turn % count];
+}
+
+struct connection *dispatch_for_task(struct rpcrdma_client *client,
+				     bool delayed)
+{
+	struct connection *serving = this_thread.serving;
+
+	if (client->nr_connections == 1)
+		return client->connections[0];
+	if (serving && serving->client == client)
+		return serving;
+	if (this_history.served_client == client)
+		return client->connections[this_history.served %
+					   client->nr_connections];
+	return next_in_turn(client, delayed);
 }
 
 static void take_movable(struct connection *connection,

@@ -14,6 +14,10 @@ static inline struct connection *dispatch_choose(struct rpcrdma_client *client)
 					     dispatch_least_busy(client);
 }
 
+/* The one among whose callbacks this thread's next task is to run. */
+struct connection *dispatch_for_task(struct rpcrdma_client *client,
+				     bool delayed);
+
 /* Bracket progress by a thread that serves this connection and no other. */
 void dispatch_dedicate(struct connection *connection);
 void dispatch_undedicate(struct connection *connection);

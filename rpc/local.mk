@@ -47,7 +47,9 @@ rpc_librpc_core_la_SOURCES = $(xprt_sources) \
 	rpc/thread_state.c \
 	rpc/thread_state.h \
 	rpc/upcalls.c \
-	rpc/upcalls.h
+	rpc/upcalls.h \
+	rpc/wait.c \
+	rpc/wait.h
 rpc_librpc_core_la_CFLAGS = $(AM_CFLAGS) -fno-semantic-interposition \
 	$(IBVERBS_CFLAGS) $(RDMACM_CFLAGS) $(URCU_CFLAGS) $(MNL_CFLAGS)
 rpc_librpc_core_la_LIBADD = $(TIRPC_LIBS) $(URCU_LIBS) $(MNL_LIBS)

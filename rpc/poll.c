@@ -9,6 +9,15 @@
 
 #include "rpc/callbacks.h"
 #include "rpc/members.h"
+#include "rpc/thread_state.h"
+
+static bool has_another_poller(const struct connection *connection)
+{
+	const struct thread_state *poller =
+		hint_get(connection->poll_set.poller);
+
+	return poller && poller != &this_thread;
+}
 
 static int poll_busy_client(const struct rpcrdma_client *client)
 {
@@ -17,8 +26,9 @@ static int poll_busy_client(const struct rpcrdma_client *client)
 	for (unsigned int i = 0; i < client->nr_connections; i++) {
 		struct connection *connection = client->connections[i];
 
-		if (hint_get(connection->load) ||
-		    hint_get(connection->signalled))
+		if (!has_another_poller(connection) &&
+		    (hint_get(connection->load) ||
+		     hint_get(connection->signalled)))
 			count += connection_progress(connection, false);
 	}
 	return count;

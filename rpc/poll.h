@@ -8,7 +8,10 @@
 
 #include "rpc/client.h"
 
-/* Connections that have calls or a signal. Makes no system call on RDMA. */
+/*
+ * Connections that have calls or a signal, and no other thread as their poller.
+ * Makes no system call on RDMA.
+ */
 int poll_busy(struct rpcrdma_context *context, struct rpcrdma_client *own);
 
 /* Those whose descriptors are readable now, which it clears. */

@@ -83,6 +83,7 @@ static int submit_locked(struct connection *connection,
 		return rc;
 	}
 	connection->calls++;
+	this_history.latest = connection->conn.index;
 	connection_enqueue(connection, call, now);
 	if (thread->batching == client)
 		thread->unsent |= 1ULL << connection->conn.index;

@@ -10,6 +10,7 @@
 #include <sys/eventfd.h>
 
 #include "rpc/connection.h"
+#include "rpc/dispatch.h"
 #include "rpc/thread_state.h"
 
 /* Ours of a task: its "opaque". */
@@ -169,11 +170,10 @@ static void delay(struct rpcrdma_context *context, struct task_state *state,
 static void defer(struct rpcrdma_client *client, struct rpcrdma_task *task,
 		  unsigned int delay_ms, bool internal)
 {
-	struct connection *connection = this_thread.serving;
+	struct connection *connection = dispatch_for_task(client, delay_ms);
 	struct task_state *state = state_of(task);
 
-	if (!connection || connection->client != client)
-		connection = client->connections[0];
+	this_history.latest = connection->conn.index;
 	if (!delay_ms) {
 		task_post(connection, task, internal);
 		return;

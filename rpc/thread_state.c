@@ -4,6 +4,7 @@
 #include "rpc/connection.h"
 
 __thread struct thread_state this_thread;
+__thread struct thread_history this_history;
 __thread struct cause last_error;
 
 const char *rpcrdma_last_error(void)

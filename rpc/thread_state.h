@@ -15,6 +15,17 @@ struct thread_state {
 };
 
 extern __thread struct thread_state this_thread;
+
+/* Where its work has gone lately. These outlast a run of callbacks. */
+struct thread_history {
+	/* The index of the connection that got its latest call or task. */
+	unsigned int latest;
+	/* From rpcrdma_connection_progress(); perhaps freed since. */
+	const struct rpcrdma_client *served_client;
+	unsigned int served;
+};
+
+extern __thread struct thread_history this_history;
 /* What rpcrdma_last_error() gives. */
 extern __thread struct cause last_error;
 

@@ -298,6 +298,13 @@ void conn_attend_in_background(struct conn *conn, bool attend)
 		endpoint_update_watch(conn->ep);
 }
 
+void conn_mute(struct conn *conn, bool mute)
+{
+	conn->muted = mute;
+	if (conn->ep)
+		endpoint_update_muting(conn->ep);
+}
+
 void conn_init(struct conn *conn)
 {
 	pthread_mutex_init(&conn->lock, NULL);

@@ -11,7 +11,6 @@
 #include "xprt/endpoint.h"
 #include "xprt/region.h"
 
-#define CONN_EPOLL_SETS 2
 #define CONN_XID_BUCKETS 256
 
 enum xprt_resvport {
@@ -80,7 +79,9 @@ struct conn {
 	const struct conn_upcalls *upcalls;
 	struct conn_path path;
 	unsigned int index;
-	int epoll_fds[CONN_EPOLL_SETS]; /* each endpoint's fd joins these */
+	/* Each endpoint's fd joins these epoll sets. */
+	int own_epoll_fd;
+	int shared_epoll_fd;
 	uint32_t epoll_tag; /* with this; it can be set until conn_start() */
 
 	struct cds_list_head all; /* under the process-wide list's lock */
@@ -92,6 +93,7 @@ struct conn {
 	struct endpoint *live; /* RCU: ep, while it is ready */
 	bool stopping;
 	bool attended_in_background;
+	bool muted; /* in the shared epoll set */
 
 	/* Of the last endpoint that became ready; no server before that. */
 	struct endpoint_terms committed;
@@ -125,6 +127,8 @@ void conn_recheck(struct conn *conn);
 void conn_doubt_link(struct conn *conn);
 /* Has the event thread poll as replies come, for nobody else may. */
 void conn_attend_in_background(struct conn *conn, bool attend);
+/* Keeps replies from waking those who sleep on the shared epoll set. */
+void conn_mute(struct conn *conn, bool mute);
 /* How long a NULL may go unanswered on this endpoint. */
 uint64_t conn_null_patience(const struct conn *conn);
 

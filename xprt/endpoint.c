@@ -102,21 +102,40 @@ void endpoint_update_watch(struct endpoint *ep)
 		endpoint_fail(ep, cause.error, "%s", cause.text);
 }
 
+/* Returns 0 or an errno. */
+static int change_epoll(const struct endpoint *ep, int operation, bool shared)
+{
+	const struct conn *conn = ep->conn;
+	struct epoll_event event = {
+		.events = shared && conn->muted ? 0 : ep->fd_events,
+		.data.u32 = conn->epoll_tag,
+	};
+	int epoll_fd = shared ? conn->shared_epoll_fd : conn->own_epoll_fd;
+
+	return epoll_ctl(epoll_fd, operation, ep->fd, &event) ? errno : 0;
+}
+
+/* Unlike adding a descriptor, changing its events takes no memory. */
+void endpoint_update_muting(const struct endpoint *ep)
+{
+	if (ep->fd_events)
+		change_epoll(ep, EPOLL_CTL_MOD, true);
+}
+
 void endpoint_set_events(struct endpoint *ep, uint32_t events)
 {
-	struct epoll_event event = { .events = events,
-				     .data.u32 = ep->conn->epoll_tag };
 	int operation = ep->fd_events ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
-	int error = 0;
+	int error, shared_error;
 
 	if (events == ep->fd_events)
 		return;
+	if (!events)
+		operation = EPOLL_CTL_DEL;
 	ep->fd_events = events;
-	for (int i = 0; i < CONN_EPOLL_SETS; i++)
-		if (epoll_ctl(ep->conn->epoll_fds[i],
-			      events ? operation : EPOLL_CTL_DEL, ep->fd,
-			      &event))
-			error = errno;
+	error = change_epoll(ep, operation, false);
+	shared_error = change_epoll(ep, operation, true);
+	if (!error)
+		error = shared_error;
 	if (error && events)
 		endpoint_fail(ep, -error, "epoll_ctl: %s", strerror(error));
 	else

@@ -110,6 +110,7 @@ void endpoint_fail(struct endpoint *ep, int error, const char *format, ...)
 /* Changes what fd is watched for, by the application and in the background. */
 void endpoint_set_events(struct endpoint *ep, uint32_t events);
 void endpoint_update_watch(struct endpoint *ep);
+void endpoint_update_muting(const struct endpoint *ep);
 
 extern const struct transport rdma_transport;
 extern const struct transport tcp_transport;

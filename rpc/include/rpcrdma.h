@@ -356,6 +356,7 @@ int rpcrdma_connection_fd(const struct rpcrdma_client *client,
 /*
  * Runs callbacks until rpcrdma_wake() has set *flag, which starts as 0.
  * Returns 0, -ETIMEDOUT or -EDEADLK. Any thread may wake, the library's too.
+ * Of several threads that wait, each polls the connection of its latest call.
  */
 int rpcrdma_wait(struct rpcrdma_client *client, const int *flag,
 		 int timeout_ms);
@@ -374,6 +375,7 @@ struct rpcrdma_task {
 /*
  * Runs the task once, as a callback, after delay_ms; at once after a shutdown.
  * For layers that complete work without a call. The task is lent until then.
+ * It goes to the connection that this thread serves, else to each in turn.
  */
 void rpcrdma_defer(struct rpcrdma_client *client, struct rpcrdma_task *task,
 		   unsigned int delay_ms);

@@ -39,7 +39,8 @@ sim_tests = \
 	tests/sim/rule_test \
 	tests/sim/state_test \
 	tests/sim/strict_test \
-	tests/sim/thread_test
+	tests/sim/thread_test \
+	tests/sim/waiting_test
 check_PROGRAMS += $(sim_tests)
 TESTS += $(sim_tests)
 tests_sim_call_test_LDADD = $(sim_ldadd)
@@ -70,6 +71,8 @@ tests_sim_strict_test_LDADD = $(sim_ldadd)
 tests_sim_strict_test_LDFLAGS = $(sim_ldflags)
 tests_sim_thread_test_LDADD = $(sim_ldadd)
 tests_sim_thread_test_LDFLAGS = $(sim_ldflags)
+tests_sim_waiting_test_LDADD = $(sim_ldadd)
+tests_sim_waiting_test_LDFLAGS = $(sim_ldflags)
 
 # Attaching an NFSv3 export; link it ahead of rpc/nfs/libnfs-core.la.
 check_LTLIBRARIES += tests/sim/libexport.la
