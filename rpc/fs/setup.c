@@ -151,6 +151,19 @@ int fs_cache_create(struct rdmanfs *fs, const struct fs_user *user,
 	return rc;
 }
 
+static void visit_upper(struct nfs_inode *base, void *context)
+{
+	void (**visit)(struct fs_inode * inode) = context;
+
+	(*visit)(base->upper);
+}
+
+void fs_inodes_for_each(struct fs_cache *cache,
+			void (*visit)(struct fs_inode *inode))
+{
+	nfs_inode_for_each_pinned(cache->fs, visit_upper, &visit);
+}
+
 void fs_cache_close_all(struct fs_cache *cache)
 {
 	struct fs_file *file, *next_file;

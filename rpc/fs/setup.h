@@ -21,6 +21,10 @@ void fs_settings_from(struct fs_settings *settings,
  */
 int fs_cache_create(struct rdmanfs *fs, const struct fs_user *user,
 		    struct fs_cache **cache);
+/* Visits each inode, with no lock; it may miss those that are made meanwhile.
+ */
+void fs_inodes_for_each(struct fs_cache *cache,
+			void (*visit)(struct fs_inode *inode));
 /* Starts to close all that the user has open; wait until nr_ops is 0. */
 void fs_cache_close_all(struct fs_cache *cache);
 /*

@@ -31,6 +31,7 @@ struct chunk {
 };
 
 struct buffer_pool {
+	pthread_mutex_t *lock;
 	size_t size;
 	size_t headroom;
 	size_t per_chunk;
@@ -42,9 +43,10 @@ struct buffer_pool {
 };
 
 struct buffers {
+	pthread_mutex_t lock; /* over the pools; taken after an inode's */
 	struct buffer_pool small;
 	struct buffer_pool large;
-	size_t receiving; /* large ones that workers hold */
+	atomic_size_t receiving; /* large ones that workers hold */
 };
 
 static atomic_size_t plain_bytes;
@@ -88,6 +90,7 @@ static int pool_init(struct mount *mount, struct buffer_pool *pool,
 		     struct buffer_pool shape)
 {
 	*pool = shape;
+	pool->lock = &mount->buffers->lock;
 	CDS_INIT_LIST_HEAD(&pool->free);
 	CDS_INIT_LIST_HEAD(&pool->waiters);
 	return pool_grow(mount, pool);
@@ -140,6 +143,7 @@ int buffers_create(struct mount *mount)
 	mount->buffers = calloc(1, sizeof(*mount->buffers));
 	if (!mount->buffers)
 		return fail(-ENOMEM, "%s", strerror(ENOMEM));
+	pthread_mutex_init(&mount->buffers->lock, NULL);
 	if (pool_init(mount, &mount->buffers->small, small) ||
 	    pool_init(mount, &mount->buffers->large, large))
 		return fail(-ENOMEM, "%s", rpcrdma_last_error());
@@ -160,42 +164,77 @@ size_t buffers_io_size(const struct buffers *buffers)
 	return buffers->large.size;
 }
 
-void need_buffer(struct request *rq, size_t size, step_fn next)
+void need_buffer(struct fs_op *op, fs_step_fn next)
 {
-	struct buffers *buffers = rq->mount->buffers;
+	struct buffers *buffers = mount_of(op)->buffers;
 	struct buffer_pool *pool =
-		size <= SMALL_SIZE ? &buffers->small : &buffers->large;
+		op->io.size <= SMALL_SIZE ? &buffers->small : &buffers->large;
+	struct request *rq = request_of(op);
+	bool waits;
 
-	rq->resume = next;
-	if (size > pool->size) {
-		request_resume(rq, -EINVAL);
+	fs_op_push(op, next);
+	if (op->io.size > pool->size || op->abandoned) {
+		fs_op_resume(op, -EINVAL);
 		return;
 	}
-	rq->buffer = pool_take(rq->mount, pool);
-	if (rq->buffer)
-		request_resume(rq, 0);
-	else
-		request_park(rq, &pool->waiters);
+	pthread_mutex_lock(pool->lock);
+	rq->buffer = pool_take(mount_of(op), pool);
+	waits = rq->awaits_buffer = !rq->buffer;
+	if (waits)
+		cds_list_add_tail(&rq->queue, &pool->waiters);
+	pthread_mutex_unlock(pool->lock);
+	if (!waits)
+		fs_op_resume(op, 0);
 }
 
-void buffer_put(struct buffer *buffer)
+static void leave_queue_locked(struct request *rq)
 {
-	struct buffer_pool *pool = buffer ? buffer->pool : NULL;
-	struct request *rq;
+	cds_list_del(&rq->queue);
+	rq->awaits_buffer = false;
+}
 
-	if (!buffer)
-		return;
-	if (!pool) {
-		plain_bytes -= buffer->size;
-		free(buffer);
-	} else if (cds_list_empty(&pool->waiters)) {
+void buffer_stop_waiting(struct request *rq)
+{
+	struct buffers *buffers = mount_of(&rq->op)->buffers;
+	bool waited;
+
+	pthread_mutex_lock(&buffers->lock);
+	waited = rq->awaits_buffer;
+	if (waited)
+		leave_queue_locked(rq);
+	pthread_mutex_unlock(&buffers->lock);
+	if (waited)
+		fs_op_schedule(&rq->op, fs_op_resume, 0);
+}
+
+static void pool_give(struct buffer_pool *pool, struct buffer *buffer)
+{
+	struct request *rq = NULL;
+
+	pthread_mutex_lock(pool->lock);
+	if (cds_list_empty(&pool->waiters)) {
 		cds_list_add(&buffer->link, &pool->free);
 	} else {
 		rq = cds_list_first_entry(&pool->waiters, struct request,
 					  queue);
-		request_unpark(rq);
+		leave_queue_locked(rq);
 		rq->buffer = buffer;
-		request_resume(rq, 0);
+	}
+	pthread_mutex_unlock(pool->lock);
+	if (rq)
+		fs_op_schedule(&rq->op, fs_op_resume, 0);
+}
+
+void buffer_drop(struct buffer **buffer)
+{
+	struct buffer *old = *buffer;
+
+	*buffer = NULL;
+	if (old && old->pool) {
+		pool_give(old->pool, old);
+	} else if (old) {
+		plain_bytes -= old->size;
+		free(old);
 	}
 }
 
@@ -220,12 +259,12 @@ void *receive_area(struct mount *mount, size_t *size)
 
 	*size = WRITE_HEADER + buffers->large.size;
 	if (!receive_buffer) {
-		mount_lock(mount);
+		pthread_mutex_lock(&buffers->lock);
 		if (can_spare_a_buffer(mount))
 			receive_buffer = pool_take(mount, &buffers->large);
 		if (receive_buffer)
 			buffers->receiving++;
-		mount_unlock(mount);
+		pthread_mutex_unlock(&buffers->lock);
 	}
 	if (receive_buffer)
 		return receive_buffer->data - WRITE_HEADER;
@@ -246,9 +285,9 @@ static struct buffer *take_receive_buffer(struct mount *mount)
 
 void receive_area_release(struct mount *mount)
 {
-	mount_lock(mount);
-	buffer_put(take_receive_buffer(mount));
-	mount_unlock(mount);
+	struct buffer *buffer = take_receive_buffer(mount);
+
+	buffer_drop(&buffer);
 	free(receive_spare);
 	receive_spare = NULL;
 }
@@ -258,13 +297,8 @@ struct buffer *receive_area_keep(struct mount *mount, const char *data,
 {
 	struct buffer *buffer;
 
-	if (size > SMALL_SIZE && receive_buffer &&
-	    data == receive_buffer->data) {
-		mount_lock(mount);
-		buffer = take_receive_buffer(mount);
-		mount_unlock(mount);
-		return buffer;
-	}
+	if (size > SMALL_SIZE && receive_buffer && data == receive_buffer->data)
+		return take_receive_buffer(mount);
 	buffer = malloc(sizeof(*buffer) + size);
 	if (!buffer)
 		return NULL;

@@ -26,14 +26,17 @@ void buffers_destroy(struct buffers *buffers);
 /* The largest READ or WRITE to allow. */
 size_t buffers_io_size(const struct buffers *buffers);
 
-/* A helper as in need.h: sets rq->buffer, which must be NULL. */
-void need_buffer(struct request *rq, size_t size, step_fn next);
-void buffer_put(struct buffer *buffer);
-
-/* The rest is called without the lock, and acts for the calling thread. */
+/* Sets the request's buffer, which must be NULL, to one of op->io.size. */
+void need_buffer(struct fs_op *op, fs_step_fn next);
+/* For one that has been abandoned: ends that wait, if it is in it. */
+void buffer_stop_waiting(struct request *rq);
+/* Gives it back, unless it is NULL, and sets it to NULL. */
+void buffer_drop(struct buffer **buffer);
 
 /* Whether so much data waits in plain memory that we should read no more. */
 bool buffers_overflow(void);
+
+/* The rest acts for the calling thread. */
 
 /*
  * Where to read the next request, such that a WRITE's data lands at the start

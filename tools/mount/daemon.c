@@ -10,6 +10,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "rpc/fs/setup.h"
 #include "tools/common/clock.h"
 #include "tools/common/message.h"
 #include "tools/common/report.h"
@@ -17,11 +18,11 @@
 #include "tools/common/text.h"
 #include "tools/common/util.h"
 #include "tools/mount/buffers.h"
+#include "tools/mount/kernel-refs.h"
 #include "tools/mount/leave.h"
 #include "tools/mount/log.h"
-#include "tools/mount/names.h"
 #include "tools/mount/notifier.h"
-#include "tools/mount/pages.h"
+#include "tools/mount/observer.h"
 #include "tools/mount/retries.h"
 #include "tools/mount/session.h"
 #include "tools/mount/waiters.h"
@@ -37,59 +38,40 @@ struct daemon {
 
 static struct json_object *report(void *context)
 {
-	struct mount *mount = context;
-	struct json_object *object = report_attachment(mount->fs);
-	struct json_object *cache = json_add_object(object, "cache");
+	const struct mount *mount = context;
+	const struct fs_cache *cache = mount->cache;
+	struct json_object *object = report_attachment(cache->fs);
+	struct json_object *counts = json_add_object(object, "cache");
 
 	json_add_text(object, "target", mount->settings->source);
 	json_add_text(object, "mountpoint", mount->settings->directory);
-	mount_lock(mount);
-	json_add_count(cache, "inodes", mount->nr_nodes);
-	json_add_count(cache, "names", mount->nr_names);
-	json_add_count(cache, "access_entries", mount->nr_grants);
-	json_add_count(cache, "directory_bytes", mount->page_bytes);
-	mount_unlock(mount);
+	json_add_count(counts, "inodes", cache->nr_inodes);
+	json_add_count(counts, "names", cache->nr_names);
+	json_add_count(counts, "access_entries", cache->nr_access_entries);
+	json_add_count(counts, "directory_bytes", cache->listing_bytes);
 	return object;
 }
 
-static void mount_init(struct mount *mount, const struct settings *settings,
-		       struct rdmanfs *fs)
+/* If it fails, it has detached. */
+static int mount_init(struct mount *mount, const struct settings *settings,
+		      struct rdmanfs *fs)
 {
+	struct fs_user user = { &kernel_observer, mount, now_ns };
+	int rc;
+
 	mount->settings = settings;
-	mount->fs = fs;
 	mount->client = rdmanfs_client(fs);
-	mount->info.size = sizeof(mount->info);
-	rdmanfs_info(fs, &mount->info);
-	mount->silly_serial = (uint32_t)now_ns();
 	mount->intake = (pthread_rwlock_t)
 		PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 	pthread_mutex_init(&mount->lock, NULL);
 	CDS_INIT_LIST_HEAD(&mount->waiting);
-	CDS_INIT_LIST_HEAD(&mount->unlocked);
 	CDS_INIT_LIST_HEAD(&mount->postponed);
 	CDS_INIT_LIST_HEAD(&mount->retries);
-	CDS_INIT_LIST_HEAD(&mount->files);
-	CDS_INIT_LIST_HEAD(&mount->dirs);
-	CDS_INIT_LIST_HEAD(&mount->names);
-	CDS_INIT_LIST_HEAD(&mount->pages);
-}
-
-static int find_root(struct mount *mount)
-{
-	const struct rdmanfs_fh *fh = rdmanfs_root(mount->fs);
-	struct rdmanfs_result result = { .size = sizeof(result) };
-	uint64_t sent = now_ns();
-	int rc = rdmanfs_getattr(mount->fs, fh, &result, NULL);
-
-	if (!rc && !S_ISDIR(result.object.attr.mode))
-		rc = -ENOTDIR;
-	if (!rc) {
-		mount->root_fsid = result.object.attr.fsid;
-		mount->root = node_obtain(mount, fh, &result.object.attr, sent);
-		rc = mount->root ? 0 : -ENOMEM;
-	}
-	return rc ? fail(rc, "%s: %s", mount->settings->source, strerror(-rc)) :
-		    0;
+	rc = fs_cache_create(fs, &user, &mount->cache);
+	if (rc)
+		return fail(rc, "%s: %s", settings->source, strerror(-rc));
+	mount->reads_check = !mount->cache->settings.files.min_ns;
+	return 0;
 }
 
 static int open_events(struct daemon *daemon)
@@ -129,7 +111,7 @@ static void say_mounted(const struct mount *mount)
 {
 	char options[TEXT_MAX];
 
-	rdmanfs_options_format(rdmanfs_options_of(mount->fs), options,
+	rdmanfs_options_format(rdmanfs_options_of(mount->cache->fs), options,
 			       sizeof(options));
 	printf("%s mounted on %s (%s)\n", TEXT_SAFE(mount->settings->source),
 	       TEXT_SAFE(mount->settings->directory), TEXT_SAFE(options));
@@ -161,7 +143,8 @@ static int finish(struct daemon *daemon)
 	status_stop(daemon->status);
 	leave(mount, daemon->workers);
 	rpcrdma_set_event_callback(mount->client, NULL, NULL);
-	rc = rdmanfs_detach(mount->fs);
+	kernel_refs_forget_all(mount);
+	rc = fs_cache_detach(mount->cache);
 	if (rc)
 		message(LOG_ERR, "%s: writes may be lost: %s",
 			mount->settings->directory, strerror(-rc));
@@ -169,9 +152,6 @@ static int finish(struct daemon *daemon)
 	notifier_destroy(mount->notifier);
 	buffers_destroy(mount->buffers);
 	retries_destroy(mount);
-	pages_destroy(mount);
-	names_destroy(mount);
-	nodes_destroy(mount);
 	if (daemon->signal_fd >= 0)
 		close(daemon->signal_fd);
 	if (daemon->mount.event_fd >= 0)
@@ -187,10 +167,10 @@ int daemon_run(const struct settings *settings, struct rdmanfs *fs,
 	struct mount *mount = &daemon.mount;
 	int rc, finish_rc;
 
-	mount_init(mount, settings, fs);
-	rc = find_root(mount);
-	if (!rc)
-		rc = buffers_create(mount);
+	rc = mount_init(mount, settings, fs);
+	if (rc)
+		return rc;
+	rc = buffers_create(mount);
 	if (!rc)
 		rc = open_events(&daemon);
 	if (!rc)

@@ -5,8 +5,11 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "rpc/fs/dir.h"
+#include "rpc/fs/names.h"
 #include "tools/mount/kernel-attr.h"
 #include "tools/mount/kernel-names.h"
+#include "tools/mount/kernel-refs.h"
 
 /*
  * An offset is the server's cookie, so that seekdir(3) survives changes. Small
@@ -21,7 +24,7 @@ struct dirents {
 	struct request *rq;
 	char *data;
 	size_t used;
-	struct node **given; /* each is a look-up, if the answer is taken */
+	struct fs_inode **given; /* each is a look-up, if the answer is taken */
 	size_t nr_given;
 };
 
@@ -39,14 +42,6 @@ uint64_t cookie_of(off_t offset)
 	return cookie < LARGE_COOKIE ? cookie - NR_DOTS : cookie;
 }
 
-size_t next_to_list(const struct open_dir *dir, size_t index)
-{
-	while (index < dir->page->count &&
-	       listed_before(&dir->listed, dir->page->entries[index].name))
-		index++;
-	return index;
-}
-
 /* With no room, it only gives the size. */
 static size_t put_dirent(const struct dirents *out, size_t room,
 			 const char *text, const struct fuse_entry_param *entry,
@@ -55,38 +50,49 @@ static size_t put_dirent(const struct dirents *out, size_t room,
 	const struct request *rq = out->rq;
 	char *place = room ? out->data + out->used : NULL;
 
-	return rq->list.plus ? fuse_add_direntry_plus(rq->req, place, room,
-						      text, entry, next) :
-			       fuse_add_direntry(rq->req, place, room, text,
-						 &entry->attr, next);
+	return rq->dirents.plus ? fuse_add_direntry_plus(rq->req, place, room,
+							 text, entry, next) :
+				  fuse_add_direntry(rq->req, place, room, text,
+						    &entry->attr, next);
 }
 
+/*
+ * The inode may change before we answer, but a notice of that makes the kernel
+ * ignore these attributes. A recall waits for the caller's lock on the
+ * directory, and so comes after.
+ */
 static void lend(struct dirents *out, const char *text,
 		 struct fuse_entry_param *entry)
 {
-	const struct request *rq = out->rq;
-	struct name *name = name_find(rq->mount, rq->node, text);
+	struct fs_inode *dir = out->rq->op.inode;
+	struct fs_inode *inode = fs_name_hold(dir, text, NULL);
 
-	if (!name || !name->node || rq->mount->nr_evictions > MAX_EVICTIONS)
+	if (!inode)
 		return;
-	entry->entry_timeout = kernel_name_lend(name);
-	if (!entry->entry_timeout)
-		return;
-	entry->ino = node_id(rq->mount, name->node);
-	entry->attr_timeout = kernel_attr_tell(rq, name->node, &entry->attr);
-	out->given[out->nr_given++] = name->node;
+	entry->entry_timeout = kernel_name_lend(dir, text, inode);
+	if (entry->entry_timeout > 0) {
+		entry->ino = node_id(inode);
+		entry->attr_timeout =
+			kernel_attr_tell(out->rq, inode, &entry->attr);
+		kernel_refs_add(inode);
+		out->given[out->nr_given++] = inode;
+	}
+	fs_unhold(inode);
+	fs_inode_put(inode);
 }
 
-static bool add_dirent(struct dirents *out, const struct page_entry *from,
+static bool add_dirent(struct dirents *out, const struct fs_dirent *from,
 		       off_t next)
 {
-	struct fuse_entry_param entry = { .attr = { .st_ino = from->inode,
+	const struct request *rq = out->rq;
+	struct fuse_entry_param entry = { .attr = { .st_ino = from->number,
 						    .st_mode = from->mode } };
-	size_t room = out->rq->list.size - out->used;
+	size_t room = rq->dirents.size - out->used;
 
 	if (put_dirent(out, 0, from->name, &entry, next) > room)
 		return false;
-	if (out->rq->list.plus)
+	if (rq->dirents.plus &&
+	    mount_of(&rq->op)->nr_evictions <= MAX_EVICTIONS)
 		lend(out, from->name, &entry);
 	out->used += put_dirent(out, room, from->name, &entry, next);
 	return true;
@@ -94,45 +100,46 @@ static bool add_dirent(struct dirents *out, const struct page_entry *from,
 
 static void add_dots(struct dirents *out)
 {
-	const struct request *rq = out->rq;
-	const struct node *dir = rq->node;
-	const struct node *parent = dir->name ? dir->name->dir : dir;
-	const struct page_entry dots[NR_DOTS] = {
-		{ ".", 0, inode_number(rq->mount, &dir->attr), S_IFDIR },
-		{ "..", 0, inode_number(rq->mount, &parent->attr), S_IFDIR },
+	const struct fs_inode *dir = out->rq->op.inode;
+	struct fs_inode *parent = fs_names_parent(dir);
+	const struct fs_dirent dots[NR_DOTS] = {
+		{ ".", 0, dir->number, S_IFDIR },
+		{ "..", 0, parent ? parent->number : dir->number, S_IFDIR },
 	};
 
-	for (uint64_t i = (uint64_t)rq->list.offset; i < NR_DOTS; i++)
+	fs_inode_put(parent);
+	for (uint64_t i = (uint64_t)out->rq->dirents.offset; i < NR_DOTS; i++)
 		add_dirent(out, &dots[i], (off_t)i + 1);
 }
 
-static void send_dirents(struct dirents *out, size_t index)
+static void send_dirents(struct dirents *out)
 {
-	const struct open_dir *dir = out->rq->list.dir;
-	const struct page_entry *entries = dir->page->entries;
+	const struct fs_dir *dir = out->rq->op.list.dir;
+	const struct fs_dirent *entries = dir->batch->entries;
+	size_t index = out->rq->op.list.index;
 
 	add_dots(out);
-	while (index < dir->page->count &&
+	while (index < dir->batch->count &&
 	       add_dirent(out, &entries[index],
 			  offset_of(entries[index].cookie)))
-		index = next_to_list(dir, index + 1);
-	if (!fuse_reply_buf(request_claim(out->rq), out->data, out->used))
+		index = fs_dir_next(dir, index + 1);
+	if (fuse_reply_buf(request_claim(out->rq), out->data, out->used))
 		for (size_t i = 0; i < out->nr_given; i++)
-			out->given[i]->lookups++;
+			kernel_refs_forget(out->given[i], 1);
 }
 
-void reply_dirents(struct request *rq, size_t index)
+void reply_dirents(struct fs_op *op, int status)
 {
-	struct dirents out = {
-		.rq = rq,
-		.data = malloc(rq->list.size),
-		.given = calloc(rq->list.dir->page->count + 1,
-				sizeof(struct node *)),
-	};
+	struct dirents out = { .rq = request_of(op) };
 
+	if (!status) {
+		out.data = malloc(out.rq->dirents.size);
+		out.given = calloc(op->list.dir->batch->count + NR_DOTS,
+				   sizeof(struct fs_inode *));
+	}
 	if (out.data && out.given)
-		send_dirents(&out, index);
+		send_dirents(&out);
 	free(out.data);
 	free(out.given);
-	reply_status(rq, -ENOMEM); /* unless it has been answered */
+	reply_status(op, status ?: -ENOMEM); /* unless it has been answered */
 }

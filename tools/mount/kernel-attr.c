@@ -4,162 +4,169 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "rpc/fs/attr-cache.h"
 #include "tools/common/clock.h"
 #include "tools/mount/caller.h"
-#include "tools/mount/file.h"
 #include "tools/mount/kernel-pages.h"
 #include "tools/mount/notifier.h"
 
 /* Each answer can be spoilt by another caller's write or lock. */
 #define MAX_SIZE_TRIES 4
 
-static bool will_be_heeded(const struct request *rq, struct node *node)
+static bool will_be_heeded(const struct request *rq,
+			   struct kernel_inode *kernel)
 {
-	return rq->started > node->kernel.disturbed_at && !node->kernel.drops &&
-	       cds_list_empty(&node->writes);
+	return rq->started > kernel->disturbed_at && !kernel->drops &&
+	       cds_list_empty(&kernel->writes);
 }
 
-static void note_size(const struct request *rq, struct node *node)
+static void note_size(const struct request *rq, struct fs_inode *inode)
 {
-	struct kernel_inode *kernel = &node->kernel;
+	struct kernel_inode *kernel = kernel_of(inode);
 
-	kernel->safe_size = node->attr.size;
-	if (!kernel_size_in_doubt(node) || !will_be_heeded(rq, node))
+	kernel->safe_size = inode->attr.size;
+	if (!kernel_size_in_doubt(inode) || !will_be_heeded(rq, kernel))
 		return;
 	kernel->may_be_long = false;
 	/* Without a writer there is a surer way, which the next open takes. */
-	if (node_file_for(node, FILE_WRITES))
+	if (fs_file_for(inode, FS_WRITES))
 		kernel->may_be_short = false;
 }
 
-double kernel_attr_tell(const struct request *rq, struct node *node,
+double kernel_attr_tell(const struct request *rq, struct fs_inode *inode,
 			struct stat *st)
 {
+	struct kernel_inode *kernel = kernel_of(inode);
 	uint64_t now = now_ns();
 
-	node_stat(rq->mount, node, st);
-	if (kernel_pages_lag(node)) {
-		st->st_size = (off_t)MIN((uint64_t)st->st_size,
-					 node->kernel.safe_size);
+	fs_inode_stat(inode, st);
+	if (kernel_pages_lag(inode)) {
+		st->st_size =
+			(off_t)MIN((uint64_t)st->st_size, kernel->safe_size);
 		return 0;
 	}
-	note_size(rq, node);
+	note_size(rq, inode);
 	/* The times will change when our writes arrive. */
-	if (node->writers || now >= node->valid_until)
+	if (fs_inode_has_writes(inode) || now >= inode->valid_until)
 		return 0;
-	node->kernel.attr_until = node->valid_until;
-	return (double)(node->valid_until - now) / NS_PER_SEC;
+	kernel->attr_until = inode->valid_until;
+	return (double)(inode->valid_until - now) / NS_PER_SEC;
 }
 
-void kernel_attr_disturbed(struct node *node)
+void kernel_attr_disturbed(struct fs_inode *inode)
 {
-	node->kernel.attr_until = 0;
-	node->kernel.disturbed_at = now_ns();
+	kernel_of(inode)->attr_until = 0;
+	kernel_of(inode)->disturbed_at = now_ns();
 }
 
-void kernel_attr_recall(struct node *node)
+void kernel_attr_recall(struct fs_inode *inode)
 {
-	const struct mount *mount = node->mount;
-
-	if (!mount->session || node->kernel.attr_until <= now_ns())
+	if (kernel_of(inode)->attr_until <= now_ns() ||
+	    !mount_of(inode)->session)
 		return;
-	fuse_lowlevel_notify_inval_inode(mount->session, node_id(mount, node),
-					 -1, 0);
-	kernel_attr_disturbed(node);
+	kernel_drop(inode, -1, 0);
+	kernel_attr_disturbed(inode);
 }
 
-static void doubt_appends(struct node *node, uint64_t size)
+static void doubt_appends(struct fs_inode *inode, uint64_t size)
 {
-	struct open_file *file;
+	struct fs_file *file;
 
-	cds_list_for_each_entry(file, &node->files, in_node)
-		file->least_size = MIN(file->least_size, size);
+	cds_list_for_each_entry(file, &inode->files, in_inode)
+		if (size < kernel_file_of(file)->least_size)
+			kernel_file_of(file)->least_size = size;
 }
 
 /* The kernel has yet to count the writes that we have not answered. */
-static uint64_t size_told(struct node *node)
+static uint64_t size_told(const struct fs_inode *inode)
 {
-	uint64_t size = MIN(node->attr.size, node->kernel.safe_size);
+	struct kernel_inode *kernel = kernel_of(inode);
+	uint64_t size = MIN(inode->attr.size, kernel->safe_size);
 	struct request *write;
 
-	cds_list_for_each_entry(write, &node->writes, io.link)
+	cds_list_for_each_entry(write, &kernel->writes, transfer.link)
 		if (!write->mapped)
-			size = write->io.direct ?
+			size = write->transfer.direct ?
 				       0 :
-				       MIN(size, write->io.kernel_offset);
+				       MIN(size, write->transfer.kernel_offset);
 	return size;
 }
 
-void kernel_size_overtaken(struct node *node, uint64_t size)
+void kernel_size_overtaken(struct fs_inode *inode, uint64_t size)
 {
-	struct kernel_inode *kernel = &node->kernel;
+	struct kernel_inode *kernel = kernel_of(inode);
 
-	if (!node->lookups || !S_ISREG(node->attr.mode))
+	if (!kernel->lookups || !S_ISREG(inode->attr.mode))
 		return;
-	kernel->may_be_short |= size > node->attr.size;
-	kernel->may_be_long |= size < node->attr.size;
-	doubt_appends(node, MIN(size, size_told(node)));
+	kernel->may_be_short |= size > inode->attr.size;
+	kernel->may_be_long |= size < inode->attr.size;
+	doubt_appends(inode, MIN(size, size_told(inode)));
 }
 
-void kernel_size_lost(struct node *node)
+void kernel_size_lost(struct fs_inode *inode)
 {
-	node->kernel.may_be_short = true;
-	node->kernel.may_be_long = true;
-	doubt_appends(node, 0);
+	kernel_of(inode)->may_be_short = true;
+	kernel_of(inode)->may_be_long = true;
+	doubt_appends(inode, 0);
 }
 
-void kernel_size_set(struct node *node, uint64_t size)
+void kernel_size_set(struct fs_inode *inode, uint64_t size)
 {
-	struct kernel_inode *kernel = &node->kernel;
-	struct open_file *file;
+	struct kernel_inode *kernel = kernel_of(inode);
+	struct fs_file *file;
 
-	cds_list_for_each_entry(file, &node->files, in_node)
-		if (file->least_size != SIZE_NEVER_IN_DOUBT)
-			file->least_size = MIN(file->least_size, size);
+	cds_list_for_each_entry(file, &inode->files, in_inode) {
+		uint64_t *least = &kernel_file_of(file)->least_size;
+
+		if (*least != SIZE_NEVER_IN_DOUBT)
+			*least = MIN(*least, size);
+	}
 	kernel->safe_size = size;
-	kernel->may_be_short = size < node->attr.size;
-	kernel->may_be_long = size > node->attr.size;
+	kernel->may_be_short = size < inode->attr.size;
+	kernel->may_be_long = size > inode->attr.size;
 }
 
 void kernel_size_cut(const struct request *rq, uint64_t size)
 {
-	struct node *node = rq->node;
+	struct fs_inode *inode = rq->op.inode;
+	struct kernel_inode *kernel = kernel_of(inode);
 
-	if (size < node->attr.size) {
-		node->kernel.may_be_short = true;
-		doubt_appends(node, MIN(size, size_told(node)));
+	if (size < inode->attr.size) {
+		kernel->may_be_short = true;
+		doubt_appends(inode, MIN(size, size_told(inode)));
 		/* Unless a write of ours is the cause, the file has shrunk. */
-		if (!node->writers && rq->sent > node->updated_at)
-			node_expire(node);
-	} else if (size == node->attr.size && will_be_heeded(rq, node)) {
-		node->kernel.may_be_long = false;
+		if (!fs_inode_has_writes(inode) &&
+		    rq->op.sent > inode->updated_at)
+			fs_inode_expire(inode);
+	} else if (size == inode->attr.size && will_be_heeded(rq, kernel)) {
+		kernel->may_be_long = false;
 	}
 }
 
-bool kernel_size_in_doubt(const struct node *node)
+bool kernel_size_in_doubt(const struct fs_inode *inode)
 {
-	return node->kernel.may_be_short || node->kernel.may_be_long;
+	return kernel_of(inode)->may_be_short || kernel_of(inode)->may_be_long;
 }
 
-static void stat_for_caller(struct request *rq)
+static void stat_for_caller(struct fs_op *op)
 {
-	request_done(
-		rq, caller_refresh_file(rq->pid, rq->mount->device, rq->inode));
+	fs_op_done(op, caller_refresh_file(request_of(op)->pid,
+					   mount_of(op)->device,
+					   op->inode->number));
 }
 
-static void tell_size(struct request *rq, int possible)
+static void tell_size(struct fs_op *op, int possible)
 {
-	if (possible <= 0 || rq->abandoned || !kernel_size_in_doubt(rq->node) ||
-	    rq->size_tries++ == MAX_SIZE_TRIES) {
-		request_resume(rq, 0);
-		return;
-	}
-	rq->inode = inode_number(rq->mount, &rq->node->attr);
-	notifier_run(rq, NOTIFY_AT_ONCE, stat_for_caller, tell_size);
+	if (possible <= 0 || op->abandoned ||
+	    !kernel_size_in_doubt(op->inode) ||
+	    request_of(op)->size_tries++ == MAX_SIZE_TRIES)
+		fs_op_resume(op, 0);
+	else
+		notifier_run(op, NOTIFY_AT_ONCE, stat_for_caller, tell_size);
 }
 
-void need_size_told(struct request *rq, step_fn next)
+void need_size_told(struct fs_op *op, fs_step_fn next)
 {
-	rq->resume = next;
-	tell_size(rq, rq->pid != 0);
+	fs_op_push(op, next);
+	tell_size(op, request_of(op)->pid != 0);
 }

@@ -12,12 +12,10 @@
 #ifndef TOOLS_MOUNT_KERNEL_INODE_H
 #define TOOLS_MOUNT_KERNEL_INODE_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <sys/types.h>
-#include <urcu/list.h>
+#include "rpc/fs/file.h"
+#include "tools/mount/mount.h"
 
-struct name;
+#define SIZE_NEVER_IN_DOUBT UINT64_MAX
 
 /* The latest write(2), as far as rollback.h needs it. */
 struct direct_write {
@@ -27,23 +25,36 @@ struct direct_write {
 	bool failed;
 };
 
+/* Whether a directory's mode tells who may search it. */
+enum acl_state {
+	ACL_UNKNOWN,
+	ACL_ABSENT,
+	ACL_PRESENT,
+	ACL_UNTOLD, /* the server cannot say */
+};
+
+/* Under the inode's lock, but for what is atomic or the names' lock's. */
 struct kernel_inode {
+	_Atomic uint64_t lookups; /* its references; kernel-refs.h */
 	uint64_t attr_until; /* it may trust its attributes until then */
 	uint64_t disturbed_at; /* it may ignore answers to older requests */
-	uint32_t generation; /* the node's, when its pages or names were true */
+	uint32_t generation; /* the inode's, when its contents were true */
 	bool outdated; /* they are known to be false, not only in doubt */
 	struct cds_list_head queue; /* requests behind a refresh or a recall */
 
-	/* Its own names; kernel-names.h */
+	/* Its own names, under the names' lock; kernel-names.h */
 	uint64_t lent_until; /* the latest of their time-outs */
-	const struct name *lent_as; /* NULL unless it was only this one */
+	const struct fs_name *lent_as; /* NULL unless it was only this one */
 
 	/* Regular files; kernel-attr.h and kernel-pages.h */
 	bool has_pages;
 	bool refreshing;
-	bool may_be_short; /* its size, against the node's */
+	bool may_be_short; /* its size, against the inode's */
 	bool may_be_long;
 	uint64_t safe_size; /* up to where its pages are not padding */
+	uint64_t watch_after; /* watch.h */
+	struct cds_list_head reads; /* in flight; transfers.h */
+	struct cds_list_head writes;
 	struct direct_write direct_write;
 	uint32_t drops; /* under way */
 	/* Since the last WRITE was answered; refill.h */
@@ -54,8 +65,58 @@ struct kernel_inode {
 
 	/* Directories; kernel-names.h */
 	uint32_t recalls; /* under way */
+	enum acl_state acl;
+	uint32_t acl_generation; /* the inode's, when that was found */
+	bool refuses; /* someone, since its mode or owner last changed */
 	bool probing; /* walks.h */
-	struct cds_list_head lent; /* names that it holds with a time-out */
+	struct cds_list_head lent; /* with a time-out; the names' lock */
 };
+
+struct kernel_file {
+	/* The least that the kernel may have had since appends were right. */
+	uint64_t least_size;
+};
+
+static inline struct kernel_inode *kernel_of(const struct fs_inode *inode)
+{
+	return (struct kernel_inode *)inode->upper;
+}
+
+static inline struct kernel_file *kernel_file_of(const struct fs_file *file)
+{
+	return (struct kernel_file *)file->upper;
+}
+
+static inline struct fs_inode *inode_of(const struct mount *mount,
+					fuse_ino_t id)
+{
+	return id == FUSE_ROOT_ID ? mount->cache->root : handle_pointer(id);
+}
+
+static inline fuse_ino_t node_id(const struct fs_inode *inode)
+{
+	return inode == inode->cache->root ? FUSE_ROOT_ID : (uintptr_t)inode;
+}
+
+/*
+ * Has the kernel drop its attributes and, unless the offset is negative, these
+ * pages, which can block. A length of 0 is all the rest. It fails only if there
+ * is nothing to drop.
+ */
+static inline void kernel_drop(const struct fs_inode *inode, off_t offset,
+			       off_t length)
+{
+	fuse_lowlevel_notify_inval_inode(mount_of(inode)->session,
+					 node_id(inode), offset, length);
+}
+
+/* The kernel opens these by itself, so a LOOKUP is our only say in it. */
+static inline bool kernel_opens_unasked(const struct fs_inode *inode)
+{
+	uint32_t mode = inode->attr.mode;
+
+	return S_ISFIFO(mode) || (mount_of(inode)->settings->devices &&
+				  (S_ISCHR(mode) || S_ISBLK(mode)));
+}
 
 #endif

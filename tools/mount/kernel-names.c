@@ -8,9 +8,11 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "rpc/fs/attr-cache.h"
+#include "rpc/fs/names.h"
+#include "rpc/fs/revalidate.h"
 #include "tools/common/clock.h"
 #include "tools/mount/busy.h"
-#include "tools/mount/need.h"
 #include "tools/mount/notifier.h"
 
 #define RECALL_PATIENCE_NS (5 * NS_PER_SEC)
@@ -19,154 +21,205 @@
 
 struct notice {
 	struct cds_list_head link;
-	struct node *dir;
+	struct fs_inode *dir;
 	bool open;
 	char names[]; /* "/name/", as busy_through() takes it */
 };
 
 /* Lending */
 
-static bool mode_lets_all_search(const struct node *dir)
+static bool mode_lets_all_search(const struct fs_inode *dir)
 {
-	const struct settings *settings = dir->mount->settings;
+	const struct settings *settings = mount_of(dir)->settings;
+	const struct fs_settings *caching = &dir->cache->settings;
 
-	return settings->cache_names && settings->dir_time.min_ns &&
+	return caching->cache_names && caching->dirs.min_ns &&
 	       (settings->one_user || settings->kernel_checks_modes ||
-		node_is_public(dir)) &&
-	       !dir->refuses;
+		fs_inode_is_public(dir)) &&
+	       !kernel_of(dir)->refuses;
 }
 
-static bool acl_may_forbid(const struct node *dir)
+static enum acl_state acl_of(const struct fs_inode *dir)
 {
-	return !dir->mount->settings->one_user &&
-	       (dir->acl == ACL_UNKNOWN || dir->acl == ACL_PRESENT);
+	const struct kernel_inode *kernel = kernel_of(dir);
+
+	if (kernel->acl != ACL_UNTOLD &&
+	    kernel->acl_generation != dir->generation)
+		return ACL_UNKNOWN;
+	return kernel->acl;
 }
 
-bool kernel_names_can_be_lent(const struct node *dir)
+static bool acl_may_forbid(const struct fs_inode *dir)
+{
+	return !mount_of(dir)->settings->one_user &&
+	       (acl_of(dir) == ACL_UNKNOWN || acl_of(dir) == ACL_PRESENT);
+}
+
+bool kernel_names_can_be_lent(const struct fs_inode *dir)
 {
 	return mode_lets_all_search(dir) && !acl_may_forbid(dir);
 }
 
-static void got_acl(struct request *rq, int status)
+static void got_acl(struct fs_op *op, int status)
 {
-	struct node *dir = rq->subject;
+	struct fs_inode *dir = op->inode;
+	struct kernel_inode *kernel = kernel_of(dir);
 
-	if (status == -EOPNOTSUPP)
-		dir->acl = ACL_UNTOLD;
-	else if (status != -ECANCELED && dir->generation == rq->acl_generation)
-		dir->acl = status ? ACL_PRESENT : ACL_ABSENT;
-	if (dir->acl == ACL_PRESENT)
+	if (status == -EOPNOTSUPP) {
+		kernel->acl = ACL_UNTOLD;
+	} else if (status != -ECANCELED &&
+		   dir->generation == request_of(op)->acl_generation) {
+		kernel->acl = status ? ACL_PRESENT : ACL_ABSENT;
+		kernel->acl_generation = dir->generation;
+	}
+	if (acl_of(dir) == ACL_PRESENT)
 		kernel_names_recall(dir);
 	/* A soft mount's caller must not wait for a second time-out. */
-	request_resume(rq, status == -ETIMEDOUT || status == -EIO ? status : 0);
+	fs_op_resume(op, status == -ETIMEDOUT || status == -EIO ? status : 0);
 }
 
-static void ask_for_acl(struct request *rq, int status)
+static void ask_for_acl(struct fs_op *op, int status)
 {
-	struct node *dir = rq->subject;
+	const struct fs_inode *dir = op->inode;
 
-	rq->resume = rq->after_acl;
 	if (status || !mode_lets_all_search(dir) || !acl_may_forbid(dir) ||
-	    dir->acl == ACL_PRESENT) {
-		request_resume(rq, status);
+	    acl_of(dir) == ACL_PRESENT) {
+		fs_op_resume(op, status);
 		return;
 	}
-	rq->acl_generation = dir->generation;
-	request_sent(rq, rdmanfs_has_acl(rq->mount->fs, &dir->fh,
-					 request_call(rq, got_acl)));
+	request_of(op)->acl_generation = dir->generation;
+	fs_op_sent(op, rdmanfs_has_acl(op->cache->fs, fs_handle(dir),
+				       fs_op_call(op, got_acl)));
 }
 
-void need_searchers(struct request *rq, struct node *dir, step_fn next)
+void need_searchers(struct fs_op *op, fs_step_fn next)
 {
-	rq->after_acl = next;
-	rq->subject = dir;
-	if (mode_lets_all_search(dir) && acl_may_forbid(dir))
-		need_attr(rq, dir, ask_for_acl);
+	fs_op_push(op, next);
+	if (mode_lets_all_search(op->inode) && acl_may_forbid(op->inode))
+		fs_need_attr(op, op->inode, ask_for_acl);
 	else
-		ask_for_acl(rq, 0);
+		fs_op_resume(op, 0);
 }
 
-bool kernel_name_is_lent(const struct name *name)
+static bool is_lent_locked(const struct fs_name *name)
 {
-	return name->lent.next != &name->lent;
+	return name->upper.next != &name->upper;
 }
 
-static void mark_lent(struct name *name)
+static void mark_lent_locked(struct fs_name *name)
 {
-	struct kernel_inode *kernel = &name->dir->kernel;
+	struct kernel_inode *kernel = kernel_of(name->dir);
 
 	if (cds_list_empty(&kernel->lent))
 		kernel->generation = name->dir->generation;
-	if (!kernel_name_is_lent(name))
-		cds_list_add_tail(&name->lent, &kernel->lent);
+	if (!is_lent_locked(name))
+		cds_list_add_tail(&name->upper, &kernel->lent);
 }
 
-static bool is_on_loan(const struct node *node, uint64_t time)
+static bool is_on_loan_locked(const struct kernel_inode *kernel, uint64_t time)
 {
-	return node->kernel.lent_until &&
-	       time < node->kernel.lent_until + LONGEST_WALK_NS;
+	return kernel->lent_until &&
+	       time < kernel->lent_until + LONGEST_WALK_NS;
 }
 
-bool kernel_may_have_walked_unasked(const struct request *rq)
+bool kernel_may_have_walked_unasked(const struct request *rq, char **text,
+				    struct fs_inode **dir)
 {
-	return is_on_loan(rq->node, rq->started);
+	const struct kernel_inode *kernel = kernel_of(rq->op.inode);
+	bool on_loan;
+
+	fs_names_lock(rq->op.cache);
+	on_loan = is_on_loan_locked(kernel, rq->started);
+	*text = on_loan && kernel->lent_as ? strdup(kernel->lent_as->text) :
+					     NULL;
+	if (*text)
+		*dir = fs_inode_get(kernel->lent_as->dir);
+	fs_names_unlock(rq->op.cache);
+	return on_loan;
 }
 
-static void note_loan(const struct name *name, uint64_t now)
+static void note_loan_locked(struct fs_name *name, uint64_t now)
 {
-	struct kernel_inode *kernel = &name->node->kernel;
-	bool only = !is_on_loan(name->node, now) || kernel->lent_as == name;
+	struct kernel_inode *kernel = kernel_of(name->inode);
+	bool only = !is_on_loan_locked(kernel, now) || kernel->lent_as == name;
 
+	mark_lent_locked(name);
 	kernel->lent_as = only ? name : NULL;
 	kernel->lent_until = MAX(kernel->lent_until, name->dir->valid_until);
 }
 
-double kernel_name_lend(struct name *name)
+double kernel_name_lend(struct fs_inode *dir, const char *text,
+			struct fs_inode *inode)
 {
-	const struct node *dir = name->dir;
 	uint64_t now = now_ns();
+	struct fs_name *name;
+	bool trusted;
 
-	if (now >= dir->valid_until || !name_is_trusted(dir->mount, name) ||
-	    !kernel_names_can_be_lent(dir) || node_opens_unasked(name->node))
+	if (now >= dir->valid_until || !kernel_names_can_be_lent(dir) ||
+	    kernel_opens_unasked(inode))
 		return 0;
-	mark_lent(name);
-	if (name->node)
-		note_loan(name, now);
-	return (double)(dir->valid_until - now) / NS_PER_SEC;
+	fs_names_lock(dir->cache);
+	name = fs_name_find_locked(dir, text);
+	trusted =
+		name && name->inode == inode && fs_name_is_trusted_locked(name);
+	if (trusted)
+		note_loan_locked(name, now);
+	fs_names_unlock(dir->cache);
+	return trusted ? (double)(dir->valid_until - now) / NS_PER_SEC : 0;
 }
 
-void kernel_name_moved(struct name *to, bool was_only_loan)
+void kernel_name_moved(struct fs_inode *dir, const char *name,
+		       struct fs_inode *to_dir, const char *to_name)
 {
-	if (!to)
-		return;
-	if (was_only_loan && to->node)
-		to->node->kernel.lent_as = to;
-	mark_lent(to);
-	if (!name_is_trusted(to->dir->mount, to) ||
-	    !kernel_names_can_be_lent(to->dir))
-		kernel_names_recall(to->dir);
+	const struct fs_name *from;
+	struct fs_name *to;
+	bool recall = false;
+
+	fs_names_lock(dir->cache);
+	from = fs_name_find_locked(dir, name);
+	to = fs_name_find_locked(to_dir, to_name);
+	/* A recall that is under way will miss the name once it has moved. */
+	if (from && to && (is_lent_locked(from) || kernel_of(dir)->recalls)) {
+		if (to->inode && kernel_of(to->inode)->lent_as == from)
+			kernel_of(to->inode)->lent_as = to;
+		mark_lent_locked(to);
+		recall = !fs_name_is_trusted_locked(to) ||
+			 !kernel_names_can_be_lent(to_dir);
+	}
+	fs_names_unlock(dir->cache);
+	if (recall)
+		kernel_names_recall(to_dir);
+}
+
+void kernel_name_leaves_inode(const struct fs_name *name)
+{
+	struct kernel_inode *kernel = kernel_of(name->inode);
+
+	if (kernel->lent_as == name)
+		kernel->lent_as = NULL;
 }
 
 /* Taking back */
 
-static void add_notice(struct request *job, const struct name *name)
+static void add_notice_locked(struct request *job, const struct fs_name *name)
 {
 	size_t size = strlen(name->text) + sizeof("//");
 	struct notice *notice = malloc(sizeof(*notice) + size);
 
 	if (!notice)
 		return;
-	notice->dir = node_get(name->dir);
-	notice->open = name->node && name->node->opens;
+	notice->dir = fs_inode_get(name->dir);
+	notice->open = name->inode && name->inode->opens;
 	(void)snprintf(notice->names, size, "/%s/", name->text);
 	cds_list_add_tail(&notice->link, &job->recall.names);
-	job->mount->nr_evictions += job->recall.evicting;
+	mount_of(&job->op)->nr_evictions += job->recall.evicting;
 }
 
 /* An expired name stays in the kernel's memory, but harms nobody by going. */
-static void give_notices(struct request *job)
+static void give_notices(struct fs_op *op)
 {
-	struct mount *mount = job->mount;
+	struct request *job = request_of(op);
+	struct mount *mount = mount_of(op);
 	bool drop = job->recall.evicting || !mount->can_expire_names;
 	char *busy = drop ? busy_paths(mount->device,
 				       BUSY_MOUNTS | BUSY_CURRENT_DIRS) :
@@ -178,125 +231,148 @@ static void give_notices(struct request *job)
 
 		if (!keep || mount->can_expire_names)
 			fuse_lowlevel_notify_expire_entry(
-				mount->session, node_id(mount, notice->dir),
+				mount->session, node_id(notice->dir),
 				notice->names + 1, strlen(notice->names) - 2,
 				keep ? FUSE_LL_EXPIRE_ONLY : 0);
 	}
 	free(busy);
-	request_done(job, 0);
+	fs_op_done(op, 0);
 }
 
-static void go_on(struct request *rq)
+static void notices_given(struct fs_op *op, int status)
 {
-	request_resume(rq, 0);
-}
-
-static void notices_given(struct request *job, int status)
-{
+	struct request *job = request_of(op);
 	struct notice *notice, *next;
 
 	(void)status;
 	cds_list_for_each_entry_safe(notice, next, &job->recall.names, link) {
-		job->mount->nr_evictions -= job->recall.evicting;
-		node_put(job->mount, notice->dir);
+		mount_of(op)->nr_evictions -= job->recall.evicting;
+		fs_inode_put(notice->dir);
 		free(notice);
 	}
-	if (job->node && !--job->node->kernel.recalls)
-		requests_release(&job->node->kernel.queue, go_on);
-	request_destroy(job);
+	if (op->inode && !--kernel_of(op->inode)->recalls)
+		fs_op_wake_all(&kernel_of(op->inode)->queue, fs_op_resume);
+	fs_op_put(op);
 }
 
-static struct request *job_create(struct mount *mount, bool evicting)
+/* To recall the directory's names or, without one, to evict. */
+static struct request *job_create(struct mount *mount, struct fs_inode *dir)
 {
-	struct request *job = request_create_internal(mount);
+	struct request *job = request_create_internal(mount, dir, NULL);
 
 	if (job) {
 		CDS_INIT_LIST_HEAD(&job->recall.names);
-		job->recall.evicting = evicting;
+		job->recall.evicting = !dir;
 	}
 	return job;
 }
 
-void kernel_names_recall(struct node *dir)
+void kernel_names_recall(struct fs_inode *dir)
 {
-	struct name *name, *next;
-	struct request *job;
+	struct kernel_inode *kernel = kernel_of(dir);
+	struct fs_name *name, *next;
+	struct request *job = NULL;
 
-	if (cds_list_empty(&dir->kernel.lent))
-		return;
-	job = job_create(dir->mount, false);
+	fs_names_lock(dir->cache);
+	if (!cds_list_empty(&kernel->lent))
+		job = job_create(mount_of(dir), dir);
+	if (job) {
+		cds_list_for_each_entry_safe(name, next, &kernel->lent, upper) {
+			add_notice_locked(job, name);
+			cds_list_del_init(&name->upper);
+		}
+	}
+	fs_names_unlock(dir->cache);
 	if (!job)
 		return;
-	cds_list_for_each_entry_safe(name, next, &dir->kernel.lent, lent) {
-		add_notice(job, name);
-		cds_list_del_init(&name->lent);
-	}
-	job->node = node_get(dir);
-	dir->kernel.recalls++;
-	notifier_run(job, NOTIFY_IN_TURN, give_notices, notices_given);
+	kernel->recalls++;
+	notifier_run(&job->op, NOTIFY_IN_TURN, give_notices, notices_given);
 }
 
-void need_names_recalled(struct request *rq, struct node *dir, step_fn next)
+static void wait_ended(struct fs_op *op, int status)
 {
-	rq->resume = next;
-	if (!dir->kernel.recalls || rq->abandoned) {
-		request_resume(rq, 0);
+	request_of(op)->parked_until = 0;
+	fs_op_return(op, status);
+}
+
+void need_names_recalled(struct fs_op *op, struct fs_inode *dir,
+			 fs_step_fn next)
+{
+	fs_op_push(op, next);
+	if (!kernel_of(dir)->recalls) {
+		fs_op_resume(op, 0);
 		return;
 	}
-	request_park(rq, &dir->kernel.queue);
-	rq->parked_until = now_ns() + RECALL_PATIENCE_NS;
+	fs_op_push(op, wait_ended);
+	request_of(op)->parked_until = now_ns() + RECALL_PATIENCE_NS;
+	fs_op_park(op, &kernel_of(dir)->queue);
 }
 
-/* The kernel keeps an inode, and so our node, until it is short of memory. */
-void kernel_names_evict(struct mount *mount, struct cds_list_head *names)
+/* The kernel keeps an inode, and so ours, until it is short of memory. */
+void kernel_names_evict(struct fs_cache *cache, struct cds_list_head *names)
 {
-	struct request *job = job_create(mount, true);
-	struct name *name;
+	struct mount *mount = cache->upper;
+	struct request *job = job_create(mount, NULL);
+	struct fs_name *name;
 
 	mount->has_evicted = true;
 	if (!job)
 		return;
 	cds_list_for_each_entry(name, names, lru)
-		if (name->node ? name->node->lookups :
-				 kernel_name_is_lent(name))
-			add_notice(job, name);
-	notifier_run(job, NOTIFY_IN_TURN, give_notices, notices_given);
+		if (name->inode ? kernel_of(name->inode)->lookups > 0 :
+				  is_lent_locked(name))
+			add_notice_locked(job, name);
+	notifier_run(&job->op, NOTIFY_IN_TURN, give_notices, notices_given);
 }
 
 /* Refusing */
 
-static void refused(struct request *rq, int has_mounts)
+static void refused(struct fs_op *op, int has_mounts)
 {
+	struct request *rq = request_of(op);
+
 	free(rq->refusal.path);
-	reply_status(rq, has_mounts ? -ENOMEM : rq->refusal.status);
+	reply_status(op, has_mounts ? -ENOMEM : rq->refusal.status);
 }
 
-static void look_for_mounts(struct request *rq)
+static void look_for_mounts(struct fs_op *op)
 {
-	char *busy = busy_paths(rq->mount->device, BUSY_MOUNTS);
-	bool has_mounts = busy_through(busy, rq->refusal.path);
+	char *busy = busy_paths(mount_of(op)->device, BUSY_MOUNTS);
+	bool has_mounts = busy_through(busy, request_of(op)->refusal.path);
 
 	free(busy);
-	request_done(rq, has_mounts);
+	fs_op_done(op, has_mounts);
+}
+
+static bool kernel_may_have_name(struct fs_inode *dir, const char *text)
+{
+	const struct fs_name *name;
+	bool has;
+
+	fs_names_lock(dir->cache);
+	name = fs_name_find_locked(dir, text);
+	has = name ? name->inode && kernel_of(name->inode)->lookups :
+		     mount_of(dir)->has_evicted;
+	fs_names_unlock(dir->cache);
+	return has;
 }
 
 /*
  * The kernel drops a name that it has, and unmounts what is below, if its
  * LOOKUP fails for anyone with anything but ENOMEM or EINTR.
  */
-void reply_refusal(struct request *rq, int status)
+void reply_refusal(struct fs_op *op, int status)
 {
-	const struct name *name = name_find(rq->mount, rq->node, rq->name);
+	struct request *rq = request_of(op);
 
-	if (!rq->req || !(name ? name->node && name->node->lookups :
-				 rq->mount->has_evicted)) {
-		reply_status(rq, status);
+	if (!rq->req || !kernel_may_have_name(op->inode, op->name)) {
+		reply_status(op, status);
 		return;
 	}
 	rq->refusal.status = status;
-	rq->refusal.path = names_path(rq->node, rq->name);
+	rq->refusal.path = fs_names_path(op->inode, op->name);
 	if (rq->refusal.path)
-		notifier_run(rq, NOTIFY_AT_ONCE, look_for_mounts, refused);
+		notifier_run(op, NOTIFY_AT_ONCE, look_for_mounts, refused);
 	else
-		reply_status(rq, -ENOMEM);
+		reply_status(op, -ENOMEM);
 }

@@ -11,30 +11,39 @@
 #ifndef TOOLS_MOUNT_KERNEL_NAMES_H
 #define TOOLS_MOUNT_KERNEL_NAMES_H
 
-#include "tools/mount/names.h"
 #include "tools/mount/request.h"
 
-/* Helpers are as in need.h. Finds out whether the directory's can be lent. */
-void need_searchers(struct request *rq, struct node *dir, step_fn next);
-bool kernel_names_can_be_lent(const struct node *dir);
+/* Finds out whether the names in op->inode can be lent. */
+void need_searchers(struct fs_op *op, fs_step_fn next);
+bool kernel_names_can_be_lent(const struct fs_inode *dir);
 
-/* For an answer: the name's time-out in seconds, or 0. */
-double kernel_name_lend(struct name *name);
-bool kernel_name_is_lent(const struct name *name);
-/* After a RENAME of a lent name: the kernel moves the time-out too. */
-void kernel_name_moved(struct name *to, bool was_only_loan);
-/* Whether the caller may have reached rq->node by a name that was lent. */
-bool kernel_may_have_walked_unasked(const struct request *rq);
+/* For an answer that it leads to this inode: its time-out in seconds, or 0. */
+double kernel_name_lend(struct fs_inode *dir, const char *text,
+			struct fs_inode *inode);
+/*
+ * Whether the caller may have reached its inode by a name that was lent. If
+ * only by one, gives a copy of that and a reference to its directory.
+ */
+bool kernel_may_have_walked_unasked(const struct request *rq, char **text,
+				    struct fs_inode **dir);
 
 /* Has the kernel look up all of the directory's names again. */
-void kernel_names_recall(struct node *dir);
+void kernel_names_recall(struct fs_inode *dir);
 /* Waits until it will. The wait is bounded, since the caller may hold it up. */
-void need_names_recalled(struct request *rq, struct node *dir, step_fn next);
+void need_names_recalled(struct fs_op *op, struct fs_inode *dir,
+			 fs_step_fn next);
 
-/* Has the kernel let go of these names, which are leaving our cache. */
-void kernel_names_evict(struct mount *mount, struct cds_list_head *names);
+/* For the observer */
 
-/* Answers a LOOKUP that failed for a reason which is not the name's. */
-void reply_refusal(struct request *rq, int status);
+/* The kernel moves a name's time-out with it. */
+void kernel_name_moved(struct fs_inode *dir, const char *name,
+		       struct fs_inode *to_dir, const char *to_name);
+void kernel_name_leaves_inode(const struct fs_name *name);
+/* Has the kernel let go of these names too. */
+void kernel_names_evict(struct fs_cache *cache, struct cds_list_head *names);
+
+/* The last step of a LOOKUP that failed for a reason which is not the name's.
+ */
+void reply_refusal(struct fs_op *op, int status);
 
 #endif

@@ -4,247 +4,237 @@
 #include <errno.h>
 #include <sys/param.h>
 
-#include "tools/mount/file.h"
+#include "rpc/fs/attr-cache.h"
 #include "tools/mount/kernel-attr.h"
 #include "tools/mount/notifier.h"
 #include "tools/mount/transfers.h"
 
-/* A length of 0 is all the rest. It fails only if there is nothing to drop. */
-static void drop(const struct request *rq, uint64_t offset, uint64_t length)
+static void drop_begins(struct fs_inode *inode)
 {
-	fuse_lowlevel_notify_inval_inode(rq->mount->session,
-					 node_id(rq->mount, rq->node),
-					 (off_t)offset, (off_t)length);
+	kernel_of(inode)->drops++;
+	kernel_of(inode)->dropped = true;
 }
 
-static void drop_begins(struct node *node)
+static void drop_ended(struct fs_inode *inode)
 {
-	node->kernel.drops++;
-	node->kernel.dropped = true;
-}
-
-static void drop_ended(struct node *node)
-{
-	node->kernel.drops--;
-	kernel_attr_disturbed(node);
+	kernel_of(inode)->drops--;
+	kernel_attr_disturbed(inode);
 }
 
 /* Refreshing */
 
-static void review(struct request *rq);
+static void review(struct fs_op *op, int status);
 
-static void refreshed(struct request *job, int status)
+static void refreshed(struct fs_op *op, int status)
 {
-	struct node *node = job->node;
+	struct kernel_inode *kernel = kernel_of(op->inode);
+	uint64_t end = request_of(op)->refresh.end;
 
-	if (status && job->refresh.end)
-		node->kernel.may_be_short = true;
-	else if (job->refresh.end > node->attr.size)
-		kernel_size_lost(node);
-	drop_ended(node);
-	node->kernel.refreshing = false;
-	requests_release(&node->kernel.queue, review);
-	request_destroy(job);
+	if (status && end)
+		kernel->may_be_short = true;
+	else if (end > op->inode->attr.size)
+		kernel_size_lost(op->inode);
+	drop_ended(op->inode);
+	kernel->refreshing = false;
+	fs_op_wake_all(&kernel->queue, review);
+	reply_status(op, 0);
 }
 
-/* A byte that is stored past its end is all that makes the kernel's file grow.
- */
-static void store_last_byte(struct request *job)
+/* Only a byte that is stored past its end makes the kernel's file grow. */
+static void store_last_byte(struct fs_op *op)
 {
+	struct request *job = request_of(op);
 	struct fuse_bufvec byte = FUSE_BUFVEC_INIT(1);
-	uint64_t offset = job->refresh.end - 1;
+	off_t offset = (off_t)(job->refresh.end - 1);
 	int rc;
 
 	byte.buf[0].mem = &job->refresh.last_byte;
-	rc = fuse_lowlevel_notify_store(job->mount->session,
-					node_id(job->mount, job->node),
-					(off_t)offset, &byte, 0);
-	drop(job, offset, 1);
-	request_done(job, rc);
+	rc = fuse_lowlevel_notify_store(mount_of(op)->session,
+					node_id(op->inode), offset, &byte, 0);
+	kernel_drop(op->inode, offset, 1);
+	fs_op_done(op, rc);
 }
 
-static void got_last_byte(struct request *job, int count)
+static void got_last_byte(struct fs_op *op, int count)
 {
 	if (count == 1)
-		notifier_run(job, NOTIFY_AT_ONCE, store_last_byte, refreshed);
+		notifier_run(op, NOTIFY_AT_ONCE, store_last_byte, refreshed);
 	else
-		refreshed(job, -EIO);
+		refreshed(op, -EIO);
 }
 
-static void give_size(struct request *job, int status)
+static void drop_failed(struct fs_op *job, int status)
 {
-	struct node *node = job->node;
+	struct kernel_inode *kernel = kernel_of(job->inode);
+	struct request *rq;
+
+	kernel->has_pages = true;
+	fs_inode_outdate(job->inode);
+	cds_list_for_each_entry(rq, &kernel->queue, op.work.link)
+		rq->refresh_error = rq->refreshed ? status : 0;
+	refreshed(job, status);
+}
+
+static void give_size(struct fs_op *op, int status)
+{
+	struct kernel_inode *kernel = kernel_of(op->inode);
+	struct request *job = request_of(op);
 
 	if (status) {
-		struct request *rq;
-
-		node->kernel.has_pages = true;
-		node_outdate(node);
-		cds_list_for_each_entry(rq, &node->kernel.queue, queue)
-			rq->refresh_error = rq->refreshed ? status : 0;
-	} else {
-		node->kernel.safe_size =
-			MAX(node->kernel.safe_size, job->refresh.size);
+		drop_failed(op, status);
+		return;
 	}
-	if (status || !job->refresh.end) {
-		refreshed(job, status);
+	kernel->safe_size = MAX(kernel->safe_size, job->refresh.size);
+	if (!job->refresh.end) {
+		refreshed(op, 0);
 		return;
 	}
 	/* Opens wait for us, so with no reader nobody can see a wrong byte. */
-	job->file = node_file_for(node, FILE_READS);
-	if (!job->file) {
-		got_last_byte(job, 1);
-		return;
-	}
-	file_get(job->file);
-	request_sent(job,
-		     rdmanfs_read(job->file->handle, &job->refresh.last_byte, 1,
-				  job->refresh.end - 1, NULL,
-				  request_file_call(job, got_last_byte)));
+	op->file = fs_file_get(fs_file_for(op->inode, FS_READS));
+	if (op->file)
+		fs_op_sent(op,
+			   rdmanfs_read(op->file->handle,
+					&job->refresh.last_byte, 1,
+					job->refresh.end - 1, NULL,
+					fs_op_file_call(op, got_last_byte)));
+	else
+		got_last_byte(op, 1);
 }
 
-static void drop_all(struct request *job)
+static void drop_all(struct fs_op *op)
 {
-	drop(job, 0, 0);
-	request_done(job, 0);
+	kernel_drop(op->inode, 0, 0);
+	fs_op_done(op, 0);
 }
 
-static bool pages_in_doubt(const struct node *node)
+static bool pages_in_doubt(const struct fs_inode *inode)
 {
-	return node->kernel.has_pages &&
-	       node->kernel.generation != node->generation;
+	const struct kernel_inode *kernel = kernel_of(inode);
+
+	return kernel->has_pages && kernel->generation != inode->generation;
 }
 
-static void mark_true(struct node *node)
+static void mark_true(struct fs_inode *inode)
 {
-	node->kernel.generation = node->generation;
-	node->kernel.outdated = false;
+	kernel_of(inode)->generation = inode->generation;
+	kernel_of(inode)->outdated = false;
 }
 
 /* "end" is the size to give the kernel, or 0. */
-static void refresh(struct request *job, struct node *node, uint64_t end)
+static int start_refresh(struct fs_inode *inode, uint64_t end)
 {
-	struct kernel_inode *kernel = &node->kernel;
-	bool must_drop = pages_in_doubt(node);
+	struct request *job =
+		request_create_internal(mount_of(inode), inode, NULL);
+	struct kernel_inode *kernel = kernel_of(inode);
+	bool must_drop = pages_in_doubt(inode);
 
-	job->node = node_get(node);
-	job->refresh.size = node->attr.size;
+	if (!job)
+		return -ENOMEM;
+	job->refresh.size = inode->attr.size;
 	job->refresh.end = end;
 	kernel->refreshing = true;
-	if (end && end == node->attr.size)
+	if (end && end == inode->attr.size)
 		kernel->may_be_short = false;
-	mark_true(node);
-	drop_begins(node);
+	mark_true(inode);
+	drop_begins(inode);
 	if (must_drop) {
 		kernel->has_pages = false;
-		notifier_run(job, NOTIFY_AT_ONCE, drop_all, give_size);
+		notifier_run(&job->op, NOTIFY_AT_ONCE, drop_all, give_size);
 	} else {
-		give_size(job, 0);
+		fs_op_schedule(&job->op, give_size, 0);
 	}
+	return 0;
 }
 
-static uint64_t size_to_give(struct node *node, uint64_t locked_end)
+static uint64_t size_to_give(const struct fs_inode *inode, uint64_t locked_end)
 {
-	uint64_t size = MIN(node->attr.size, INT64_MAX);
+	uint64_t size = MIN(inode->attr.size, INT64_MAX);
 
-	if (!node->kernel.may_be_short || !node->lookups)
+	if (!kernel_of(inode)->may_be_short || !kernel_of(inode)->lookups)
 		return 0;
-	return node_file_for(node, FILE_WRITES) ? MIN(size, locked_end) : size;
+	return fs_file_for(inode, FS_WRITES) ? MIN(size, locked_end) : size;
 }
 
-static void review(struct request *rq)
+static void review(struct fs_op *op, int status)
 {
-	struct node *node = rq->subject;
-	struct request *job;
-	uint64_t end;
+	struct request *rq = request_of(op);
+	struct fs_inode *inode = op->subject;
+	uint64_t end = size_to_give(inode, rq->locked_end);
 
 	/* One refresh that began after we came is enough, whatever followed. */
-	if (rq->refreshed) {
-		request_resume(rq, rq->refresh_error);
-		return;
+	if (rq->refreshed || op->abandoned) {
+		fs_op_resume(op, rq->refresh_error);
+	} else if (kernel_of(inode)->refreshing) {
+		fs_op_park(op, &kernel_of(inode)->queue);
+	} else if (!end && !pages_in_doubt(inode)) {
+		mark_true(inode);
+		fs_op_resume(op, status);
+	} else if (start_refresh(inode, end)) {
+		fs_op_resume(op, -ENOMEM);
+	} else {
+		rq->refreshed = true;
+		fs_op_park(op, &kernel_of(inode)->queue);
 	}
-	if (node->kernel.refreshing) {
-		request_park(rq, &node->kernel.queue);
-		return;
-	}
-	end = size_to_give(node, rq->locked_end);
-	if (!end && !pages_in_doubt(node)) {
-		mark_true(node);
-		request_resume(rq, 0);
-		return;
-	}
-	job = rq->abandoned ? NULL : request_create_internal(rq->mount);
-	if (!job) {
-		request_resume(rq, -ENOMEM);
-		return;
-	}
-	rq->refreshed = true;
-	request_park(rq, &node->kernel.queue);
-	refresh(job, node, end);
 }
 
-void need_true_pages(struct request *rq, struct node *node, uint64_t locked_end,
-		     step_fn next)
+void need_true_pages(struct fs_op *op, struct fs_inode *inode,
+		     uint64_t locked_end, fs_step_fn next)
 {
-	rq->resume = next;
-	rq->subject = node;
+	struct request *rq = request_of(op);
+
+	fs_op_push(op, next);
+	op->subject = inode;
 	rq->locked_end = locked_end;
 	rq->refreshed = false;
 	rq->refresh_error = 0;
-	review(rq);
+	review(op, 0);
 }
 
-bool kernel_pages_lag(const struct node *node)
+bool kernel_pages_lag(const struct fs_inode *inode)
 {
-	const struct kernel_inode *kernel = &node->kernel;
+	const struct kernel_inode *kernel = kernel_of(inode);
 
-	if (!node->opens || node->mount->settings->reads_check)
+	if (!inode->opens || mount_of(inode)->reads_check)
 		return false;
 	return kernel->refreshing || (kernel->outdated && kernel->has_pages);
 }
 
-void kernel_pages_catch_up(struct node *node)
+void kernel_pages_catch_up(struct fs_inode *inode)
 {
-	struct request *job;
-
-	if (node->kernel.refreshing || !kernel_pages_lag(node))
-		return;
-	job = request_create_internal(node->mount);
-	if (job)
-		refresh(job, node, 0);
+	if (!kernel_of(inode)->refreshing && kernel_pages_lag(inode))
+		start_refresh(inode, 0);
 }
 
 /* Mappings */
 
 /* Pages that others had begun to write back may still be in the queue. */
-static void write_back(struct request *rq)
+static void write_back(struct fs_op *op)
 {
-	drop(rq, 0, 0);
-	notifier_await_workers(rq->mount->notifier,
-			       node_id(rq->mount, rq->node));
-	request_done(rq, 0);
+	kernel_drop(op->inode, 0, 0);
+	notifier_await_workers(mount_of(op)->notifier, node_id(op->inode));
+	fs_op_done(op, 0);
 }
 
-static void written_back(struct request *rq, int status)
+static void written_back(struct fs_op *op, int status)
 {
-	drop_ended(rq->node);
+	drop_ended(op->inode);
 	if (status)
-		request_resume(rq, status);
+		fs_op_resume(op, status);
 	else
-		need_mapped_writes_done(rq, rq->resume);
+		need_mapped_writes_done(op, fs_op_return);
 }
 
-void need_mappings_written(struct request *rq, step_fn next)
+void need_mappings_written(struct fs_op *op, fs_step_fn next)
 {
-	struct node *node = rq->node;
+	const struct kernel_inode *kernel = kernel_of(op->inode);
 
-	rq->resume = next;
-	if (!(node->kernel.has_pages || node->kernel.refreshing) ||
-	    !node_file_for(node, FILE_READS | FILE_WRITES)) {
-		request_resume(rq, 0);
+	fs_op_push(op, next);
+	if (!(kernel->has_pages || kernel->refreshing) ||
+	    !fs_file_for(op->inode, FS_READS | FS_WRITES)) {
+		fs_op_resume(op, 0);
 		return;
 	}
-	drop_begins(node);
-	notifier_run(rq, rq->req ? NOTIFY_AT_ONCE : NOTIFY_IN_TURN, write_back,
-		     written_back);
+	drop_begins(op->inode);
+	notifier_run(op, request_of(op)->req ? NOTIFY_AT_ONCE : NOTIFY_IN_TURN,
+		     write_back, written_back);
 }

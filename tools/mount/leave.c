@@ -3,8 +3,8 @@
 
 #include <errno.h>
 
+#include "rpc/fs/setup.h"
 #include "tools/common/clock.h"
-#include "tools/mount/file.h"
 #include "tools/mount/guard.h"
 #include "tools/mount/kernel-pages.h"
 #include "tools/mount/log.h"
@@ -16,16 +16,6 @@
 #define GRACE_NS (1 * NS_PER_SEC)
 #define GRACE_WITH_DATA_NS (5 * NS_PER_SEC)
 #define DRAIN_STEP_MS 20
-
-static void release_files(struct mount *mount)
-{
-	struct open_file *file, *next;
-
-	mount_lock(mount);
-	cds_list_for_each_entry_safe(file, next, &mount->files, in_mount)
-		file_release(file);
-	mount_unlock(mount);
-}
 
 static uint64_t bytes_received(const struct mount *mount)
 {
@@ -44,8 +34,9 @@ static uint64_t grace_ns(const struct mount *mount)
 {
 	struct rdmanfs_info info = { .size = sizeof(info) };
 
-	rdmanfs_info(mount->fs, &info);
-	if (info.uncommitted_bytes || mount->nr_writes || mount->nr_silly_names)
+	rdmanfs_info(mount->cache->fs, &info);
+	if (info.uncommitted_bytes || mount->cache->nr_writes ||
+	    mount->cache->nr_silly_names)
 		return GRACE_WITH_DATA_NS;
 	return GRACE_NS;
 }
@@ -65,44 +56,35 @@ static bool has_lasted(const struct mount *mount, struct silence *silence,
 	return now_ns() - silence->since > grace;
 }
 
-static void mapping_written(struct request *rq, int status)
+static void mapping_written(struct fs_op *op, int status)
 {
 	if (status)
-		log_lost_writes(rq->mount, rq->node, status);
-	rq->mount->nr_write_backs--;
-	request_destroy(rq);
+		log_lost_writes(op->inode, status);
+	mount_of(op)->nr_write_backs--;
+	fs_op_put(op);
 }
 
-static void start_write_backs(struct mount *mount)
+static void write_mapping(struct fs_op *op, int status)
 {
-	struct open_file *file;
+	(void)status;
+	need_mappings_written(op, mapping_written);
+}
 
-	mount_lock(mount);
-	cds_list_for_each_entry(file, &mount->files, in_mount) {
-		struct request *rq;
+static bool start_write_back(struct fs_file *file)
+{
+	struct mount *mount = mount_of(file->inode);
+	struct request *job;
 
-		if (!file_allows(file, FILE_READS | FILE_WRITES))
-			continue;
-		rq = request_create_internal(mount);
-		if (!rq) {
-			log_lost_writes(mount, file->node, -ENOMEM);
-			continue;
-		}
-		rq->node = node_get(file->node);
+	if (!fs_file_allows(file, FS_READS | FS_WRITES))
+		return true;
+	job = request_create_internal(mount, file->inode, NULL);
+	if (job) {
 		mount->nr_write_backs++;
-		need_mappings_written(rq, mapping_written);
+		fs_op_schedule(&job->op, write_mapping, 0);
+	} else {
+		log_lost_writes(file->inode, -ENOMEM);
 	}
-	mount_unlock(mount);
-}
-
-static size_t write_backs_left(struct mount *mount)
-{
-	size_t count;
-
-	mount_lock(mount);
-	count = mount->nr_write_backs;
-	mount_unlock(mount);
-	return count;
+	return true;
 }
 
 /*
@@ -115,9 +97,8 @@ static void write_back_mappings(struct mount *mount,
 {
 	struct silence silence = { .since = now_ns() };
 
-	start_write_backs(mount);
-	while (write_backs_left(mount) &&
-	       !mount_workers_session_ended(workers)) {
+	fs_files_for_each(mount->cache, start_write_back);
+	while (mount->nr_write_backs && !mount_workers_session_ended(workers)) {
 		if (has_lasted(mount, &silence, GRACE_WITH_DATA_NS))
 			rpcrdma_shutdown(mount->client);
 		waiters_fail_all(mount, false);
@@ -131,7 +112,7 @@ static void stop_threads(struct mount *mount, struct workers *workers)
 	waiters_fail_all(mount, false);
 	if (workers && !mount_workers_session_ended(workers))
 		write_back_mappings(mount, workers);
-	/* It may be waiting for a lock whose holder is waiting for us. */
+	/* It may be waiting for a lock of a caller who waits for us. */
 	while (mount->notifier && !notifier_stop(mount->notifier)) {
 		waiters_fail_all(mount, true);
 		sleep_until(now_ns() + NS_PER_MS);
@@ -145,7 +126,7 @@ static void drain(struct mount *mount)
 {
 	struct silence silence = { .since = now_ns() };
 
-	while (mount->nr_requests) {
+	while (mount->cache->nr_ops) {
 		if (has_lasted(mount, &silence, grace_ns(mount)))
 			rpcrdma_shutdown(mount->client);
 		rpcrdma_progress(mount->client, DRAIN_STEP_MS);
@@ -159,6 +140,6 @@ void leave(struct mount *mount, struct workers *workers)
 	stop_threads(mount, workers);
 	guard_stop(mount->guard);
 	session_close(mount);
-	release_files(mount);
+	fs_cache_close_all(mount->cache);
 	drain(mount);
 }

@@ -12,12 +12,6 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/daemon.h \
 	tools/mount/dirents.c \
 	tools/mount/dirents.h \
-	tools/mount/entries.c \
-	tools/mount/entries.h \
-	tools/mount/file.c \
-	tools/mount/file.h \
-	tools/mount/grants.c \
-	tools/mount/grants.h \
 	tools/mount/guard.c \
 	tools/mount/guard.h \
 	tools/mount/kernel-attr.c \
@@ -27,22 +21,18 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/kernel-names.h \
 	tools/mount/kernel-pages.c \
 	tools/mount/kernel-pages.h \
+	tools/mount/kernel-refs.c \
+	tools/mount/kernel-refs.h \
 	tools/mount/leave.c \
 	tools/mount/leave.h \
-	tools/mount/listed.c \
-	tools/mount/listed.h \
 	tools/mount/log.c \
 	tools/mount/log.h \
 	tools/mount/main.c \
 	tools/mount/mount.h \
-	tools/mount/names.c \
-	tools/mount/names.h \
-	tools/mount/need.c \
-	tools/mount/need.h \
-	tools/mount/node.c \
-	tools/mount/node.h \
 	tools/mount/notifier.c \
 	tools/mount/notifier.h \
+	tools/mount/observer.c \
+	tools/mount/observer.h \
 	tools/mount/op-attr.c \
 	tools/mount/op-dir.c \
 	tools/mount/op-lock.c \
@@ -52,8 +42,6 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/op-read.c \
 	tools/mount/op-write.c \
 	tools/mount/ops.h \
-	tools/mount/pages.c \
-	tools/mount/pages.h \
 	tools/mount/refill.c \
 	tools/mount/refill.h \
 	tools/mount/reply.c \
@@ -68,10 +56,6 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/session.h \
 	tools/mount/settings.c \
 	tools/mount/settings.h \
-	tools/mount/silly.c \
-	tools/mount/silly.h \
-	tools/mount/sync.c \
-	tools/mount/sync.h \
 	tools/mount/transfers.c \
 	tools/mount/transfers.h \
 	tools/mount/waiters.c \
@@ -82,5 +66,8 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/watch.h \
 	tools/mount/workers.c \
 	tools/mount/workers.h
+$(tools_mount_mount_rdmanfs_OBJECTS): | $(nfs_generated)
+# The private interface of rpc/fs is not in the shared library.
 tools_mount_mount_rdmanfs_LDADD = tools/common/libcommon.la \
-	rpc/nfs/librdmanfs.la rpc/librpcrdma.la $(FUSE_LIBS) $(MOUNT_LIBS)
+	rpc/fs/libfs.la rpc/nfs/libnfs-core.la rpc/librpcrdma.la \
+	$(FUSE_LIBS) $(MOUNT_LIBS)

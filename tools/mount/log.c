@@ -53,11 +53,10 @@ void log_connection_event(void *context, const struct rpcrdma_event *event)
 	}
 }
 
-void log_lost_writes(const struct mount *mount, const struct node *node,
-		     int status)
+void log_lost_writes(struct fs_inode *inode, int status)
 {
 	message(LOG_ERR, "%s: writes to inode %" PRIu64 " may be lost: %s",
-		mount->settings->directory, inode_number(mount, &node->attr),
+		mount_of(inode)->settings->directory, (uint64_t)inode->number,
 		strerror(-status));
 }
 

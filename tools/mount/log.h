@@ -3,14 +3,13 @@
 #ifndef TOOLS_MOUNT_LOG_H
 #define TOOLS_MOUNT_LOG_H
 
-#include "tools/mount/node.h"
+#include "tools/mount/kernel-inode.h"
 
 /* An rpcrdma_event_fn, for a struct mount. It also keeps "lost_at". */
 void log_connection_event(void *context, const struct rpcrdma_event *event);
 
 /* For an error that no write, fsync or close is left to return. */
-void log_lost_writes(const struct mount *mount, const struct node *node,
-		     int status);
+void log_lost_writes(struct fs_inode *inode, int status);
 
 /* Sends libfuse's messages the way of ours. */
 void log_capture_libfuse(void);

@@ -12,7 +12,7 @@
 struct notifier {
 	int fuse_fd;
 
-	pthread_mutex_t lock; /* over the rest; taken after the mount's */
+	pthread_mutex_t lock; /* over the rest; taken after any other */
 	pthread_cond_t has_work;
 	pthread_cond_t marked;
 	struct cds_list_head due; /* each has a thread coming for it */
@@ -58,7 +58,7 @@ static void *run(void *context)
 	for (struct request *rq = await_due_locked(notifier); rq;
 	     rq = next_work_locked(notifier)) {
 		pthread_mutex_unlock(&notifier->lock);
-		rq->unlocked(rq);
+		rq->op.unlocked(&rq->op);
 		pthread_mutex_lock(&notifier->lock);
 	}
 	notifier->threads--;
@@ -134,18 +134,18 @@ static int post_locked(struct notifier *notifier, struct request *rq,
 	return rc;
 }
 
-void notifier_run(struct request *rq, enum notifier_pace pace,
-		  void (*work)(struct request *rq), step_fn next)
+void notifier_run(struct fs_op *op, enum notifier_pace pace,
+		  void (*work)(struct fs_op *op), fs_step_fn next)
 {
-	struct notifier *notifier = rq->mount->notifier;
+	struct notifier *notifier = mount_of(op)->notifier;
 	int rc;
 
-	rq->unlocked = work;
-	rq->step = next;
+	op->unlocked = work;
+	op->step = next;
 	pthread_mutex_lock(&notifier->lock);
-	rc = post_locked(notifier, rq, pace);
+	rc = post_locked(notifier, request_of(op), pace);
 	pthread_mutex_unlock(&notifier->lock);
-	request_sent(rq, rc);
+	fs_op_sent(op, rc);
 }
 
 /* The answer to a RETRIEVE, here of no bytes, joins the queue of requests. */

@@ -22,11 +22,11 @@ bool notifier_stop(struct notifier *notifier);
 void notifier_destroy(struct notifier *notifier);
 
 /*
- * A call, as in request.h: "work" runs without the lock, and calls
- * request_done() once. If it cannot run, the next step gets an error.
+ * A call, for a request: "work" runs with no lock, and calls fs_op_done()
+ * once. If it cannot run, the next step gets an error.
  */
-void notifier_run(struct request *rq, enum notifier_pace pace,
-		  void (*work)(struct request *rq), step_fn next);
+void notifier_run(struct fs_op *op, enum notifier_pace pace,
+		  void (*work)(struct fs_op *op), fs_step_fn next);
 
 /*
  * For work: returns once the workers have taken up every request that the

@@ -1,88 +1,41 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /*
- * fcntl(2) and flock(2) locks, and FLUSH, which ends the former. As nfs(5) has
- * it, a lock is a point of coherence: we write before it, and read anew after.
+ * fcntl(2) and flock(2) locks, and FLUSH, which ends the former. The kernel's
+ * pages are written before an unlock, and read anew after a lock.
  */
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
-#include <urcu/compiler.h>
 
+#include "rpc/fs/attr-cache.h"
+#include "rpc/fs/file-lock.h"
+#include "rpc/fs/io.h"
 #include "tools/mount/kernel-attr.h"
 #include "tools/mount/kernel-pages.h"
-#include "tools/mount/need.h"
 #include "tools/mount/ops.h"
-#include "tools/mount/sync.h"
 #include "tools/mount/transfers.h"
 
-/*
- * A flock(2) ends with a RELEASE, which close(2) does not wait for. So one that
- * is refused is tried again after 1, 4, 16 and 64 ms, in case its holder on
- * another mount has just closed it.
- */
-#define FLOCK_RETRIES 4
-#define FLOCK_PAUSE_MS(retries_left)                                           \
-	(1U << 2 * (FLOCK_RETRIES - (retries_left)))
-
-static void unlocked(struct request *rq, int status)
+static void unlock(struct fs_op *op, int status)
 {
-	node_settle(rq->node, rq->ticket);
-	reply_status(rq, rq->lock.error ? rq->lock.error : status);
+	fs_unlock(op, status, reply_status);
 }
 
-/* Even for a caller that was killed: nobody else would. The node is unsettled.
- */
-static void send_unlock(struct request *rq)
+static void lock_is_ready(struct fs_op *op, int status)
 {
-	if (rq->mount->info.version == 3) {
-		unlocked(rq, 0);
-		return;
-	}
-	rq->must_complete = true;
-	rq->lock.range.type = F_UNLCK;
-	request_sent(rq, rdmanfs_lock(rq->file->handle, &rq->lock.range, 0,
-				      request_file_call(rq, unlocked)));
-}
-
-static int error_of_writes(struct request *rq, int status)
-{
-	if (status || !file_allows(rq->file, FILE_WRITES))
-		return status;
-	return file_error_for_close(rq->file);
-}
-
-static void report_and_unlock(struct request *rq, int status)
-{
-	if (!rq->lock.error)
-		rq->lock.error = error_of_writes(rq, status);
-	send_unlock(rq);
-}
-
-static void sync_and_unlock(struct request *rq, int status)
-{
-	rq->lock.error = status;
-	need_synced(rq, rq->node, report_and_unlock);
-}
-
-static void lock_is_ready(struct request *rq, int status)
-{
-	if (!status)
-		status = file_add_lock_owner(rq->file, rq->lock.range.owner);
 	if (!status) {
-		reply_status(rq, 0);
+		reply_status(op, 0);
 		return;
 	}
-	rq->lock.error = status;
-	rq->ticket = node_unsettle(rq->node);
-	send_unlock(rq);
+	fs_unlock_begin(op);
+	unlock(op, status);
 }
 
-static void tell_size(struct request *rq, int status)
+static void tell_size(struct fs_op *op, int status)
 {
 	if (status)
-		lock_is_ready(rq, status);
+		lock_is_ready(op, status);
 	else
-		need_size_told(rq, lock_is_ready);
+		need_size_told(op, lock_is_ready);
 }
 
 /*
@@ -90,93 +43,29 @@ static void tell_size(struct request *rq, int status)
  * But not again while the kernel has yet to learn that the file has shrunk: it
  * would ignore the answer that is telling it so.
  */
-static void refresh_pages(struct request *rq, int status)
+static void refresh_pages(struct fs_op *op, int status)
 {
-	const struct rdmanfs_lock *range = &rq->lock.range;
-	struct node *node = rq->node;
+	const struct rdmanfs_lock *range = &op->locking.range;
 
 	if (status) {
-		lock_is_ready(rq, status);
+		reply_status(op, status);
 		return;
 	}
-	if (!node->kernel.may_be_long)
-		node_doubt_data(node);
-	need_true_pages(rq, node,
+	if (!kernel_of(op->inode)->may_be_long)
+		fs_inode_doubt_contents(op->inode);
+	need_true_pages(op, op->inode,
 			range->length ? range->offset + range->length :
 					UINT64_MAX,
 			tell_size);
 }
 
-static void get_attr(struct request *rq, int status)
+static void set_lock(struct fs_op *op)
 {
-	if (status)
-		lock_is_ready(rq, status);
-	else
-		need_new_attr(rq, rq->node, refresh_pages);
-}
-
-static void send_lock(struct request *rq, int status);
-
-static void pause_ended(struct rpcrdma_task *task)
-{
-	request_done(caa_container_of(task, struct request, lock.pause), 0);
-}
-
-static void try_again(struct request *rq, int status)
-{
-	send_lock(rq, rq->abandoned ? -EINTR : status);
-}
-
-static void locked(struct request *rq, int status)
-{
-	rq->interruptible = false;
-	if (status == -EAGAIN && rq->lock.retries) {
-		rq->step = try_again;
-		rq->lock.pause.run = pause_ended;
-		rpcrdma_defer(rq->mount->client, &rq->lock.pause,
-			      FLOCK_PAUSE_MS(rq->lock.retries--));
-	} else if (status) {
-		reply_status(rq, status);
+	if (op->locking.range.type == F_UNLCK) {
+		fs_unlock_begin(op);
+		need_mappings_written(op, unlock);
 	} else {
-		need_synced(rq, rq->node, get_attr);
-	}
-}
-
-static void send_lock(struct request *rq, int status)
-{
-	if (status) {
-		reply_status(rq, status);
-		return;
-	}
-	rq->interruptible = rq->lock.flags & RDMANFS_LOCK_WAIT;
-	request_sent(rq, rdmanfs_lock(rq->file->handle, &rq->lock.range,
-				      rq->lock.flags,
-				      request_file_call(rq, locked)));
-}
-
-static void sync_and_lock(struct request *rq, int status)
-{
-	if (status)
-		reply_status(rq, status);
-	else
-		need_synced(rq, rq->node, send_lock);
-}
-
-static void set_lock(struct request *rq)
-{
-	int type = rq->lock.range.type;
-
-	if (type == F_UNLCK) {
-		rq->ticket = node_unsettle(rq->node);
-		need_mappings_written(rq, sync_and_unlock);
-	} else if (rq->mount->info.version == 3) {
-		reply_status(rq, -ENOLCK);
-	} else if (!file_allows(rq->file,
-				type == F_WRLCK ? FILE_WRITES : FILE_READS)) {
-		/* Only flock(2) gets this far with such a lock. */
-		reply_status(rq, -EBADF);
-	} else {
-		need_settled(rq, rq->node, sync_and_lock);
+		fs_lock(op, refresh_pages);
 	}
 }
 
@@ -188,23 +77,21 @@ static struct request *lock_request(fuse_req_t req, fuse_ino_t id,
 
 	if (!rq)
 		return NULL;
-	rq->lock.range = (struct rdmanfs_lock){
+	rq->op.locking.range = (struct rdmanfs_lock){
 		.owner = fi->lock_owner,
 		.offset = (uint64_t)lock->l_start,
 		.length = (uint64_t)lock->l_len,
 		.type = lock->l_type,
 	};
-	rq->lock.flags = wait ? RDMANFS_LOCK_WAIT : 0;
+	rq->op.locking.flags = wait ? RDMANFS_LOCK_WAIT : 0;
+	rq->may_wait_for_lock = wait;
 	return rq;
 }
 
 static void op_setlk(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *fi,
 		     struct flock *lock, int wait)
 {
-	struct request *rq = lock_request(req, id, fi, lock, wait);
-
-	if (rq)
-		request_start(rq, set_lock);
+	request_start(lock_request(req, id, fi, lock, wait), set_lock);
 }
 
 /* On the server it is a lock on every byte, owned by the open file. */
@@ -219,16 +106,16 @@ static void op_flock(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *fi,
 	else if (operation & LOCK_EX)
 		lock.l_type = F_WRLCK;
 	rq = lock_request(req, id, fi, &lock, !(operation & LOCK_NB));
-	if (!rq)
-		return;
-	rq->lock.retries = FLOCK_RETRIES;
+	if (rq)
+		rq->op.locking.retries = FS_LOCK_RETRIES;
 	request_start(rq, set_lock);
 }
 
-static void tested(struct request *rq, int status)
+static void tested(struct fs_op *op, int status)
 {
-	const struct rdmanfs_lock *found = &rq->lock.range;
+	const struct rdmanfs_lock *found = &op->locking.range;
 	struct flock lock = { .l_type = (short)found->type };
+	struct request *rq = request_of(op);
 
 	if (found->offset <= INT64_MAX)
 		lock.l_start = (off_t)found->offset;
@@ -236,66 +123,42 @@ static void tested(struct request *rq, int status)
 		lock.l_len = (off_t)found->length;
 	if (!status && rq->req)
 		fuse_reply_lock(request_claim(rq), &lock);
-	reply_status(rq, status);
+	reply_status(op, status);
 }
 
-static void send_test(struct request *rq, int status)
+static void test_lock(struct fs_op *op)
 {
-	if (status)
-		reply_status(rq, status);
-	else
-		request_sent(
-			rq, rdmanfs_test_lock(rq->file->handle, &rq->lock.range,
-					      request_file_call(rq, tested)));
-}
-
-static void test_lock(struct request *rq)
-{
-	need_settled(rq, rq->node, send_test);
+	fs_test_lock(op, tested);
 }
 
 static void op_getlk(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *fi,
 		     struct flock *lock)
 {
-	struct request *rq = lock_request(req, id, fi, lock, false);
-
-	if (rq)
-		request_start(rq, test_lock);
+	request_start(lock_request(req, id, fi, lock, false), test_lock);
 }
 
-static void flushed(struct request *rq, int status)
+static void sync_for_close(struct fs_op *op, int status)
 {
-	reply_status(rq, error_of_writes(rq, status));
-}
-
-static void sync_for_close(struct request *rq, int status)
-{
-	uint64_t owner = rq->lock.range.owner;
-
-	if (node_has_lock_owner(rq->node, owner)) {
-		node_remove_lock_owner(rq->node, owner);
-		rq->ticket = node_unsettle(rq->node);
-		sync_and_unlock(rq, status);
-	} else if (!status && file_allows(rq->file, FILE_WRITES)) {
-		need_synced(rq, rq->node, flushed);
+	if (fs_remove_lock_owner(op->inode, op->locking.range.owner)) {
+		fs_unlock_begin(op);
+		unlock(op, status);
+	} else if (status) {
+		reply_status(op, status);
 	} else {
-		reply_status(rq, status);
+		fs_flush(op, reply_status);
 	}
 }
 
 /* So that the RELEASE is in the kernel's queue when close(2) returns. */
-static void flush(struct request *rq)
+static void flush(struct fs_op *op)
 {
-	need_read_ahead_done(rq, sync_for_close);
+	need_read_ahead_done(op, sync_for_close);
 }
 
 static void op_flush(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *fi)
 {
-	struct request *rq =
-		lock_request(req, id, fi, &(struct flock){ 0 }, false);
-
-	if (rq)
-		request_start(rq, flush);
+	request_start(lock_request(req, id, fi, &(struct flock){ 0 }, false),
+		      flush);
 }
 
 void add_lock_ops(struct fuse_lowlevel_ops *ops)

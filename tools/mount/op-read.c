@@ -1,90 +1,84 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* READ. Its data moves while the lock is not held. */
+/* READ. Its data moves while no lock is held. */
+#include "rpc/fs/io.h"
 #include "tools/mount/buffers.h"
-#include "tools/mount/file.h"
 #include "tools/mount/kernel-attr.h"
 #include "tools/mount/ops.h"
 #include "tools/mount/refill.h"
 #include "tools/mount/transfers.h"
 
-static void await_writes(struct request *rq);
+static void take_buffer(struct fs_op *op, int status);
 
-static void read_failed(struct request *rq, int status)
+static void read_ended(struct fs_op *op, int status)
 {
-	request_fail(rq, status);
-	transfer_end(rq);
-	reply_status(rq, status);
+	transfer_end(request_of(op));
+	reply_status(op, status);
 }
 
-static void send_data(struct request *rq)
+static void send_data(struct fs_op *op)
 {
-	struct mount *mount = rq->mount;
+	const struct request *rq = request_of(op);
 
-	fuse_reply_buf(rq->io.claimed, rq->buffer->data, rq->io.count);
-	mount_lock(mount);
-	transfer_end(rq);
-	request_destroy(rq);
-	mount_unlock(mount);
+	fuse_reply_buf(rq->transfer.claimed, rq->buffer->data,
+		       rq->transfer.count);
+	fs_op_run(op, read_ended, 0);
 }
 
-static void was_read(struct request *rq, int status)
+static void was_read(struct fs_op *op, int status)
 {
+	struct request *rq = request_of(op);
+	struct transfer *read = &rq->transfer;
+
 	if (status < 0 || !rq->req) {
-		read_failed(rq, status);
+		read_ended(op, status);
 		return;
 	}
-	node_update(rq->mount, rq->node, &rq->result.object, rq->sent,
-		    NODE_SEEN);
-	if (rq->io.overtaken) {
-		request_drop_buffer(rq);
-		await_writes(rq);
+	fs_read_end(op);
+	if (read->overtaken) {
+		buffer_drop(&rq->buffer);
+		need_writes_done(op, take_buffer);
 		return;
 	}
-	rq->io.count = (size_t)status;
-	if (!rq->io.direct)
+	read->count = (size_t)status;
+	if (!read->direct)
 		refill_note(rq);
-	if (!rq->io.direct && rq->io.count < rq->io.size)
-		kernel_size_cut(rq, rq->io.offset + rq->io.count);
-	rq->io.claimed = request_claim(rq);
-	request_after_unlock(rq, send_data);
+	if (!read->direct && read->count < op->io.size)
+		kernel_size_cut(rq, op->io.offset + read->count);
+	read->claimed = request_claim(rq);
+	fs_op_after_unlock(op, send_data);
 }
 
-static void submit_read(struct request *rq)
+static void submit_read(struct fs_op *op)
 {
-	request_sent_unlocked(
-		rq, rdmanfs_read(rq->file->handle, rq->buffer->data,
-				 rq->io.size, rq->io.offset, &rq->result,
-				 request_file_call(rq, was_read)));
+	fs_read_send(op, request_of(op)->buffer->data, was_read);
 }
 
-static void read_has_buffer(struct request *rq, int status)
+static void read_has_buffer(struct fs_op *op, int status)
 {
 	if (status)
-		read_failed(rq, status);
+		read_ended(op, status);
 	else
-		request_after_unlock(rq, submit_read);
+		fs_op_after_unlock(op, submit_read);
 }
 
 /* Only now, since the writes may have been waiting for a buffer too. */
-static void take_buffer(struct request *rq, int status)
+static void take_buffer(struct fs_op *op, int status)
 {
-	rq->io.overtaken = false;
+	request_of(op)->transfer.overtaken = false;
 	if (status)
-		read_failed(rq, status);
+		read_ended(op, status);
 	else
-		need_buffer(rq, rq->io.size, read_has_buffer);
+		need_buffer(op, read_has_buffer);
 }
 
-static void await_writes(struct request *rq)
+static void start_read(struct fs_op *op)
 {
-	need_writes_done(rq, take_buffer);
-}
+	struct kernel_inode *kernel = kernel_of(op->inode);
+	struct request *rq = request_of(op);
 
-static void start_read(struct request *rq)
-{
-	transfer_begin(rq, rq->io.direct ? NULL : &rq->node->reads);
-	rq->node->kernel.has_pages |= !rq->io.direct;
-	await_writes(rq);
+	transfer_begin(rq, rq->transfer.direct ? NULL : &kernel->reads);
+	kernel->has_pages |= !rq->transfer.direct;
+	need_writes_done(op, take_buffer);
 }
 
 static void op_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
@@ -94,9 +88,9 @@ static void op_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
 
 	if (!rq)
 		return;
-	rq->io.size = size;
-	rq->io.offset = (uint64_t)offset;
-	rq->io.direct = is_direct(fi);
+	rq->op.io.size = size;
+	rq->op.io.offset = (uint64_t)offset;
+	rq->transfer.direct = is_direct(fi);
 	request_start(rq, start_read);
 }
 

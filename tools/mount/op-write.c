@@ -1,22 +1,21 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* WRITE and FSYNC. The data moves while the lock is not held. */
+/* WRITE and FSYNC. The data moves while no lock is held. */
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "tools/common/clock.h"
+#include "rpc/fs/attr-cache.h"
+#include "rpc/fs/io.h"
+#include "rpc/fs/revalidate.h"
 #include "tools/mount/buffers.h"
 #include "tools/mount/caller.h"
-#include "tools/mount/file.h"
 #include "tools/mount/kernel-attr.h"
 #include "tools/mount/kernel-pages.h"
-#include "tools/mount/need.h"
 #include "tools/mount/notifier.h"
 #include "tools/mount/ops.h"
 #include "tools/mount/refill.h"
 #include "tools/mount/rollback.h"
-#include "tools/mount/sync.h"
 #include "tools/mount/transfers.h"
 
 #ifndef RWF_NOAPPEND
@@ -26,93 +25,72 @@
 /* The library may keep a write waiting, and so the memory that it is in. */
 #define MAX_UNPINNED_WRITES 16
 
-static void reply_written(struct request *rq, int status)
+static void reply_written(struct fs_op *op, int status)
 {
+	struct request *rq = request_of(op);
+
 	/* The kernel would forget this error at the first close(2). */
 	if (status && rq->mapped) {
-		node_count_error(rq->node, status);
+		fs_count_error(op->inode, status);
 		status = 0;
 	}
-	kernel_attr_disturbed(rq->node);
-	if (status)
-		request_fail(rq, status);
-	else if (rq->req)
-		fuse_reply_write(request_claim(rq), rq->io.size);
+	kernel_attr_disturbed(op->inode);
+	if (!status && rq->req)
+		fuse_reply_write(request_claim(rq), op->io.size);
 	transfer_end(rq);
-	reply_status(rq, status);
+	buffer_drop(&rq->transfer.unpinned);
+	reply_status(op, status);
 }
 
-static void pages_are_true(struct request *rq, int status)
+static void pages_are_true(struct fs_op *op, int status)
 {
 	(void)status;
-	if (rq->io.moved)
-		kernel_pages_catch_up(rq->node);
-	reply_written(rq, 0);
+	if (request_of(op)->transfer.moved)
+		kernel_pages_catch_up(op->inode);
+	reply_written(op, 0);
 }
 
-static void submit_write(struct request *rq);
+static void submit_write(struct fs_op *op);
 
-static void was_not_written(struct request *rq, int status)
+static void was_written(struct fs_op *op, int status)
 {
-	struct node *node = rq->node;
-	uint64_t end = rq->io.offset + rq->io.size;
+	struct request *rq = request_of(op);
 
-	if (end > rq->io.size_before) {
-		if (node->attr.size == end)
-			node->attr.size = rq->io.size_before;
-		kernel_size_lost(node);
-	}
-	node_outdate(node);
-	reply_written(rq, status);
-}
-
-static void was_written(struct request *rq, int status)
-{
-	struct node *node = rq->node;
-
-	/* A failure may be an earlier write's, which the next sync collects. */
-	if (rq->io.kind == RDMANFS_WRITE_BUFFERED)
-		file_mark_dirty(rq->file, rq->sent);
-	if (status < 0 && rq->mapped && rq->io.kind != RDMANFS_WRITE_STABLE) {
-		rq->io.kind = RDMANFS_WRITE_STABLE;
-		request_after_unlock(rq, submit_write);
+	/* The failure may be an earlier write's, and these stores must land. */
+	if (status < 0 && rq->mapped && op->io.kind != RDMANFS_WRITE_STABLE) {
+		op->io.kind = RDMANFS_WRITE_STABLE;
+		fs_op_after_unlock(op, submit_write);
 		return;
 	}
-	node->writers--;
-	node->modified_at = now_ns();
-	rq->mount->nr_writes--;
-	request_drop_buffer(rq);
+	buffer_drop(&rq->buffer);
+	fs_write_end(op, status);
 	if (status < 0) {
-		was_not_written(rq, status);
+		if (op->io.offset + op->io.size > op->io.size_before)
+			kernel_size_lost(op->inode);
+		reply_written(op, status);
 		return;
 	}
-	if (rq->io.kind == RDMANFS_WRITE_STABLE)
-		node_update(rq->mount, node, &rq->result.object, rq->sent,
-			    NODE_MODIFIED);
 	/* The kernel takes a write that we abandoned for one that failed. */
-	if (rq->abandoned || rq->io.moved) {
-		kernel_size_lost(node);
-		node_outdate(node);
+	if (op->abandoned || rq->transfer.moved) {
+		kernel_size_lost(op->inode);
+		fs_inode_outdate(op->inode);
 	}
 	transfer_end(rq);
-	if (rq->mapped || rq->abandoned)
-		reply_written(rq, 0);
+	if (rq->mapped || op->abandoned)
+		reply_written(op, 0);
 	else
-		need_no_refill(rq, pages_are_true);
+		need_no_refill(op, pages_are_true);
 }
 
-static void submit_write(struct request *rq)
+static void submit_write(struct fs_op *op)
 {
-	if (rq->io.unpinned) {
-		memcpy(rq->buffer->data, rq->io.unpinned->data, rq->io.size);
-		buffer_put(rq->io.unpinned);
-		rq->io.unpinned = NULL;
-	}
-	request_sent_unlocked(
-		rq,
-		rdmanfs_write(rq->file->handle, rq->buffer->data, rq->io.size,
-			      rq->io.offset, rq->io.kind, &rq->result,
-			      request_file_call(rq, was_written)));
+	struct request *rq = request_of(op);
+
+	if (rq->transfer.unpinned)
+		memcpy(rq->buffer->data, rq->transfer.unpinned->data,
+		       op->io.size);
+	buffer_drop(&rq->transfer.unpinned);
+	fs_write_send(op, rq->buffer->data, was_written);
 }
 
 /*
@@ -121,115 +99,101 @@ static void submit_write(struct request *rq)
  */
 static bool append_may_be_misplaced(const struct request *rq)
 {
-	return (rq->io.flags & O_APPEND) &&
-	       rq->io.kernel_offset >= rq->file->least_size;
+	return (rq->transfer.flags & O_APPEND) &&
+	       rq->transfer.kernel_offset >=
+		       kernel_file_of(rq->op.file)->least_size;
 }
 
 static void place_append(struct request *rq)
 {
-	struct node *node = rq->node;
+	struct fs_op *op = &rq->op;
+	uint64_t size = op->inode->attr.size;
 
-	rq->io.moved = rq->io.offset != node->attr.size;
-	if (rq->io.moved) {
-		rq->io.offset = node->attr.size;
+	rq->transfer.moved = op->io.offset != size;
+	if (rq->transfer.moved) {
+		op->io.offset = size;
 	} else {
-		rq->file->least_size = SIZE_NEVER_IN_DOUBT;
-		kernel_size_set(node, node->attr.size);
+		kernel_file_of(op->file)->least_size = SIZE_NEVER_IN_DOUBT;
+		kernel_size_set(op->inode, size);
 	}
 }
 
-/* Shortens a write that crosses the server's limit, as write(2) should. */
-static int fit_write(struct request *rq)
+static void write_has_buffer(struct fs_op *op, int status)
 {
-	uint64_t limit = rq->mount->info.max_file_size;
+	struct kernel_inode *kernel = kernel_of(op->inode);
+	struct request *rq = request_of(op);
 
-	if (rq->io.offset >= limit)
-		return -EFBIG;
-	rq->io.size = MIN(rq->io.size, limit - rq->io.offset);
-	return 0;
-}
-
-static void send_write(struct request *rq)
-{
-	struct node *node = rq->node;
-	uint64_t end = rq->io.offset + rq->io.size;
-
-	node->writers++;
-	rq->mount->nr_writes++;
-	rq->io.size_before = node->attr.size;
-	node->attr.size = MAX(node->attr.size, end);
-	node->kernel.safe_size =
-		MAX(node->kernel.safe_size, rq->io.kernel_offset + rq->io.size);
-	transfers_overtake(rq);
-	request_after_unlock(rq, submit_write);
-}
-
-static void write_has_buffer(struct request *rq, int status)
-{
 	if (!status && append_may_be_misplaced(rq) &&
-	    (!rq->io.direct || rq->io.in_order))
+	    (!rq->transfer.direct || rq->transfer.in_order))
 		place_append(rq);
 	if (!status)
-		status = fit_write(rq);
+		status = fs_write_fit(op);
 	if (status) {
-		buffer_put(rq->io.unpinned);
-		reply_written(rq, status);
-	} else {
-		send_write(rq);
-	}
-}
-
-static void pin_data(struct request *rq, int status)
-{
-	if (status || rq->buffer->pool ||
-	    (rq->io.kind == RDMANFS_WRITE_BUFFERED &&
-	     rq->mount->nr_writes < MAX_UNPINNED_WRITES)) {
-		write_has_buffer(rq, status);
+		reply_written(op, status);
 		return;
 	}
-	rq->io.unpinned = rq->buffer;
+	fs_write_begin(op);
+	kernel->safe_size = MAX(kernel->safe_size,
+				rq->transfer.kernel_offset + op->io.size);
+	transfers_overtake(rq);
+	fs_op_after_unlock(op, submit_write);
+}
+
+static void pin_data(struct fs_op *op, int status)
+{
+	struct request *rq = request_of(op);
+
+	if (status || rq->buffer->pool ||
+	    (op->io.kind == RDMANFS_WRITE_BUFFERED &&
+	     op->cache->nr_writes < MAX_UNPINNED_WRITES)) {
+		write_has_buffer(op, status);
+		return;
+	}
+	rq->transfer.unpinned = rq->buffer;
 	rq->buffer = NULL;
-	need_buffer(rq, rq->io.size, write_has_buffer);
+	need_buffer(op, write_has_buffer);
 }
 
 /* A direct write's pieces come together, and must be moved in their order. */
-static void order_append(struct request *rq, int status)
+static void order_append(struct fs_op *op, int status)
 {
-	rq->io.in_order =
-		!status && rq->io.direct && append_may_be_misplaced(rq);
-	if (rq->io.in_order)
-		need_earlier_pieces_done(rq, write_has_buffer);
+	struct request *rq = request_of(op);
+
+	rq->transfer.in_order =
+		!status && rq->transfer.direct && append_may_be_misplaced(rq);
+	if (rq->transfer.in_order)
+		need_earlier_pieces_done(op, write_has_buffer);
 	else
-		pin_data(rq, status);
+		pin_data(op, status);
 }
 
-static void heed_write_flags(struct request *rq, int flags)
+static void heed_write_flags(struct fs_op *op, int flags)
 {
 	if (flags >= 0 && (flags & RWF_NOAPPEND))
-		rq->io.flags &= ~O_APPEND;
-	order_append(rq, rq->abandoned ? -EINTR : 0);
+		request_of(op)->transfer.flags &= ~O_APPEND;
+	order_append(op, op->abandoned ? -ECANCELED : 0);
 }
 
-static void peek_at_writer(struct request *rq)
+static void peek_at_writer(struct fs_op *op)
 {
-	request_done(rq, caller_write_flags(rq->pid));
+	fs_op_done(op, caller_write_flags(request_of(op)->pid));
 }
 
-static void check_append(struct request *rq, int status)
+static void check_append(struct fs_op *op, int status)
 {
-	if (!status && append_may_be_misplaced(rq))
-		notifier_run(rq, NOTIFY_AT_ONCE, peek_at_writer,
+	if (!status && append_may_be_misplaced(request_of(op)))
+		notifier_run(op, NOTIFY_AT_ONCE, peek_at_writer,
 			     heed_write_flags);
 	else
-		order_append(rq, status);
+		order_append(op, status);
 }
 
-static void find_end(struct request *rq, int status)
+static void find_end(struct fs_op *op, int status)
 {
 	if (status)
-		pin_data(rq, status);
+		reply_written(op, status);
 	else
-		need_attr(rq, rq->node, check_append);
+		fs_need_attr(op, op->inode, check_append);
 }
 
 /*
@@ -238,28 +202,29 @@ static void find_end(struct request *rq, int status)
  */
 static bool must_be_stable(const struct request *rq)
 {
-	return !rq->mapped && ((rq->io.flags & (O_DIRECT | O_DSYNC)) ||
-			       rq->mount->settings->sync);
+	return !rq->mapped && ((rq->transfer.flags & (O_DIRECT | O_DSYNC)) ||
+			       mount_of(&rq->op)->settings->sync);
 }
 
-static void start_write(struct request *rq)
+static void start_write(struct fs_op *op)
 {
-	struct node *node = rq->node;
+	struct kernel_inode *kernel = kernel_of(op->inode);
+	struct request *rq = request_of(op);
 	int error = rq->buffer ? 0 : -ENOMEM;
 
 	rollback_note_write(rq);
-	transfer_begin(rq, &node->writes);
-	node->kernel.has_pages |= !rq->io.direct;
-	rq->io.kind = must_be_stable(rq) ? RDMANFS_WRITE_STABLE :
+	transfer_begin(rq, &kernel->writes);
+	kernel->has_pages |= !rq->transfer.direct;
+	op->io.kind = must_be_stable(rq) ? RDMANFS_WRITE_STABLE :
 					   RDMANFS_WRITE_BUFFERED;
-	if (!error && !rq->mapped && !rq->io.direct)
-		error = file_error_for_write(rq->file);
+	if (!error && !rq->mapped && !rq->transfer.direct)
+		error = fs_error_for_write(op->inode, &op->file->errors);
 	if (error)
-		reply_written(rq, error);
-	else if (rq->io.flags & O_APPEND)
-		need_abandoned_writes_done(rq, find_end);
+		reply_written(op, error);
+	else if (rq->transfer.flags & O_APPEND)
+		need_abandoned_writes_done(op, find_end);
 	else
-		pin_data(rq, 0);
+		pin_data(op, 0);
 }
 
 static void op_write(fuse_req_t req, fuse_ino_t id, const char *data,
@@ -269,35 +234,27 @@ static void op_write(fuse_req_t req, fuse_ino_t id, const char *data,
 
 	if (!rq)
 		return;
-	rq->buffer = receive_area_keep(rq->mount, data, size);
-	rq->io.size = size;
-	rq->io.offset = (uint64_t)offset;
-	rq->io.kernel_offset = rq->io.offset;
-	rq->io.direct = is_direct(fi);
-	rq->io.flags = fi->writepage ? 0 : fi->flags;
+	rq->buffer = receive_area_keep(mount_of(&rq->op), data, size);
+	rq->op.io.size = size;
+	rq->op.io.offset = (uint64_t)offset;
+	rq->transfer.kernel_offset = (uint64_t)offset;
+	rq->transfer.direct = is_direct(fi);
+	rq->transfer.flags = fi->writepage ? 0 : fi->flags;
 	rq->mapped = fi->writepage;
-	rq->direct_write = rq->io.direct;
+	rq->direct_write = is_direct(fi);
 	request_start(rq, start_write);
 }
 
-static void file_synced(struct request *rq, int status)
+static void sync_file(struct fs_op *op)
 {
-	reply_status(rq, status ? status : file_error_for_fsync(rq->file));
-}
-
-static void sync_file(struct request *rq)
-{
-	need_synced(rq, rq->node, file_synced);
+	fs_fsync(op, reply_status);
 }
 
 static void op_fsync(fuse_req_t req, fuse_ino_t id, int datasync,
 		     struct fuse_file_info *fi)
 {
-	struct request *rq = request_create_on_file(req, id, fi);
-
 	(void)datasync;
-	if (rq)
-		request_start(rq, sync_file);
+	request_start(request_create_on_file(req, id, fi), sync_file);
 }
 
 void add_write_ops(struct fuse_lowlevel_ops *ops)

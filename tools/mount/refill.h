@@ -12,7 +12,7 @@
 
 /* As a READ into the kernel's pages is answered. */
 void refill_note(const struct request *rq);
-/* A helper as in need.h, for a WRITE whose data the library has. */
-void need_no_refill(struct request *rq, step_fn next);
+/* For a WRITE whose data the library has. */
+void need_no_refill(struct fs_op *op, fs_step_fn next);
 
 #endif

@@ -5,51 +5,52 @@
 
 #include "tools/mount/kernel-attr.h"
 #include "tools/mount/kernel-names.h"
-#include "tools/mount/names.h"
+#include "tools/mount/kernel-refs.h"
 
-void reply_attr(struct request *rq, int status)
+static void send_attr(struct request *rq)
 {
+	struct fs_inode *inode = rq->op.inode;
 	struct stat st;
-	double seconds;
+	double seconds = kernel_attr_tell(rq, inode, &st);
 
-	if (status < 0 || !rq->req) {
-		reply_status(rq, status);
-		return;
-	}
-	seconds = kernel_attr_tell(rq, rq->node, &st);
 	/*
 	 * After a refresh the kernel passes this answer on but does not take
 	 * it in, and a mapping of the size that we gave would fault.
 	 */
-	if (rq->refreshed && rq->node->kernel.may_be_short)
+	if (rq->refreshed && kernel_of(inode)->may_be_short)
 		st.st_size = (off_t)MIN((uint64_t)st.st_size, rq->size_cap);
 	fuse_reply_attr(request_claim(rq), &st, seconds);
-	request_destroy(rq);
+}
+
+void reply_attr(struct fs_op *op, int status)
+{
+	if (status >= 0 && request_of(op)->req)
+		send_attr(request_of(op));
+	reply_status(op, status);
 }
 
 bool send_entry(struct request *rq, const struct fuse_file_info *fi)
 {
-	struct fuse_entry_param entry = { .ino = node_id(rq->mount,
-							 rq->child) };
+	struct fs_inode *child = rq->op.child;
+	struct fuse_entry_param entry = { .ino = node_id(child) };
 	fuse_req_t req = request_claim(rq);
-	struct name *name;
 
 	if (!req)
 		return false;
-	name = name_find(rq->mount, rq->node, rq->name);
-	if (name && name->node == rq->child)
-		entry.entry_timeout = kernel_name_lend(name);
-	entry.attr_timeout = kernel_attr_tell(rq, rq->child, &entry.attr);
-	if (fi ? fuse_reply_create(req, &entry, fi) :
-		 fuse_reply_entry(req, &entry))
-		return false;
-	rq->child->lookups++;
-	return true;
+	entry.entry_timeout =
+		kernel_name_lend(rq->op.inode, rq->op.name, child);
+	entry.attr_timeout = kernel_attr_tell(rq, child, &entry.attr);
+	kernel_refs_add(child);
+	if (!(fi ? fuse_reply_create(req, &entry, fi) :
+		   fuse_reply_entry(req, &entry)))
+		return true;
+	kernel_refs_forget(child, 1);
+	return false;
 }
 
-void reply_entry(struct request *rq, int status)
+void reply_entry(struct fs_op *op, int status)
 {
 	if (status >= 0)
-		send_entry(rq, NULL);
-	reply_status(rq, status);
+		send_entry(request_of(op), NULL);
+	reply_status(op, status);
 }

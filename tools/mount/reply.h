@@ -6,9 +6,9 @@
 
 #include "tools/mount/request.h"
 
-/* Each of these answers, and destroys the request. */
-void reply_attr(struct request *rq, int status);
-void reply_entry(struct request *rq, int status); /* about "child" */
+/* Last steps, as reply_status() is. */
+void reply_attr(struct fs_op *op, int status);
+void reply_entry(struct fs_op *op, int status); /* about op->child */
 
 /* Only answers; with "fi", a CREATE. False if nobody took the answer. */
 bool send_entry(struct request *rq, const struct fuse_file_info *fi);

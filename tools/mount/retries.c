@@ -21,34 +21,39 @@ static void retry_destroy(struct retry *retry)
 	free(retry);
 }
 
-void retry_expect(const struct request *rq, const struct node *node)
+void retry_expect(const struct request *rq, const struct fs_inode *inode)
 {
 	struct retry *retry = rq->req ? malloc(sizeof(*retry)) : NULL;
+	struct mount *mount = mount_of(inode);
 
 	if (!retry)
 		return;
 	retry->thread = rq->pid;
-	retry->node = node_id(rq->mount, node);
+	retry->node = node_id(inode);
 	retry->until = now_ns() + RETRY_PATIENCE_NS;
-	cds_list_add_tail(&retry->link, &rq->mount->retries);
+	pthread_mutex_lock(&mount->lock);
+	cds_list_add_tail(&retry->link, &mount->retries);
+	pthread_mutex_unlock(&mount->lock);
 }
 
-bool retry_take(const struct request *rq, const struct node *node)
+bool retry_take(const struct request *rq, const struct fs_inode *inode)
 {
+	struct mount *mount = mount_of(&rq->op);
 	struct retry *retry, *next;
+	bool here = false;
 
-	cds_list_for_each_entry_safe(retry, next, &rq->mount->retries, link) {
+	pthread_mutex_lock(&mount->lock);
+	cds_list_for_each_entry_safe(retry, next, &mount->retries, link) {
 		if (retry->until < rq->started) {
 			retry_destroy(retry);
 		} else if (retry->thread == rq->pid) {
-			bool here = !node ||
-				    retry->node == node_id(rq->mount, node);
-
+			here = !inode || retry->node == node_id(inode);
 			retry_destroy(retry);
-			return here;
+			break;
 		}
 	}
-	return false;
+	pthread_mutex_unlock(&mount->lock);
+	return here;
 }
 
 void retries_destroy(struct mount *mount)

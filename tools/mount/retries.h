@@ -9,10 +9,11 @@
 
 #include "tools/mount/request.h"
 
-/* As an OPEN fails so, or a retry's LOOKUP finds this node. */
-void retry_expect(const struct request *rq, const struct node *node);
-/* Whether the caller's was expected at this node, or any if NULL. Once only. */
-bool retry_take(const struct request *rq, const struct node *node);
+/* As an OPEN fails so, or a retry's LOOKUP finds this inode. */
+void retry_expect(const struct request *rq, const struct fs_inode *inode);
+/* Whether the caller's was expected at this inode, or any if NULL. Once only.
+ */
+bool retry_take(const struct request *rq, const struct fs_inode *inode);
 void retries_destroy(struct mount *mount);
 
 #endif

@@ -5,39 +5,39 @@
 #include <sys/param.h>
 
 #include "tools/mount/caller.h"
-#include "tools/mount/file.h"
 #include "tools/mount/notifier.h"
 
 /* A write(2) comes in pieces, which overlap in time or follow on in place. */
 void rollback_note_write(const struct request *rq)
 {
-	struct node *node = rq->node;
-	struct direct_write *call = &node->kernel.direct_write;
-	uint64_t end = rq->io.offset + rq->io.size;
+	const struct fs_op *op = &rq->op;
+	struct kernel_inode *kernel = kernel_of(op->inode);
+	struct direct_write *call = &kernel->direct_write;
+	uint64_t end = op->io.offset + op->io.size;
 
 	if (rq->mapped)
 		return;
 	/* fcntl(2) can change this, and does not tell us. */
-	rq->file->flags &= ~O_DIRECT;
-	rq->file->flags |= rq->io.flags & O_DIRECT;
-	if (!rq->io.direct || call->thread != rq->pid ||
-	    (cds_list_empty(&node->writes) &&
-	     !(call->failed && call->end == rq->io.offset)))
+	op->file->flags &= ~O_DIRECT;
+	op->file->flags |= rq->transfer.flags & O_DIRECT;
+	if (!rq->transfer.direct || call->thread != rq->pid ||
+	    (cds_list_empty(&kernel->writes) &&
+	     !(call->failed && call->end == op->io.offset)))
 		*call = (struct direct_write){ .thread = rq->pid };
 	call->end = MAX(call->end, end);
-	call->extends |= end > node->attr.size || node->kernel.may_be_short;
+	call->extends |= end > op->inode->attr.size || kernel->may_be_short;
 }
 
 void rollback_note_failure(const struct request *rq)
 {
-	struct direct_write *call = &rq->node->kernel.direct_write;
+	struct direct_write *call = &kernel_of(rq->op.inode)->direct_write;
 
 	call->failed |= call->thread == rq->pid;
 }
 
 bool is_rollback(const struct request *rq, uint64_t size)
 {
-	struct direct_write *call = &rq->node->kernel.direct_write;
+	struct direct_write *call = &kernel_of(rq->op.inode)->direct_write;
 	bool expected = call->failed && call->extends &&
 			call->thread == rq->pid && size < call->end;
 
@@ -45,26 +45,25 @@ bool is_rollback(const struct request *rq, uint64_t size)
 	return expected;
 }
 
-bool may_be_rollback(const struct request *rq, uint64_t size)
+bool may_be_rollback(const struct fs_inode *inode, uint64_t size)
 {
-	const struct node *node = rq->node;
+	const struct kernel_inode *kernel = kernel_of(inode);
 
-	return size == node->attr.size ||
-	       (node->kernel.may_be_short && size == node->kernel.safe_size);
+	return size == inode->attr.size ||
+	       (kernel->may_be_short && size == kernel->safe_size);
 }
 
-static void look_at_descriptors(struct request *rq)
+static void look_at_descriptors(struct fs_op *op)
 {
-	request_done(rq, caller_may_write_direct(rq->pid, rq->mount->device,
-						 rq->inode));
+	fs_op_done(op, caller_may_write_direct(request_of(op)->pid,
+					       mount_of(op)->device,
+					       op->inode->number));
 }
 
-void need_direct_mode(struct request *rq, step_fn next)
+void need_direct_mode(struct fs_op *op, fs_step_fn next)
 {
-	if (rq->file->flags & O_DIRECT) {
-		next(rq, true);
-		return;
-	}
-	rq->inode = inode_number(rq->mount, &rq->node->attr);
-	notifier_run(rq, NOTIFY_AT_ONCE, look_at_descriptors, next);
+	if (op->file->flags & O_DIRECT)
+		next(op, true);
+	else
+		notifier_run(op, NOTIFY_AT_ONCE, look_at_descriptors, next);
 }

@@ -11,15 +11,15 @@
 
 #include "tools/mount/request.h"
 
-/* As any WRITE comes, before it is among the node's transfers. */
+/* As any WRITE comes, before it is among the inode's transfers. */
 void rollback_note_write(const struct request *rq);
 /* As a direct one is failed. */
 void rollback_note_failure(const struct request *rq);
 /* For a truncation through an open file, once. */
 bool is_rollback(const struct request *rq, uint64_t size);
 /* A write can also fail before it reaches us. Then only the size tells. */
-bool may_be_rollback(const struct request *rq, uint64_t size);
+bool may_be_rollback(const struct fs_inode *inode, uint64_t size);
 /* The next step gets 1 if the file may have O_DIRECT, which fcntl(2) sets. */
-void need_direct_mode(struct request *rq, step_fn next);
+void need_direct_mode(struct fs_op *op, fs_step_fn next);
 
 #endif

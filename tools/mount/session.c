@@ -131,9 +131,9 @@ static void op_init(void *context, struct fuse_conn_info *conn)
 	 * The first has each read(2) check the attributes, but the kernel then
 	 * drops a file's pages at every new mtime, those of our writes too.
 	 */
-	want |= mount->settings->reads_check ? FUSE_CAP_AUTO_INVAL_DATA :
-					       FUSE_CAP_EXPLICIT_INVAL_DATA;
-	if (mount->settings->readdir_plus)
+	want |= mount->reads_check ? FUSE_CAP_AUTO_INVAL_DATA :
+				     FUSE_CAP_EXPLICIT_INVAL_DATA;
+	if (mount->cache->settings.readdir_plus)
 		want |= FUSE_CAP_READDIRPLUS;
 	/* Without these the kernel locks by itself, for this host only. */
 	if (!mount->settings->local_fcntl)

@@ -8,7 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "tools/common/clock.h"
 #include "tools/common/message.h"
 
 #define SYNOPSIS "mount.rdmanfs SERVER:/EXPORT DIR [-fnrsvw] [-o OPTIONS]"
@@ -52,36 +51,16 @@ static bool word_is(const struct settings *settings, const char *name,
 	return text && !strcmp(text, word);
 }
 
-static struct cache_time cache_time(const struct rdmanfs_options *options,
-				    const char *min, const char *max)
-{
-	struct cache_time time = {
-		(uint64_t)rdmanfs_options_number(options, min) * NS_PER_SEC,
-		(uint64_t)rdmanfs_options_number(options, max) * NS_PER_SEC,
-	};
-
-	if (time.min_ns > time.max_ns)
-		time.min_ns = time.max_ns;
-	return time;
-}
-
 static void derive(struct settings *settings)
 {
 	const struct rdmanfs_options *options = settings->options;
 	bool local = !settings_flag(settings, "lock") ||
 		     word_is(settings, "local_lock", "all");
 
-	settings->file_time = cache_time(options, "acregmin", "acregmax");
-	settings->dir_time = cache_time(options, "acdirmin", "acdirmax");
-	settings->cache_names = !word_is(settings, "lookupcache", "none");
-	settings->cache_missing_names = word_is(settings, "lookupcache", "all");
-	settings->reads_check = !settings->file_time.min_ns;
 	settings->one_user =
 		geteuid() && !settings_flag(settings, "allow_other");
 	settings->kernel_checks_modes =
 		settings_flag(settings, "default_permissions");
-	settings->close_to_open = settings_flag(settings, "cto");
-	settings->readdir_plus = settings_flag(settings, "rdirplus");
 	settings->sync = settings_flag(settings, "sync");
 	settings->spin = word_is(settings, "wait", "spin");
 	settings->local_flock =

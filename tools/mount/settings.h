@@ -10,11 +10,6 @@
 #define EXIT_MOUNT_USAGE 1
 #define EXIT_MOUNT_FAILURE 32
 
-struct cache_time {
-	uint64_t min_ns;
-	uint64_t max_ns;
-};
-
 struct settings {
 	const char *source; /* as typed, which is how "mount -a" knows it */
 	char *directory;
@@ -23,15 +18,8 @@ struct settings {
 	bool fake;
 	bool verbose;
 
-	struct cache_time file_time;
-	struct cache_time dir_time;
-	bool cache_names;
-	bool cache_missing_names;
-	bool reads_check; /* files' attributes are not cached at all */
 	bool one_user;
 	bool kernel_checks_modes;
-	bool close_to_open;
-	bool readdir_plus;
 	bool sync;
 	bool spin;
 	bool devices;

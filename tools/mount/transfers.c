@@ -6,43 +6,46 @@
 
 void transfer_begin(struct request *rq, struct cds_list_head *list)
 {
-	CDS_INIT_LIST_HEAD(&rq->io.followers);
-	CDS_INIT_LIST_HEAD(&rq->io.link);
+	CDS_INIT_LIST_HEAD(&rq->transfer.followers);
+	CDS_INIT_LIST_HEAD(&rq->transfer.link);
 	if (list)
-		cds_list_add_tail(&rq->io.link, list);
+		cds_list_add_tail(&rq->transfer.link, list);
 }
 
 /* Waits behind the first transfer that holds it up, and then looks again. */
-static void proceed(struct request *rq)
+static void proceed(struct fs_op *op, int status)
 {
+	const struct request *rq = request_of(op);
 	struct request *other;
 
-	cds_list_for_each_entry(other, rq->order.among, io.link) {
+	cds_list_for_each_entry(other, rq->order.among, transfer.link) {
 		if (rq->order.holds_up(other, rq)) {
-			request_park(rq, &other->io.followers);
+			fs_op_park(op, &other->transfer.followers);
 			return;
 		}
 	}
-	request_resume(rq, 0);
+	fs_op_resume(op, status);
 }
 
 void transfer_end(struct request *rq)
 {
-	cds_list_del_init(&rq->io.link);
-	requests_release(&rq->io.followers, proceed);
+	cds_list_del_init(&rq->transfer.link);
+	fs_op_wake_all(&rq->transfer.followers, proceed);
 }
 
-static void wait_among(struct request *rq, struct cds_list_head *list,
-		       holds_up_fn holds_up, step_fn next)
+static void wait_among(struct fs_op *op, struct cds_list_head *list,
+		       holds_up_fn holds_up, fs_step_fn next)
 {
-	rq->resume = next;
+	struct request *rq = request_of(op);
+
+	fs_op_push(op, next);
 	rq->order.among = list;
 	rq->order.holds_up = holds_up;
 	rq->order.since = now_ns();
-	proceed(rq);
+	proceed(op, 0);
 }
 
-static bool overlap(const struct request *a, const struct request *b)
+static bool overlap(const struct fs_op *a, const struct fs_op *b)
 {
 	return a->io.offset < b->io.offset + b->io.size &&
 	       b->io.offset < a->io.offset + a->io.size;
@@ -55,63 +58,64 @@ static bool came_first(const struct request *other, const struct request *rq)
 
 void transfers_overtake(const struct request *write)
 {
+	struct cds_list_head *reads = &kernel_of(write->op.inode)->reads;
 	struct request *read;
 
-	cds_list_for_each_entry(read, &write->node->reads, io.link)
-		if (overlap(read, write))
-			read->io.overtaken = true;
+	cds_list_for_each_entry(read, reads, transfer.link)
+		if (overlap(&read->op, &write->op))
+			read->transfer.overtaken = true;
 }
 
-/* What goes into the kernel's pages outlives the READ, so later writes count.
- */
+/* What goes into the kernel's pages outlives the READ: later writes count. */
 static bool write_holds_up(const struct request *write,
 			   const struct request *read)
 {
-	return overlap(write, read) &&
-	       (!read->io.direct || came_first(write, read));
+	return overlap(&write->op, &read->op) &&
+	       (!read->transfer.direct || came_first(write, read));
 }
 
-void need_writes_done(struct request *rq, step_fn next)
+void need_writes_done(struct fs_op *op, fs_step_fn next)
 {
-	wait_among(rq, &rq->node->writes, write_holds_up, next);
+	wait_among(op, &kernel_of(op->inode)->writes, write_holds_up, next);
 }
 
 static bool piece_holds_up(const struct request *write,
 			   const struct request *rq)
 {
-	return write->io.direct &&
-	       write->io.kernel_offset < rq->io.kernel_offset;
+	return write->transfer.direct &&
+	       write->transfer.kernel_offset < rq->transfer.kernel_offset;
 }
 
-static void await_pieces(struct request *rq, int status)
+static void await_pieces(struct fs_op *op, int status)
 {
 	if (status)
-		request_resume(rq, status);
+		fs_op_resume(op, status);
 	else
-		wait_among(rq, &rq->node->writes, piece_holds_up, rq->resume);
+		wait_among(op, &kernel_of(op->inode)->writes, piece_holds_up,
+			   fs_op_return);
 }
 
 /* They were queued first, but another worker may still have one in hand. */
-static void await_workers(struct request *rq)
+static void await_workers(struct fs_op *op)
 {
-	mount_await_intake(rq->mount);
-	request_done(rq, 0);
+	mount_await_intake(mount_of(op));
+	fs_op_done(op, 0);
 }
 
-void need_earlier_pieces_done(struct request *rq, step_fn next)
+void need_earlier_pieces_done(struct fs_op *op, fs_step_fn next)
 {
-	rq->resume = next;
-	notifier_run(rq, NOTIFY_AT_ONCE, await_workers, await_pieces);
+	fs_op_push(op, next);
+	notifier_run(op, NOTIFY_AT_ONCE, await_workers, await_pieces);
 }
 
 static bool is_abandoned(const struct request *write, const struct request *rq)
 {
-	return write->abandoned && write != rq;
+	return write->op.abandoned && write != rq;
 }
 
-void need_abandoned_writes_done(struct request *rq, step_fn next)
+void need_abandoned_writes_done(struct fs_op *op, fs_step_fn next)
 {
-	wait_among(rq, &rq->node->writes, is_abandoned, next);
+	wait_among(op, &kernel_of(op->inode)->writes, is_abandoned, next);
 }
 
 static bool mapped_write_holds_up(const struct request *write,
@@ -120,17 +124,18 @@ static bool mapped_write_holds_up(const struct request *write,
 	return write->mapped && came_first(write, rq);
 }
 
-void need_mapped_writes_done(struct request *rq, step_fn next)
+void need_mapped_writes_done(struct fs_op *op, fs_step_fn next)
 {
-	wait_among(rq, &rq->node->writes, mapped_write_holds_up, next);
+	wait_among(op, &kernel_of(op->inode)->writes, mapped_write_holds_up,
+		   next);
 }
 
 static bool read_holds_up(const struct request *read, const struct request *rq)
 {
-	return read->file == rq->file && came_first(read, rq);
+	return read->op.file == rq->op.file && came_first(read, rq);
 }
 
-void need_read_ahead_done(struct request *rq, step_fn next)
+void need_read_ahead_done(struct fs_op *op, fs_step_fn next)
 {
-	wait_among(rq, &rq->node->reads, read_holds_up, next);
+	wait_among(op, &kernel_of(op->inode)->reads, read_holds_up, next);
 }

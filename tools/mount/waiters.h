@@ -9,9 +9,10 @@
 
 #include "tools/mount/request.h"
 
-/* Returns the milliseconds until it should be called again. */
+/* For the main thread. Returns the milliseconds until it should be called
+ * again. */
 int waiters_check(struct mount *mount);
-/* Under the lock, as a request starts: one of a dying thread is not kept. */
+/* As a request starts: one of a dying thread is not kept. */
 void waiters_note(const struct request *rq);
 /* Mapped writes go on either way, but may be left their answer. */
 void waiters_fail_all(struct mount *mount, bool mapped_too);

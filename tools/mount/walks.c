@@ -2,33 +2,18 @@
 #include "tools/mount/walks.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <urcu/compiler.h>
 
 #include "tools/mount/caller.h"
 #include "tools/mount/notifier.h"
 
 #define LOOK_AGAIN_MS 1
 
-static void go_on(struct request *rq)
+static void go_on_walking(struct fs_op *op, int status)
 {
-	request_resume(rq, 0);
-}
-
-static void go_on_walking(struct request *rq)
-{
-	rq->only_walks = true;
-	go_on(rq);
-}
-
-static void job_put(struct request *job)
-{
-	if (--job->probe.users)
-		return;
-	free(job->probe.name);
-	request_destroy(job);
+	request_of(op)->only_walks = true;
+	fs_op_resume(op, status);
 }
 
 /*
@@ -36,72 +21,75 @@ static void job_put(struct request *job)
  * cannot do that still takes the lock for a name that it does not have; later
  * ones need not.
  */
-static void give_notice(struct request *job)
+static void give_notice(struct fs_op *op)
 {
-	const struct mount *mount = job->mount;
-	fuse_ino_t dir = node_id(mount, job->node);
-	const char *name = job->probe.name;
+	const struct mount *mount = mount_of(op);
+	fuse_ino_t dir = node_id(op->inode);
 	bool got_through;
 
-	job->probe.thread = gettid();
+	request_of(op)->probe.thread = gettid();
 	if (mount->can_expire_names)
 		got_through = !fuse_lowlevel_notify_expire_entry(
-			mount->session, dir, name, strlen(name),
+			mount->session, dir, op->name, strlen(op->name),
 			FUSE_LL_EXPIRE_ONLY);
 	else
 		got_through = fuse_lowlevel_notify_inval_entry(
 				      mount->session, dir, "/", 1) == -ENOENT;
-	job->probe.thread = 0;
-	request_done(job, got_through);
+	request_of(op)->probe.thread = 0;
+	fs_op_done(op, got_through);
 }
 
-static void notice_ended(struct request *job, int got_through)
+static void notice_ended(struct fs_op *op, int got_through)
 {
-	job->node->kernel.probing = false;
-	requests_release(&job->probe.waiter,
-			 got_through > 0 ? go_on_walking : go_on);
-	job_put(job);
+	kernel_of(op->inode)->probing = false;
+	fs_op_wake_all(&request_of(op)->probe.waiter,
+		       got_through > 0 ? go_on_walking : fs_op_resume);
+	fs_op_put(op);
 }
 
 /* A notice that waits for our caller's lock ends only once we have answered. */
+static void looked_at_notice(struct fs_op *op, int stuck)
+{
+	struct request *job = request_of(op);
+
+	if (stuck)
+		fs_op_wake_all(&job->probe.waiter, fs_op_resume);
+	if (cds_list_empty(&job->probe.waiter))
+		fs_op_put(op);
+	else
+		rpcrdma_defer(mount_of(op)->client, &job->probe.look,
+			      LOOK_AGAIN_MS);
+}
+
 static void look_at_notice(struct rpcrdma_task *task)
 {
 	struct request *job =
 		caa_container_of(task, struct request, probe.look);
-	struct mount *mount = job->mount;
 	pid_t thread = job->probe.thread;
-	bool stuck = thread && own_thread_is_stuck(thread);
 
-	mount_lock(mount);
-	if (stuck)
-		requests_release(&job->probe.waiter, go_on);
-	if (cds_list_empty(&job->probe.waiter))
-		job_put(job);
-	else
-		rpcrdma_defer(mount->client, task, LOOK_AGAIN_MS);
-	mount_unlock(mount);
+	fs_op_run(&job->op, looked_at_notice,
+		  thread && own_thread_is_stuck(thread));
 }
 
-void need_purpose(struct request *rq, step_fn next)
+void need_purpose(struct fs_op *op, fs_step_fn next)
 {
-	struct node *dir = rq->node;
-	/* One at a time, since each can hold a thread through an outage. */
-	char *name = dir->kernel.probing ? NULL : strdup(rq->name);
-	struct request *job = name ? request_create_internal(rq->mount) : NULL;
+	struct kernel_inode *kernel = kernel_of(op->inode);
+	struct request *job = NULL;
 
-	rq->resume = next;
+	fs_op_push(op, next);
+	/* One at a time, since each can hold a thread through an outage. */
+	if (!kernel->probing && !op->abandoned)
+		job = request_create_internal(mount_of(op), op->inode,
+					      op->name);
 	if (!job) {
-		free(name);
-		go_on(rq);
+		fs_op_resume(op, 0);
 		return;
 	}
-	dir->kernel.probing = true;
-	job->node = node_get(dir);
-	job->probe.name = name;
-	job->probe.users = 2; /* the notice, and the look at it */
+	kernel->probing = true;
 	job->probe.look.run = look_at_notice;
 	CDS_INIT_LIST_HEAD(&job->probe.waiter);
-	request_park(rq, &job->probe.waiter);
-	rpcrdma_defer(job->mount->client, &job->probe.look, LOOK_AGAIN_MS);
-	notifier_run(job, NOTIFY_AT_ONCE, give_notice, notice_ended);
+	fs_op_get(&job->op); /* for the look; the first is the notice's */
+	rpcrdma_defer(mount_of(op)->client, &job->probe.look, LOOK_AGAIN_MS);
+	notifier_run(&job->op, NOTIFY_AT_ONCE, give_notice, notice_ended);
+	fs_op_park(op, &job->probe.waiter);
 }

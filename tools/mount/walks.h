@@ -11,8 +11,7 @@
 
 #include "tools/mount/request.h"
 
-/* A helper as in need.h, for a LOOKUP. Sets rq->only_walks if that is certain.
- */
-void need_purpose(struct request *rq, step_fn next);
+/* For a LOOKUP. Sets rq->only_walks if that is certain. */
+void need_purpose(struct fs_op *op, fs_step_fn next);
 
 #endif

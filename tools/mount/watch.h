@@ -8,7 +8,7 @@
 
 #include "tools/mount/mount.h"
 
-/* For the main thread, as often as it likes. It takes the lock. */
+/* For the main thread, as often as it likes. */
 void watch_open_files(struct mount *mount);
 
 #endif

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The kernel's references to inodes, which together hold one of ours. */
+#ifndef TOOLS_MOUNT_KERNEL_REFS_H
+#define TOOLS_MOUNT_KERNEL_REFS_H
+
+#include "tools/mount/kernel-inode.h"
+
+/* Under its lock, before an answer that names it. If that fails, forget one. */
+void kernel_refs_add(struct fs_inode *inode);
+/* It holds the inode. */
+void kernel_refs_forget(struct fs_inode *inode, uint64_t lookups);
+/* Once the session is closed. */
+void kernel_refs_forget_all(struct mount *mount);
+
+#endif
