@@ -69,6 +69,37 @@ test_cp_loses_nothing_when_it_is_misused() {
 	assert_eq "$(cat "$file" local "$TEST_SCRATCH/x" | uniq -c | xargs)" '3 precious'
 }
 
+# connections COMMAND...: how many it makes to the NFS port.
+connections() {
+	strace -f -qq -e trace=connect -o trace "$@" >output
+	grep -c 'htons(2049)' trace
+}
+
+test_targets_in_one_export_share_a_connection() {
+	local i sources=()
+	mkdir back "$TEST_SCRATCH/into"
+	for i in {1..20}; do
+		mkdir "$TEST_SCRATCH/$i"
+		echo "$i" >"$TEST_SCRATCH/$i/file$i"
+		sources+=("$TEST_TARGET/$i/file$i")
+	done
+	# LeakSanitizer cannot run under strace.
+	export ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0
+	assert_eq "$(connections rdmanfs cat -o "$TEST_OPTIONS" "${sources[@]}")" 1
+	assert_eq "$(<output)" "$(seq 20)"
+	assert_eq "$(connections rdmanfs ls -lo "$TEST_OPTIONS" "${sources[@]%/*}")" 1
+	assert_eq "$(grep -c '^-rw.* file[0-9]*$' output)" 20
+	assert_eq "$(connections rdmanfs cp -o "$TEST_OPTIONS" "${sources[@]}" back)" 1
+	assert_eq "$(connections rdmanfs cp -o "$TEST_OPTIONS" "${sources[@]}" "$TEST_TARGET/into")" 1
+	assert_eq "$(sort -n "$TEST_SCRATCH"/into/*)" "$(seq 20)"
+	assert diff -r back "$TEST_SCRATCH/into"
+
+	# One that is missing, or is reached by way of a parent, spoils no other.
+	ln -s ../2/file2 "$TEST_SCRATCH/1/link"
+	assert_status 1 tool cat "$TEST_TARGET/"{1/link,none,none/x,1/../3/file3}
+	assert_match "$OUTPUT" '^2.*none: No such file.*none/x.*3$'
+}
+
 versions test_cp_draws_progress_only_on_a_terminal 3
 test_cp_draws_progress_only_on_a_terminal() {
 	random_file data 3M

@@ -9,6 +9,7 @@
 /* The command line, once the flags and the number of operands are checked. */
 struct invocation {
 	struct rdmanfs_options *options;
+	char *option_list; /* the same as text, or NULL */
 	char **operands;
 	int nr_operands;
 	const char *interval;

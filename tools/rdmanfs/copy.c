@@ -15,7 +15,7 @@
 static void show_progress(const struct source *source, const struct sink *sink,
 			  uint64_t start_ns)
 {
-	double done = (double)sink->offset, size = (double)source->attr.size;
+	double done = (double)sink->offset, size = (double)source->info.st_size;
 	double seconds = (double)(now_ns() - start_ns + 1) / NS_PER_SEC;
 
 	progress_show(size > 0 ? done / size : -1, "%s  %s/s  %s",
@@ -49,15 +49,14 @@ static int transfer(struct source *source, struct sink *sink, const char *base)
 /* The last name of a source's path, with a URL's escapes undone. */
 static const char *base_name(const struct source *source)
 {
-	return basename(source->remote.fs ? rdmanfs_subpath(source->remote.fs) :
-					    source->name);
+	return basename(source->remote.fs ? source->remote.path : source->name);
 }
 
 static int copy_one(const char *name, bool remote, struct sink *sink,
-		    const struct rdmanfs_options *options)
+		    struct exports *exports)
 {
 	struct source source;
-	int status = source_open(&source, name, remote, options);
+	int status = source_open(&source, name, remote, exports);
 
 	if (!status)
 		status = transfer(&source, sink, base_name(&source));
@@ -67,13 +66,16 @@ static int copy_one(const char *name, bool remote, struct sink *sink,
 
 int command_cat(const struct invocation *invocation)
 {
+	struct exports exports;
 	struct sink sink;
 	int status = sink_open(&sink, "-", NULL);
 
+	exports_init(&exports, invocation);
 	for (int i = 0; i < invocation->nr_operands; i++)
 		status = worse(status, copy_one(invocation->operands[i], true,
-						&sink, invocation->options));
-	return worse(status, sink_close(&sink));
+						&sink, &exports));
+	sink_close(&sink);
+	return worse(status, exports_close(&exports));
 }
 
 static int check_sources(char *const *names, int count, const struct sink *sink)
@@ -98,18 +100,18 @@ int command_cp(const struct invocation *invocation)
 {
 	char *const *names = invocation->operands;
 	int count = invocation->nr_operands - 1;
+	struct exports exports;
 	struct sink sink;
-	int status = sink_open(&sink, names[count], invocation->options);
+	int refusal, status = 0;
 
-	if (!status)
-		status = check_sources(names, count, &sink);
-	if (status)
-		return worse(status, sink_close(&sink));
-
-	for (int i = 0; i < count; i++)
+	exports_init(&exports, invocation);
+	refusal = sink_open(&sink, names[count], &exports) ?:
+			  check_sources(names, count, &sink);
+	for (int i = 0; !refusal && i < count; i++)
 		status = worse(status,
 			       copy_one(names[i],
 					rdmanfs_target_is_remote(names[i]),
-					&sink, invocation->options));
-	return worse(status, sink_close(&sink));
+					&sink, &exports));
+	sink_close(&sink);
+	return worse(refusal ?: status, exports_close(&exports));
 }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <time.h>
 
 #include "tools/common/json.h"
@@ -17,117 +18,90 @@
 #define BATCH 32
 
 struct item {
-	char *name;
+	const char *name; /* the listing's, or the remote's */
 	char *link;
-	struct rdmanfs_fh fh;
-	struct rdmanfs_attr attr;
+	struct stat info; /* its mode is 0 while it is unknown */
 	int error;
 };
 
 struct list {
 	struct remote remote;
-	struct rdmanfs_fh dir;
+	struct rdmanfs_fs_listing *listing;
 	struct item *items;
-	size_t count, capacity;
+	size_t count;
 };
 
-static int add_item(struct list *list, const char *name,
-		    const struct rdmanfs_fh *fh,
-		    const struct rdmanfs_attr *attr)
+static int read_directory(struct list *list, bool all)
 {
-	struct item *item;
+	const struct rdmanfs_fs_entry *entry;
+	int count = rdmanfs_fs_list(list->remote.fs, list->remote.path,
+				    &list->listing, NULL);
 
-	if (list->count == list->capacity) {
-		size_t capacity = 2 * list->capacity + BATCH;
-
-		item = reallocarray(list->items, capacity, sizeof(*item));
-		if (!item)
-			return -ENOMEM;
-		list->items = item;
-		list->capacity = capacity;
-	}
-	item = &list->items[list->count];
-	*item = (struct item){ .name = strdup(name) };
-	if (!item->name)
+	if (count <= 0)
+		return count;
+	list->items = calloc((size_t)count, sizeof(*list->items));
+	if (!list->items)
 		return -ENOMEM;
-	if (fh && attr) {
-		item->fh = *fh;
-		item->attr = *attr;
+	for (size_t i = 0; (entry = rdmanfs_fs_listing_entry(list->listing, i));
+	     i++) {
+		if (!all && entry->name[0] == '.')
+			continue;
+		if (entry->st)
+			list->items[list->count].info = *entry->st;
+		list->items[list->count++].name = entry->name;
 	}
-	list->count++;
 	return 0;
 }
 
-static int read_directory(struct list *list, bool all, unsigned int flags)
+/* Valid until the next call. One that is cut short is still too long. */
+static const char *path_of(const struct list *list, const struct item *item)
 {
-	struct rdmanfs_cursor cursor = { 0 };
-	int rc = 0, eof = 0;
+	static char path[RDMANFS_MAX_PATH + 2];
 
-	while (!rc && !eof) {
-		const struct rdmanfs_entry *entry;
-		struct rdmanfs_listing *listing;
-
-		rc = rdmanfs_readdir(list->remote.fs, &list->dir, &cursor,
-				     flags, &listing, NULL, NULL);
-		if (rc)
-			break;
-		for (size_t i = 0;
-		     !rc && (entry = rdmanfs_listing_entry(listing, i)); i++)
-			if (all || entry->name[0] != '.')
-				rc = add_item(list, entry->name, entry->fh,
-					      entry->attr);
-		eof = rdmanfs_listing_eof(listing);
-		rdmanfs_listing_destroy(listing);
-	}
-	return rc;
+	snprintf(path, sizeof(path), "%s/%s", list->remote.path, item->name);
+	return path;
 }
 
 static void fetch_attributes(struct list *list, struct item *items,
 			     size_t count)
 {
-	struct rdmanfs_result results[BATCH];
+	struct rdmanfs_fs *fs = list->remote.fs;
 	struct pending calls[BATCH];
-	struct rdmanfs *fs = list->remote.fs;
 
 	for (size_t i = 0; i < count; i++) {
-		if (items[i].attr.mode)
-			continue;
-		results[i] =
-			(struct rdmanfs_result){ .size = sizeof(*results) };
-		pending_submitted(
-			&calls[i],
-			rdmanfs_lookup(fs, &list->dir, items[i].name,
-				       &results[i],
-				       pending_prepare(&calls[i], fs)));
+		const struct rdmanfs_fs_call *call =
+			pending_prepare(&calls[i], fs);
+
+		if (items[i].info.st_mode)
+			calls[i].done = true;
+		else
+			pending_submitted(
+				&calls[i],
+				rdmanfs_fs_lstat(fs, path_of(list, &items[i]),
+						 &items[i].info, call));
 	}
-	for (size_t i = 0; i < count; i++) {
-		if (items[i].attr.mode)
-			continue;
+	for (size_t i = 0; i < count; i++)
 		items[i].error = pending_wait(&calls[i]);
-		if (!items[i].error) {
-			items[i].fh = results[i].fh;
-			items[i].attr = results[i].object.attr;
-		}
-	}
 }
 
-static void fetch_links(struct rdmanfs *fs, struct item *items, size_t count)
+static void fetch_links(struct list *list, struct item *items, size_t count)
 {
 	static char texts[BATCH][RDMANFS_MAX_PATH + 1];
+	struct rdmanfs_fs *fs = list->remote.fs;
 	struct pending calls[BATCH];
 
 	for (size_t i = 0; i < count; i++)
-		if (S_ISLNK(items[i].attr.mode))
+		if (S_ISLNK(items[i].info.st_mode))
 			pending_submitted(
 				&calls[i],
-				rdmanfs_readlink(
-					fs, &items[i].fh, texts[i],
+				rdmanfs_fs_readlink(
+					fs, path_of(list, &items[i]), texts[i],
 					sizeof(*texts),
 					pending_prepare(&calls[i], fs)));
 	for (size_t i = 0; i < count; i++) {
 		int rc;
 
-		if (!S_ISLNK(items[i].attr.mode))
+		if (!S_ISLNK(items[i].info.st_mode))
 			continue;
 		rc = pending_wait(&calls[i]);
 		items[i].link = rc < 0 ? NULL : strdup(texts[i]);
@@ -143,7 +117,7 @@ static void fetch_details(struct list *list)
 			list->count - i < BATCH ? list->count - i : BATCH;
 
 		fetch_attributes(list, list->items + i, count);
-		fetch_links(list->remote.fs, list->items + i, count);
+		fetch_links(list, list->items + i, count);
 	}
 }
 
@@ -185,19 +159,20 @@ static void print_mode(uint32_t mode)
 
 static void print_long(const struct item *item)
 {
-	const struct rdmanfs_attr *attr = &item->attr;
-	time_t mtime = attr->mtime.sec;
+	const struct stat *info = &item->info;
+	time_t mtime = info->st_mtim.tv_sec;
 	char date[32] = "?";
 	struct tm local;
 
 	if (localtime_r(&mtime, &local))
 		strftime(date, sizeof(date), "%F %R", &local);
-	print_mode(attr->mode);
-	printf(" %3u %5u %5u ", attr->nlink, attr->uid, attr->gid);
-	if (S_ISBLK(attr->mode) || S_ISCHR(attr->mode))
-		printf("%6u, %4u", attr->rdev_major, attr->rdev_minor);
+	print_mode(info->st_mode);
+	printf(" %3u %5u %5u ", (unsigned int)info->st_nlink, info->st_uid,
+	       info->st_gid);
+	if (S_ISBLK(info->st_mode) || S_ISCHR(info->st_mode))
+		printf("%6u, %4u", major(info->st_rdev), minor(info->st_rdev));
 	else
-		printf("%12" PRIu64, attr->size);
+		printf("%12" PRIu64, (uint64_t)info->st_size);
 	printf(" %s %s", date, TEXT_SAFE(item->name));
 	if (item->link)
 		printf(" -> %s", TEXT_SAFE(item->link));
@@ -207,22 +182,22 @@ static void print_long(const struct item *item)
 static void print_json(const struct item *item, const char *target)
 {
 	struct json_object *object = json_object_new_object();
-	const struct rdmanfs_attr *attr = &item->attr;
+	const struct stat *info = &item->info;
 	char mode[8];
 
-	snprintf(mode, sizeof(mode), "%04o", attr->mode & ALLPERMS);
+	snprintf(mode, sizeof(mode), "%04o", info->st_mode & ALLPERMS);
 	json_add_text(object, "target", target);
 	json_add_text(object, "name", item->name);
-	json_add_text(object, "type", file_type(attr->mode)->name);
+	json_add_text(object, "type", file_type(info->st_mode)->name);
 	json_add_text(object, "mode", mode);
-	json_add_count(object, "nlink", attr->nlink);
-	json_add_count(object, "uid", attr->uid);
-	json_add_count(object, "gid", attr->gid);
-	json_add_count(object, "size", attr->size);
-	json_add_count(object, "fileid", attr->fileid);
+	json_add_count(object, "nlink", info->st_nlink);
+	json_add_count(object, "uid", info->st_uid);
+	json_add_count(object, "gid", info->st_gid);
+	json_add_count(object, "size", info->st_size);
+	json_add_count(object, "fileid", info->st_ino);
 	json_object_object_add(object, "mtime",
-			       json_object_new_int64(attr->mtime.sec));
-	json_add_count(object, "mtime_nsec", attr->mtime.nsec);
+			       json_object_new_int64(info->st_mtim.tv_sec));
+	json_add_count(object, "mtime_nsec", info->st_mtim.tv_nsec);
 	json_add_text(object, "link", item->link);
 	json_print_line(object);
 	json_object_put(object);
@@ -256,55 +231,70 @@ static int print_list(struct list *list, const struct invocation *invocation)
 	return status;
 }
 
-static int fill_list(struct list *list, const struct rdmanfs_result *found,
+static bool wants_details(const struct invocation *invocation)
+{
+	return invocation->long_format || invocation->json;
+}
+
+static int fill_list(struct list *list, const struct stat *found,
 		     const struct invocation *invocation)
 {
-	bool details = invocation->long_format || invocation->json;
-	bool plus = details &&
-		    rdmanfs_options_number(invocation->options, "rdirplus");
 	int rc;
 
-	if (!S_ISDIR(found->object.attr.mode))
-		return add_item(list,
-				basename(rdmanfs_subpath(list->remote.fs)),
-				&found->fh, &found->object.attr);
-	list->dir = found->fh;
-	rc = read_directory(list, invocation->all,
-			    plus ? RDMANFS_READDIR_PLUS : 0);
-	if (!rc && details)
+	if (!S_ISDIR(found->st_mode)) {
+		list->items = malloc(sizeof(*list->items));
+		if (!list->items)
+			return -ENOMEM;
+		list->items[list->count++] =
+			(struct item){ .name = basename(list->remote.path),
+				       .info = *found };
+		return 0;
+	}
+	rc = read_directory(list, invocation->all);
+	if (!rc && wants_details(invocation))
 		fetch_details(list);
 	return rc;
 }
 
-static int list_target(const char *name, const struct invocation *invocation)
+static int list_target(const char *name, struct exports *exports,
+		       const struct invocation *invocation)
 {
-	struct rdmanfs_result found;
 	struct list list = { 0 };
-	int status =
-		remote_find(&list.remote, name, invocation->options, &found);
+	struct stat found;
+	int status = remote_find(&list.remote, name, exports, &found);
 
 	if (!status) {
 		int rc = fill_list(&list, &found, invocation);
 
-		if (!rc && S_ISDIR(found.object.attr.mode) &&
+		if (!rc && S_ISDIR(found.st_mode) &&
 		    invocation->nr_operands > 1 && !invocation->json)
 			printf("%s:\n", TEXT_SAFE(name));
 		status = rc ? fail_on(name, rc) : print_list(&list, invocation);
 	}
-	for (size_t i = 0; i < list.count; i++) {
-		free(list.items[i].name);
+	for (size_t i = 0; i < list.count; i++)
 		free(list.items[i].link);
-	}
 	free(list.items);
-	return worse(status, remote_close(&list.remote));
+	rdmanfs_fs_listing_destroy(list.listing);
+	remote_close(&list.remote);
+	return status;
 }
 
 int command_ls(const struct invocation *invocation)
 {
+	struct exports exports;
+	char *options;
 	int status = 0;
 
+	/* Names alone come much faster. */
+	if (asprintf(&options, "%s,%s", invocation->option_list ?: "",
+		     wants_details(invocation) ? "" : "nordirplus") < 0)
+		return fail_on(invocation->operands[0], -ENOMEM);
+	exports_init(&exports, invocation);
+	exports.options = options;
 	for (int i = 0; i < invocation->nr_operands; i++)
 		status = worse(status, list_target(invocation->operands[i],
-						   invocation));
+						   &exports, invocation));
+	status = worse(status, exports_close(&exports));
+	free(options);
 	return status;
 }

@@ -68,6 +68,19 @@ static const char *flag_name(int letter)
 	return flag->name;
 }
 
+static int add_options(struct invocation *invocation, const char *list)
+{
+	char *joined;
+
+	if (rdmanfs_options_parse(invocation->options, list))
+		return fail(EXIT_USAGE, "%s", rdmanfs_last_error());
+	if (asprintf(&joined, "%s,%s", invocation->option_list ?: "", list) < 0)
+		return fail(EXIT_FAILURE, "out of memory");
+	free(invocation->option_list);
+	invocation->option_list = joined;
+	return 0;
+}
+
 static int read_flags(const struct command *command, int argc, char **argv,
 		      struct invocation *invocation)
 {
@@ -84,9 +97,8 @@ static int read_flags(const struct command *command, int argc, char **argv,
 		if (!strchr(command->flags, flag))
 			return fail(EXIT_USAGE, "%s does not take -%c (--%s)",
 				    command->name, flag, flag_name(flag));
-		if (flag == 'o' &&
-		    rdmanfs_options_parse(invocation->options, optarg))
-			return fail(EXIT_USAGE, "%s", rdmanfs_last_error());
+		if (flag == 'o' && add_options(invocation, optarg))
+			return EXIT_USAGE;
 		if (flag == 'i')
 			invocation->interval = optarg;
 		if (flag == 'c')
@@ -115,6 +127,7 @@ static int run(const struct command *command, int argc, char **argv)
 	if (!status)
 		status = command->run(&invocation);
 	rdmanfs_options_destroy(invocation.options);
+	free(invocation.option_list);
 	return status == HELP_SHOWN ? EXIT_SUCCESS : status;
 }
 

@@ -1,44 +1,59 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A file or directory on a server, reached without a mount. */
+/* Files and directories on servers, reached without a mount. */
 #ifndef TOOLS_RDMANFS_REMOTE_H
 #define TOOLS_RDMANFS_REMOTE_H
 
-#include <rdmanfs.h>
+#include <rdmanfs_fs.h>
+#include <stdbool.h>
 
-struct remote {
-	struct rdmanfs *fs;
-	const char *name; /* the target as it was typed */
+#include "tools/rdmanfs/command.h"
+
+struct export_tree;
+
+/* The connections of one command, which its targets share. */
+struct exports {
+	const char *options;
+	struct export_tree *latest;
+	unsigned int most; /* to keep */
 };
 
-/*
- * These report their own errors, and return an exit status. The target need not
- * exist; rdmanfs_subpath() leads to it. Closing is safe after a failed open.
- */
+struct remote {
+	struct rdmanfs_fs *fs;
+	const char *name; /* the target as it was typed */
+	char *path; /* from the root of fs; it begins with a slash */
+	struct export_tree *tree;
+};
+
+/* These report their own errors, and return an exit status. */
+
+void exports_init(struct exports *exports, const struct invocation *invocation);
+int exports_close(struct exports *exports);
+
+/* The target need not exist. Closing is safe after a failed open. */
 int remote_open(struct remote *remote, const char *name,
-		const struct rdmanfs_options *options);
-int remote_close(struct remote *remote);
+		struct exports *exports);
 /* Opens a target that must exist, and looks it up. */
 int remote_find(struct remote *remote, const char *name,
-		const struct rdmanfs_options *options,
-		struct rdmanfs_result *found);
+		struct exports *exports, struct stat *found);
+void remote_close(struct remote *remote);
 
 /* Reports "NAME: reason" for a negative errno; returns EXIT_FAILURE. */
 int fail_on(const char *name, int error);
 
-/* An operation in flight. It must stay where it is until it is waited for. */
+/* A call in flight. It must stay where it is until it is waited for. */
 struct pending {
-	struct rdmanfs_call call;
-	struct rpcrdma_client *client;
-	int done;
+	struct rdmanfs_fs_call call;
+	struct rdmanfs_fs *fs;
+	bool done;
 	int status;
 };
 
-/* Returns the "call" argument for the operation. */
-const struct rdmanfs_call *pending_prepare(struct pending *pending,
-					   struct rdmanfs *fs);
+/* Returns the "call" argument. */
+const struct rdmanfs_fs_call *pending_prepare(struct pending *pending,
+					      struct rdmanfs_fs *fs);
 /* Takes what the submitting function returned. */
 void pending_submitted(struct pending *pending, int rc);
-/* Returns the operation's status. */
+/* Returns the call's status. */
 int pending_wait(struct pending *pending);
 
 #endif

@@ -24,19 +24,16 @@ static bool ends_in_slash(const char *name)
 /* Returns the sink's mode, or a negative errno. */
 static int find_mode(const struct sink *sink)
 {
-	struct rdmanfs_result found = { .size = sizeof(found) };
-	struct rdmanfs *fs = sink->remote.fs;
+	const struct remote *remote = &sink->remote;
 	struct stat info;
-	int rc;
 
-	if (!fs)
+	if (!remote->fs)
 		return stat(sink->name, &info) ? -errno : (int)info.st_mode;
-	rc = rdmanfs_resolve(fs, rdmanfs_subpath(fs), &found);
-	return rc ? rc : (int)(found.object.attr.mode & S_IFMT);
+	return rdmanfs_fs_stat(remote->fs, remote->path, &info, NULL) ?:
+		       (int)info.st_mode;
 }
 
-int sink_open(struct sink *sink, const char *name,
-	      const struct rdmanfs_options *options)
+int sink_open(struct sink *sink, const char *name, struct exports *exports)
 {
 	int mode;
 
@@ -44,7 +41,7 @@ int sink_open(struct sink *sink, const char *name,
 	if (is_stdout(sink))
 		return 0;
 	if (rdmanfs_target_is_remote(name)) {
-		int status = remote_open(&sink->remote, name, options);
+		int status = remote_open(&sink->remote, name, exports);
 
 		if (status)
 			return status;
@@ -58,10 +55,10 @@ int sink_open(struct sink *sink, const char *name,
 	return 0;
 }
 
-int sink_close(struct sink *sink)
+void sink_close(struct sink *sink)
 {
 	tdestroy(sink->bases, free);
-	return remote_close(&sink->remote);
+	remote_close(&sink->remote);
 }
 
 /*
@@ -70,13 +67,14 @@ int sink_close(struct sink *sink)
  */
 static int refuse_same_file(const struct sink *sink,
 			    const struct source *source,
-			    const struct rdmanfs_attr *attr)
+			    const struct stat *info)
 {
-	const struct rdmanfs_attr *other = &source->attr;
+	const struct stat *other = &source->info;
 
-	if (S_ISREG(attr->mode) && attr->fileid == other->fileid &&
-	    attr->size == other->size && attr->mtime.sec == other->mtime.sec &&
-	    attr->mtime.nsec == other->mtime.nsec)
+	if (S_ISREG(info->st_mode) && info->st_ino == other->st_ino &&
+	    info->st_size == other->st_size &&
+	    info->st_mtim.tv_sec == other->st_mtim.tv_sec &&
+	    info->st_mtim.tv_nsec == other->st_mtim.tv_nsec)
 		return fail(EXIT_FAILURE, "%s and %s are the same file",
 			    source->name, sink->file_name);
 	return 0;
@@ -88,14 +86,14 @@ static mode_t creation_mode(const struct source *source)
 	mode_t mask = umask(0);
 
 	umask(mask);
-	return (S_ISREG(source->attr.mode) ? source->attr.mode & ACCESSPERMS :
-					     DEFFILEMODE) &
+	return (S_ISREG(source->info.st_mode) ?
+			source->info.st_mode & ACCESSPERMS :
+			DEFFILEMODE) &
 	       ~mask;
 }
 
 static int begin_local(struct sink *sink, const struct source *source)
 {
-	struct rdmanfs_attr attr;
 	struct stat info;
 
 	sink->fd = is_stdout(sink) ?
@@ -104,49 +102,29 @@ static int begin_local(struct sink *sink, const struct source *source)
 				creation_mode(source));
 	if (sink->fd < 0 || fstat(sink->fd, &info))
 		return fail_on(sink->file_name, -errno);
-	attr = attr_from_stat(&info);
 	sink->is_file = S_ISREG(info.st_mode);
-	if (refuse_same_file(sink, source, &attr))
+	if (refuse_same_file(sink, source, &info))
 		return EXIT_FAILURE;
 	if (!is_stdout(sink) && sink->is_file && ftruncate(sink->fd, 0))
 		return fail_on(sink->file_name, -errno);
 	return 0;
 }
 
-static int create_remote(struct sink *sink, char *path, mode_t mode)
-{
-	struct rdmanfs_result parent = { .size = sizeof(parent) };
-	char *slash = strrchr(path, '/');
-	int rc;
-
-	if (slash)
-		*slash = '\0';
-	rc = rdmanfs_resolve(sink->remote.fs, slash ? path : "", &parent);
-	if (rc)
-		return rc;
-	return rdmanfs_create(sink->remote.fs, &parent.fh,
-			      slash ? slash + 1 : path, O_WRONLY | O_EXCL, mode,
-			      &sink->file, NULL, NULL);
-}
-
 static int begin_remote(struct sink *sink, const struct source *source,
-			char *path)
+			const char *path)
 {
-	struct rdmanfs_result found = { .size = sizeof(found) };
-	const struct rdmanfs_attr *attr = &found.object.attr;
-	int rc = rdmanfs_resolve(sink->remote.fs, path, &found);
+	struct stat info;
+	int rc = rdmanfs_fs_stat(sink->remote.fs, path, &info, NULL);
+	int flags = rc ? O_WRONLY | O_CREAT | O_EXCL : O_WRONLY | O_TRUNC;
 
-	if (rc == -ENOENT) {
-		rc = create_remote(sink, path, creation_mode(source));
-	} else if (!rc) {
-		if (!S_ISREG(attr->mode))
-			return fail(EXIT_FAILURE, "%s: not a regular file",
-				    sink->file_name);
-		if (refuse_same_file(sink, source, attr))
-			return EXIT_FAILURE;
-		rc = rdmanfs_open(sink->remote.fs, &found.fh,
-				  O_WRONLY | O_TRUNC, &sink->file, NULL, NULL);
-	}
+	if (!rc && !S_ISREG(info.st_mode))
+		return fail(EXIT_FAILURE, "%s: not a regular file",
+			    sink->file_name);
+	if (!rc && refuse_same_file(sink, source, &info))
+		return EXIT_FAILURE;
+	if (!rc || rc == -ENOENT)
+		rc = rdmanfs_fs_open(sink->remote.fs, path, flags,
+				     creation_mode(source), &sink->file, NULL);
 	return rc ? fail_on(sink->file_name, rc) : 0;
 }
 
@@ -201,7 +179,7 @@ int sink_begin(struct sink *sink, const struct source *source, const char *base)
 		return begin_local(sink, source);
 
 	sink->is_file = true;
-	path = file_path(sink, rdmanfs_subpath(sink->remote.fs), base);
+	path = file_path(sink, sink->remote.path, base);
 	if (!path)
 		return fail_on(sink->name, -ENOMEM);
 	status = begin_remote(sink, source, path);
@@ -222,13 +200,12 @@ static int write_all(int fd, const char *data, size_t length)
 	return 0;
 }
 
-/* Buffered writes return once copied, so the library keeps many in flight. */
+/* Writes return once copied, so the library keeps many in flight. */
 int sink_write(struct sink *sink, const char *data, size_t length)
 {
-	int rc = sink->file ?
-			 rdmanfs_write(sink->file, data, length, sink->offset,
-				       RDMANFS_WRITE_BUFFERED, NULL, NULL) :
-			 write_all(sink->fd, data, length);
+	int rc = sink->file ? rdmanfs_fs_pwrite(sink->file, data, length,
+						sink->offset, NULL) :
+			      write_all(sink->fd, data, length);
 
 	if (rc < 0) {
 		sink->failed = true;
@@ -243,7 +220,7 @@ int sink_end(struct sink *sink)
 	int rc = 0;
 
 	if (sink->file)
-		rc = rdmanfs_close(sink->file, NULL);
+		rc = rdmanfs_fs_close(sink->file, NULL);
 	else if (sink->fd >= 0 && close(sink->fd))
 		rc = -errno;
 	if (rc && !sink->failed)

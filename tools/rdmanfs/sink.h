@@ -15,7 +15,7 @@ struct sink {
 	/* The file that is being written. */
 	char *file_name;
 	int fd;
-	struct rdmanfs_file *file;
+	struct rdmanfs_fs_file *file;
 	uint64_t offset;
 	bool is_file; /* a terminal or a pager would clash with the progress bar
 		       */
@@ -26,9 +26,8 @@ struct sink {
  * "-" is standard output. All report their own errors and return an exit
  * status. The sink must be closed even if it failed to open.
  */
-int sink_open(struct sink *sink, const char *name,
-	      const struct rdmanfs_options *options);
-int sink_close(struct sink *sink);
+int sink_open(struct sink *sink, const char *name, struct exports *exports);
+void sink_close(struct sink *sink);
 
 /*
  * Creates or empties the file for a source; in a directory it is called "base".

@@ -13,27 +13,13 @@
 #define MIN_BLOCK_SIZE ((size_t)16 << 10)
 #define MIN_DEPTH 4
 
-struct rdmanfs_attr attr_from_stat(const struct stat *info)
-{
-	return (struct rdmanfs_attr){
-		.mode = info->st_mode,
-		.size = (uint64_t)info->st_size,
-		.fileid = info->st_ino,
-		.mtime = { info->st_mtim.tv_sec,
-			   (uint32_t)info->st_mtim.tv_nsec },
-	};
-}
-
 static int open_local(struct source *source)
 {
-	struct stat info;
-
 	source->fd = strcmp(source->name, "-") ?
 			     open(source->name, O_RDONLY | O_CLOEXEC) :
 			     dup(STDIN_FILENO);
-	if (source->fd < 0 || fstat(source->fd, &info))
+	if (source->fd < 0 || fstat(source->fd, &source->info))
 		return fail_on(source->name, -errno);
-	source->attr = attr_from_stat(&info);
 	source->buffer = malloc(source->block_size);
 	return source->buffer ? 0 : fail_on(source->name, -ENOMEM);
 }
@@ -41,8 +27,8 @@ static int open_local(struct source *source)
 /* Reads in flight are pinned, and the connections need locked memory too. */
 static void fit_locked_memory(struct source *source)
 {
-	uint64_t share =
-		rpcrdma_memlock_for_calls(rdmanfs_client(source->remote.fs));
+	uint64_t share = rpcrdma_memlock_for_calls(
+		rdmanfs_client(rdmanfs_fs_attachment(source->remote.fs)));
 
 	source->depth = SOURCE_MAX_DEPTH;
 	while (source->depth * source->block_size > share &&
@@ -54,43 +40,45 @@ static void fit_locked_memory(struct source *source)
 	}
 }
 
-static int open_remote(struct source *source,
-		       const struct rdmanfs_options *options)
+static int open_remote(struct source *source, struct exports *exports)
 {
-	struct rdmanfs_result found;
+	uint64_t blocks;
 	void *buffer;
-	int rc = remote_find(&source->remote, source->name, options, &found);
+	int rc = remote_find(&source->remote, source->name, exports,
+			     &source->info);
 
 	if (rc)
 		return rc;
-	source->attr = found.object.attr;
-	if (S_ISDIR(source->attr.mode))
+	if (S_ISDIR(source->info.st_mode))
 		return fail_on(source->name, -EISDIR);
-	if (!S_ISREG(source->attr.mode))
+	if (!S_ISREG(source->info.st_mode))
 		return fail(EXIT_FAILURE, "%s: not a regular file",
 			    source->name);
-	rc = rdmanfs_open(source->remote.fs, &found.fh, O_RDONLY, &source->file,
-			  NULL, NULL);
+	rc = rdmanfs_fs_open(source->remote.fs, source->remote.path, O_RDONLY,
+			     0, &source->file, NULL);
+	rc = rc ?: rdmanfs_fs_fstat(source->file, &source->info, NULL);
 	if (rc)
 		return fail_on(source->name, rc);
 
 	fit_locked_memory(source);
-	if (source->attr.size / source->block_size < source->depth)
-		source->depth = source->attr.size / source->block_size + 1;
-	if (rpcrdma_buffer_alloc(rdmanfs_client(source->remote.fs),
-				 source->depth * source->block_size, &buffer))
-		return fail(EXIT_FAILURE, "%s", rpcrdma_last_error());
+	blocks = (uint64_t)source->info.st_size / source->block_size + 1;
+	if (blocks < source->depth)
+		source->depth = blocks;
+	if (rdmanfs_fs_buffer_alloc(source->remote.fs,
+				    source->depth * source->block_size,
+				    &buffer))
+		return fail(EXIT_FAILURE, "%s", rdmanfs_last_error());
 	source->buffer = buffer;
 	return 0;
 }
 
 int source_open(struct source *source, const char *name, bool remote,
-		const struct rdmanfs_options *options)
+		struct exports *exports)
 {
 	*source = (struct source){ .name = name,
 				   .fd = -1,
 				   .block_size = MAX_BLOCK_SIZE };
-	return remote ? open_remote(source, options) : open_local(source);
+	return remote ? open_remote(source, exports) : open_local(source);
 }
 
 static char *block_buffer(const struct source *source, uint64_t block)
@@ -101,22 +89,22 @@ static char *block_buffer(const struct source *source, uint64_t block)
 /* The size only limits read-ahead: the file ends where a read is short. */
 static void read_ahead(struct source *source)
 {
-	struct rpcrdma_client *client = rdmanfs_client(source->remote.fs);
-	uint64_t last = source->attr.size / source->block_size;
+	struct rdmanfs_fs *fs = source->remote.fs;
+	uint64_t last = (uint64_t)source->info.st_size / source->block_size;
 
-	rpcrdma_batch_begin(client);
+	rdmanfs_fs_batch_begin(fs);
 	while (source->asked - source->taken < source->depth &&
 	       (source->asked <= last || source->asked == source->taken)) {
 		uint64_t block = source->asked++;
 		struct pending *slot = &source->reads[block % source->depth];
-		int rc = rdmanfs_read(source->file, block_buffer(source, block),
-				      source->block_size,
-				      block * source->block_size, NULL,
-				      pending_prepare(slot, source->remote.fs));
+		int rc = rdmanfs_fs_pread(
+			source->file, block_buffer(source, block),
+			source->block_size, block * source->block_size,
+			pending_prepare(slot, fs));
 
 		pending_submitted(slot, rc);
 	}
-	rpcrdma_batch_end(client);
+	rdmanfs_fs_batch_end(fs);
 }
 
 static int take_block(struct source *source)
@@ -154,6 +142,8 @@ void source_close(struct source *source)
 	while (source->taken < source->asked)
 		take_block(source);
 	if (source->file)
-		rdmanfs_close(source->file, NULL);
+		rdmanfs_fs_close(source->file, NULL);
+	if (source->remote.fs && source->buffer)
+		rdmanfs_fs_buffer_release(source->remote.fs, source->buffer);
 	remote_close(&source->remote);
 }

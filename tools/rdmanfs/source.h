@@ -12,7 +12,7 @@
 
 struct source {
 	const char *name;
-	struct rdmanfs_attr attr; /* mode, size, fileid and mtime */
+	struct stat info;
 	char *buffer; /* "depth" blocks */
 	size_t block_size;
 	unsigned int depth;
@@ -20,7 +20,7 @@ struct source {
 	int fd; /* -1 if remote */
 
 	struct remote remote;
-	struct rdmanfs_file *file;
+	struct rdmanfs_fs_file *file;
 	struct pending reads[SOURCE_MAX_DEPTH];
 	/* Block n uses slot n % depth. Those from taken to asked are in flight.
 	 */
@@ -33,12 +33,9 @@ struct source {
  * status. The source must be closed even if it failed to open.
  */
 int source_open(struct source *source, const char *name, bool remote,
-		const struct rdmanfs_options *options);
+		struct exports *exports);
 /* The next bytes, valid until the next call; none at the end. */
 int source_read(struct source *source, const char **data, size_t *length);
 void source_close(struct source *source);
-
-/* Fills in the attributes that a source has. */
-struct rdmanfs_attr attr_from_stat(const struct stat *info);
 
 #endif
