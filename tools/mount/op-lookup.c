@@ -52,6 +52,18 @@ static void peek_at_caller(struct fs_op *op)
 		  caller_open_flags(request_of(op)->pid));
 }
 
+/*
+ * Only the caller's system call tells an open from a stat(2), and that matters
+ * only if some open would be refused.
+ */
+static void special_rights_known(struct fs_op *op, int status)
+{
+	if (status == -EACCES)
+		fs_op_after_unlock(op, peek_at_caller);
+	else
+		reply_entry(op, status);
+}
+
 static void looked_up(struct fs_op *op, int status)
 {
 	if (status) {
@@ -61,7 +73,8 @@ static void looked_up(struct fs_op *op, int status)
 	if (request_of(op)->retried)
 		retry_expect(request_of(op), op->child);
 	if (kernel_opens_unasked(op->child))
-		fs_op_after_unlock(op, peek_at_caller);
+		fs_test_access(op, op->child, R_OK | W_OK,
+			       special_rights_known);
 	else /* After a chmod(2) the kernel asks, and the new mode must hold. */
 		need_names_recalled(op, op->child, reply_entry);
 }
