@@ -42,7 +42,7 @@ static void unused(struct nfs_op *op, int status)
 	struct nfs_request *request = nfs_request_of(op);
 
 	(void)status;
-	nfs_op_aim(op, request->open.file);
+	nfs_op_set_file(op, request->open.file);
 	op->proc = NFS_CLOSE;
 	op->done = closed;
 	if (!op->fs->version->start[NFS_CLOSE]) {
@@ -140,7 +140,7 @@ static void truncate_opened(struct nfs_request *request)
 		end_open(op, -ENOMEM);
 		return;
 	}
-	nfs_op_aim(op, file);
+	nfs_op_set_file(op, file);
 	if (file->access == O_RDONLY)
 		op->file = NULL; /* its rights do not reach */
 	op->proc = NFS_SETATTR;

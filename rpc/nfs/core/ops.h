@@ -316,7 +316,7 @@ static inline void nfs_result_clear(struct rdmanfs_result *result)
 	       (result->size ?: sizeof(*result)) - sizeof(result->size));
 }
 
-static inline void nfs_op_aim(struct nfs_op *op, struct rdmanfs_file *file)
+static inline void nfs_op_set_file(struct nfs_op *op, struct rdmanfs_file *file)
 {
 	op->file = file;
 	op->fh = &file->inode->fh;

@@ -342,7 +342,7 @@ int nfs_request_on_file(struct rdmanfs_file *file, enum nfs_proc proc,
 
 	if (rc)
 		return rc;
-	nfs_op_aim(&(*request)->op, file);
+	nfs_op_set_file(&(*request)->op, file);
 	return 0;
 }
 
@@ -353,7 +353,7 @@ struct nfs_request *nfs_request_part(struct nfs_request *parent)
 	part = get(parent->op.fs, NULL, parent->op.proc, parent->cancel_key);
 	if (!part)
 		return NULL;
-	nfs_op_aim(&part->op, parent->file);
+	nfs_op_set_file(&part->op, parent->file);
 	if (parent->op.result)
 		nfs_request_want_result(part);
 	return part;

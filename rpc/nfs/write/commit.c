@@ -55,7 +55,7 @@ bool nfs_commit_begin_locked(struct nfs_writeback *wb)
 	if (wb->committing || cds_list_empty(ranges) || !commit_due(wb))
 		return false;
 	oldest = cds_list_first_entry(ranges, struct range, link);
-	nfs_op_aim(&wb->commit, nfs_file_get(write_of(oldest)->file));
+	nfs_op_set_file(&wb->commit, nfs_file_get(write_of(oldest)->file));
 	wb->committing = true;
 	wb->committed_up_to = nfs_writeback_answered_locked(wb);
 	wb->commits++;

@@ -27,7 +27,7 @@ struct nfs_write_rpc *nfs_write_rpc_create(struct nfs_write *write)
 		.internal = true,
 		.state = rpc->state,
 	};
-	nfs_op_aim(&rpc->op, write->file);
+	nfs_op_set_file(&rpc->op, write->file);
 	rpc->write = write;
 	return rpc;
 }
