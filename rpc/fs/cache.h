@@ -75,8 +75,8 @@ struct fs_cache {
 	struct rdmanfs *fs;
 	struct rdmanfs_info info;
 	struct fs_settings settings;
-	uint64_t (*clock)(
-		void); /* in ns; every reading is later than the last */
+	/* In ns. Events with equal readings may have come in either order. */
+	uint64_t (*clock)(void);
 	const struct fs_observer *observer;
 	void *upper;
 	struct fs_inode *root;

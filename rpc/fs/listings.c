@@ -149,7 +149,7 @@ static bool will_do(const struct fs_batch *batch,
 		    const struct rdmanfs_cursor *start)
 {
 	return !memcmp(&batch->start, start, sizeof(*start)) &&
-	       batch->cached_at >= batch->dir->entries_changed_at &&
+	       batch->cached_at > batch->dir->entries_changed_at &&
 	       !worth_reading_again(batch);
 }
 

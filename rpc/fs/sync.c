@@ -109,7 +109,7 @@ static void sync_if_needed(struct fs_op *op, int status)
 {
 	struct fs_inode *inode = op->subject;
 
-	if (!inode->unsynced_since || inode->synced_at >= op->sync_since) {
+	if (!inode->unsynced_since || inode->synced_at > op->sync_since) {
 		fs_op_resume(op, status);
 	} else if (inode->syncing) {
 		fs_op_park(op, &inode->sync_queue);
