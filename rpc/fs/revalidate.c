@@ -138,11 +138,19 @@ void fs_test_access(struct fs_op *op, struct fs_inode *inode, int mode,
 	check_rights(op, inode, mode, true, next);
 }
 
+/* A change empties the cache, which other callers may have begun to refill. */
+static bool still_granted(struct fs_op *op)
+{
+	int granted = fs_access_find(op->subject, fs_op_cred(op));
+
+	return granted >= 0 && !(op->rights & ~(uint32_t)granted);
+}
+
 static void got_attr_for_open(struct fs_op *op, int status)
 {
 	if (!status)
 		take_attr(op);
-	if (!status && op->rights && !op->subject->access)
+	if (!status && op->rights && !still_granted(op))
 		ask_for_rights(op);
 	else
 		fs_op_resume(op, status);
