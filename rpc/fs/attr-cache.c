@@ -37,10 +37,10 @@ static void renew(struct fs_inode *inode, uint64_t sent, bool changed)
 	}
 }
 
-static bool same_type(const struct fs_inode *inode,
-		      const struct rdmanfs_attr *attr)
+bool fs_inode_is_replaced(const struct fs_inode *inode,
+			  const struct rdmanfs_attr *attr)
 {
-	return !((inode->attr.mode ^ attr->mode) & S_IFMT);
+	return attr->mode && ((inode->attr.mode ^ attr->mode) & S_IFMT);
 }
 
 /* False if the server has given the handle to something else. */
@@ -51,7 +51,7 @@ static bool take_first_news(struct fs_inode *inode,
 		set_attr(inode, attr);
 		inode->updated_at = fs_now(inode->cache);
 		renew(inode, sent, true);
-	} else if (same_type(inode, attr)) {
+	} else if (!fs_inode_is_replaced(inode, attr)) {
 		fs_inode_update(inode,
 				&(struct rdmanfs_change){ .attr = *attr }, sent,
 				FS_SEEN);
@@ -194,7 +194,7 @@ void fs_inode_update(struct fs_inode *inode,
 	bool overlapped = sent <= inode->updated_at;
 	bool changed;
 
-	if (!attr.mode || !same_type(inode, &attr)) {
+	if (!attr.mode || fs_inode_is_replaced(inode, &attr)) {
 		if (news != FS_SEEN)
 			fs_inode_expire(inode);
 		return;

@@ -41,6 +41,9 @@ void fs_inode_invalidate(struct fs_inode *inode);
 /* The same, and the observer's copy of the contents must go. */
 void fs_inode_outdate(struct fs_inode *inode);
 bool fs_inode_is_fresh(const struct fs_inode *inode);
+/* Whether these show that the server has given its handle to something else. */
+bool fs_inode_is_replaced(const struct fs_inode *inode,
+			  const struct rdmanfs_attr *attr);
 
 /* Whether a directory's mode lets everyone search it. */
 bool fs_inode_is_public(const struct fs_inode *dir);

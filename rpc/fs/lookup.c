@@ -92,12 +92,18 @@ void fs_lookup(struct fs_op *op, fs_step_fn next)
 		send_lookup(op);
 }
 
+static bool is_of(const struct rdmanfs_result *result,
+		  const struct fs_inode *inode)
+{
+	return !nfs_handle_compare(&result->fh, fs_handle(inode)) &&
+	       !fs_inode_is_replaced(inode, &result->object.attr);
+}
+
 static void name_confirmed(struct fs_op *op, int status)
 {
 	struct fs_inode *inode = op->inode;
 
-	if (status == -ENOENT ||
-	    (!status && nfs_handle_compare(&op->result.fh, fs_handle(inode))))
+	if (status == -ENOENT || (!status && !is_of(&op->result, inode)))
 		status = -ESTALE;
 	if (!status) {
 		fs_inode_update(inode, &op->result.object, op->sent, FS_SEEN);

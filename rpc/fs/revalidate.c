@@ -8,18 +8,19 @@
 #include "rpc/fs/attr-cache.h"
 #include "rpc/fs/names.h"
 
-static void take_attr(struct fs_op *op)
+static int take_attr(struct fs_op *op)
 {
+	if (fs_inode_is_replaced(op->subject, &op->result.object.attr))
+		return -ESTALE;
 	fs_inode_update(op->subject, &op->result.object, op->sent, FS_SEEN);
 	if (op->result.object.attr.mode)
 		op->attr_fetched = op->subject;
+	return 0;
 }
 
 static void got_attr(struct fs_op *op, int status)
 {
-	if (!status)
-		take_attr(op);
-	fs_op_resume(op, status);
+	fs_op_resume(op, status ?: take_attr(op));
 }
 
 static void fetch_attr(struct fs_op *op, struct fs_inode *inode, bool cached,
@@ -73,11 +74,11 @@ static void got_access(struct fs_op *op, int status)
 	bool overtaken = op->sent <= inode->updated_at &&
 			 op->result.object.attr.change != inode->attr.change;
 
+	status = status ?: take_attr(op);
 	if (status) {
 		fs_op_resume(op, status);
 		return;
 	}
-	take_attr(op);
 	if (!overtaken && op->sent > inode->expired_at)
 		fs_access_add(inode, &op->cred, op->result.access);
 	judge(op, op->result.access);
@@ -148,8 +149,7 @@ static bool still_granted(struct fs_op *op)
 
 static void got_attr_for_open(struct fs_op *op, int status)
 {
-	if (!status)
-		take_attr(op);
+	status = status ?: take_attr(op);
 	if (!status && op->rights && !still_granted(op))
 		ask_for_rights(op);
 	else
