@@ -154,6 +154,8 @@ static void advance(struct fs_op *op, int status)
 		}
 		keep_batch(dir, batch);
 	}
+	if (!status)
+		dir->rescanning = false;
 	fs_op_return(op, status);
 }
 
@@ -216,6 +218,7 @@ static void rescan(struct fs_op *op)
 		fs_op_return(op, -EIO);
 		return;
 	}
+	op->list.dir->rescanning = true;
 	op->list.seeking = listed->incomplete;
 	if (!listed->incomplete) {
 		fs_listed_start_again(listed);
@@ -251,6 +254,8 @@ void fs_dir_read(struct fs_op *op, fs_step_fn next)
 	if (op->list.rewind && op->list.dir->batch) {
 		keep_batch(op->list.dir, NULL);
 		fs_need_attr(op, op->inode, advance);
+	} else if (op->list.dir->rescanning && op->list.cookie) {
+		rescan(op);
 	} else {
 		advance(op, 0);
 	}

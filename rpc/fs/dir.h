@@ -14,6 +14,7 @@ struct fs_dir {
 	struct fs_inode *inode;
 	struct fs_batch *batch;
 	struct fs_listed listed;
+	bool rescanning; /* the user's cookie is one that was withdrawn */
 	struct rpcrdma_cred cred; /* of the open */
 };
 
