@@ -19,12 +19,22 @@ void fs_entries_changed(struct fs_op *op, struct fs_inode *dir,
 		fs_inode_update(dir, change, op->sent, FS_MODIFIED);
 }
 
+/* Whether the state that we know may be from after our change. */
+static bool is_overtaken(const struct fs_op *op, const struct fs_inode *dir,
+			 const struct rdmanfs_change *change)
+{
+	return op->sent <= dir->updated_at &&
+	       dir->attr.change != change->change_before &&
+	       dir->attr.change != change->attr.change;
+}
+
 /* With no lock on the name, another call may have changed it since ours. */
 static bool is_latest(const struct fs_op *op, struct fs_inode *dir,
-		      const char *name)
+		      const struct rdmanfs_change *change, const char *name)
 {
 	return op->sent > dir->entries_changed_at ||
-	       fs_name_peek(dir, name).set_at < op->sent;
+	       (fs_name_peek(dir, name).set_at < op->sent &&
+		!is_overtaken(op, dir, change));
 }
 
 int fs_entry_created(struct fs_op *op, int status)
@@ -34,7 +44,7 @@ int fs_entry_created(struct fs_op *op, int status)
 	if (!status)
 		op->child = fs_inode_obtain(op->cache, &op->result.fh,
 					    &op->result.object.attr, op->sent);
-	latest = is_latest(op, op->inode, op->name);
+	latest = is_latest(op, op->inode, &op->result.dir, op->name);
 	fs_entries_changed(op, op->inode, &op->result.dir, op->name, status);
 	if (status || !op->child)
 		return status ?: -ENOMEM;
@@ -44,7 +54,7 @@ int fs_entry_created(struct fs_op *op, int status)
 
 void fs_entry_linked(struct fs_op *op, int status)
 {
-	bool latest = is_latest(op, op->inode, op->name);
+	bool latest = is_latest(op, op->inode, &op->result.dir, op->name);
 
 	fs_entries_changed(op, op->inode, &op->result.dir, op->name, status);
 	if (status) {
@@ -63,8 +73,8 @@ void fs_entry_renamed(struct fs_op *op, struct fs_inode *inode,
 {
 	const struct rdmanfs_result *result = &op->result;
 	uint32_t generation = fs_name_peek(dir, name).generation;
-	bool latest =
-		is_latest(op, dir, name) && is_latest(op, to_dir, to_name);
+	bool latest = is_latest(op, dir, &result->dir, name) &&
+		      is_latest(op, to_dir, &result->to_dir, to_name);
 
 	fs_entries_changed(op, dir, &result->dir, name, status);
 	if (to_dir != dir)
@@ -86,7 +96,7 @@ void fs_entry_renamed(struct fs_op *op, struct fs_inode *inode,
 
 void fs_entry_removed(struct fs_op *op, const char *name, int status)
 {
-	bool latest = is_latest(op, op->inode, name);
+	bool latest = is_latest(op, op->inode, &op->result.dir, name);
 
 	fs_entries_changed(op, op->inode, &op->result.dir, name, status);
 	if (op->victim)
