@@ -89,6 +89,24 @@ void fs_link(struct fs_op *op, fs_step_fn next)
 	fs_need_synced(op, op->other, send_link);
 }
 
+/*
+ * A name can come to lead elsewhere while the operation waits. Returns whether
+ * it has, and so whether the operation's inode has been replaced.
+ */
+static bool follow_again(struct fs_inode **inode, struct fs_inode *dir,
+			 const char *name)
+{
+	struct fs_inode *found = fs_name_hold(dir, name, NULL);
+	bool changed = found && found != *inode;
+	struct fs_inode *spare = changed ? *inode : found;
+
+	if (changed)
+		*inode = found;
+	fs_unhold(spare);
+	fs_inode_put(spare);
+	return changed;
+}
+
 static void begin_removal(struct fs_op *op)
 {
 	if (!op->victim)
@@ -124,6 +142,8 @@ static void send_unlink(struct fs_op *op, int status)
 {
 	if (status) {
 		fs_op_return(op, status);
+	} else if (follow_again(&op->victim, op->inode, op->name)) {
+		fs_need_settled(op, op->victim, send_unlink);
 	} else if (fs_silly_name_is(op->victim, op->inode, op->name)) {
 		fs_op_return(op, -EBUSY);
 	} else if (fs_silly_name_needed(op->victim)) {
@@ -190,6 +210,8 @@ static void send_rename(struct fs_op *op, int status)
 		fs_op_return(op, status);
 		return;
 	}
+	if (op->hide.silly) /* that was a wait too */
+		follow_again(&op->child, op->inode, op->name);
 	begin_removal(op);
 	fs_op_sent(op,
 		   rdmanfs_rename(op->cache->fs, fs_handle(op->inode), op->name,
@@ -197,10 +219,15 @@ static void send_rename(struct fs_op *op, int status)
 				  &op->result, fs_op_call(op, renamed)));
 }
 
+static void prepare_rename(struct fs_op *op);
+
 static void save_victim(struct fs_op *op, int status)
 {
 	if (status)
 		fs_op_return(op, status);
+	else if (follow_again(&op->child, op->inode, op->name) ||
+		 follow_again(&op->victim, op->other, op->to_name))
+		prepare_rename(op);
 	else if (fs_silly_name_is(op->child, op->inode, op->name) ||
 		 fs_silly_name_is(op->victim, op->other, op->to_name))
 		fs_op_return(op, -EBUSY);
@@ -218,16 +245,21 @@ static void settle_victim(struct fs_op *op, int status)
 		fs_need_settled(op, op->victim, save_victim);
 }
 
-void fs_rename(struct fs_op *op, fs_step_fn next)
+static void prepare_rename(struct fs_op *op)
 {
-	fs_op_push(op, next);
-	op->hide.silly = NULL;
-	op->child = fs_name_hold(op->inode, op->name, NULL);
-	op->victim = fs_name_hold(op->other, op->to_name, NULL);
 	if (!op->child)
 		settle_victim(op, 0);
 	else if (op->child == op->victim) /* as rename(2) has it */
 		fs_op_return(op, 0);
 	else
 		fs_need_synced(op, op->child, settle_victim);
+}
+
+void fs_rename(struct fs_op *op, fs_step_fn next)
+{
+	fs_op_push(op, next);
+	op->hide.silly = NULL;
+	op->child = fs_name_hold(op->inode, op->name, NULL);
+	op->victim = fs_name_hold(op->other, op->to_name, NULL);
+	prepare_rename(op);
 }
