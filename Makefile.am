@@ -38,6 +38,7 @@ include tools/rpcbench/local.mk
 include tests/local.mk
 include tests/unit/local.mk
 include tests/sim/local.mk
+include tests/sim/fs/local.mk
 include tests/data/local.mk
 include tests/data/concurrent/local.mk
 include tests/lab/local.mk

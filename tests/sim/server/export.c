@@ -8,7 +8,6 @@
 #include <unistd.h>
 #include <urcu/compiler.h>
 
-#define ROOT_HANDLE 0x726f6f74
 #define TRANSFER (1U << 20)
 #define LAST_FRAGMENT 0x80000000U
 
@@ -45,7 +44,7 @@ static void put_attr(struct sim_call *call)
 
 	if (xdr_uint32_t(&call->args, &len) && len == sizeof(handle))
 		xdr_uint32_t(&call->args, &handle);
-	sim_export_attr(attr, handle == ROOT_HANDLE);
+	sim_export_attr(attr, handle == SIM_EXPORT_ROOT);
 	xdr_uint32_t(&call->results, &status);
 	xdr_opaque(&call->results, (char *)attr, sizeof(attr));
 }
@@ -90,7 +89,7 @@ static bool answer_mount(int fd)
 			     0,
 			     0,
 			     htonl(4),
-			     htonl(ROOT_HANDLE),
+			     htonl(SIM_EXPORT_ROOT),
 			     htonl(1),
 			     htonl(AUTH_SYS) };
 	uint32_t call[1024], mark;
@@ -128,7 +127,7 @@ static int attach(struct rpcrdma_context *context, const char *list,
 	int rc;
 
 	snprintf(fixed, sizeof(fixed), "vers=3,noresvport,mountport=%u", port);
-	rc = rdmanfs_options_create(0, &options);
+	rc = rdmanfs_options_create(RDMANFS_OPTIONS_MOUNT, &options);
 	rc = rc ?: rdmanfs_options_parse(options, fixed);
 	rc = rc ?: rdmanfs_options_parse(options, list);
 	rc = rc ?: rdmanfs_target_parse("127.0.0.1:/export", &target);

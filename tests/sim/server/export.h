@@ -8,6 +8,7 @@
 #include "tests/sim/server/server.h"
 
 #define SIM_EXPORT_ATTR_WORDS 21
+#define SIM_EXPORT_ROOT 0x726f6f74 /* the one word of its handle */
 
 /*
  * Attaches the running server with vers=3 and these options. MOUNT needs real
