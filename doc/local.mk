@@ -14,10 +14,10 @@ dist_doc_DATA += doc/hardware.md doc/security.md
 dist_man_MANS += doc/librpcrdma.3
 dist_doc_DATA += doc/architecture.md
 
-dist_man_MANS += doc/librdmanfs.3
+dist_man_MANS += doc/librdmanfs.3 doc/rdmanfs_fs.3
 examplesdir = $(docdir)/examples
 dist_examples_DATA = doc/examples/copy.c doc/examples/epoll-read.c \
-	doc/examples/fsstat.x doc/examples/rpcgen-df.c
+	doc/examples/fsstat.x doc/examples/loader.c doc/examples/rpcgen-df.c
 
 dist_man_MANS += doc/mount.rdmanfs.8
 

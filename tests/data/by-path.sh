@@ -6,3 +6,20 @@ versions 3 4.1 4.2
 
 time_limit test_the_path_api 300
 test_the_path_api() { by-path-test; }
+
+test_the_readmes_loader_reads_every_file() {
+	local i
+	# shellcheck disable=SC2016 # the quotes are Markdown's
+	sed -n '/^```c$/,/^```$/p' "$TEST_SRCDIR/README.md" | sed '1d;$d' >shown
+	sed 1d "$TEST_SRCDIR/doc/examples/loader.c" | assert diff - shown
+	assert_ge 25 "$(wc -l <shown)"
+
+	mkdir "$TEST_SCRATCH/set"
+	for i in {1..100}; do
+		seq -f "$i.%g" $((i * 20)) >"$TEST_SCRATCH/set/$i"
+	done
+	loader "$TEST_TARGET" "$TEST_OPTIONS" set/{1..100} | sort >loaded
+	sort "$TEST_SCRATCH"/set/* | assert_same loaded -
+	assert_status 1 loader "$TEST_TARGET" "$TEST_OPTIONS" set/1 none/2
+	assert_match "$OUTPUT" 'loader: none: No such file'
+}

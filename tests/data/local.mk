@@ -53,6 +53,9 @@ tests_data_by_path_by_path_test_SOURCES = \
 	tests/data/library/fixture.c
 tests_data_by_path_by_path_test_LDADD = rpc/nfs/librdmanfs.la \
 	rpc/librpcrdma.la $(CMOCKA_LIBS)
+check_PROGRAMS += tests/data/loader
+tests_data_loader_SOURCES = doc/examples/loader.c
+tests_data_loader_LDADD = rpc/nfs/librdmanfs.la rpc/librpcrdma.la
 EXTRA_DIST += tests/data/by-path.sh
 # The mount's semantics
 check_PROGRAMS += tests/data/posix/posix-cases tests/data/waiter

@@ -31,11 +31,27 @@ test_the_tarball_and_a_clone_hold_every_file() {
 	assert grep -qx configure shipped
 }
 
+# functions_of HEADER...
+functions_of() {
+	cat "$@" | cpp -fpreprocessed -P 2>/dev/null |
+		grep -oP '\b(rpcrdma|rdmanfs)_\w+(?=\()' | sort -u
+}
+
+test_the_manual_has_every_prototype() {
+	local pair
+	for pair in rpcrdma:librpcrdma rdmanfs:librdmanfs rdmanfs_fs:rdmanfs_fs; do
+		mandoc -Tascii "$PREFIX/share/man/man3/${pair#*:}.3" | sed 's/.\x08//g' |
+			sed -n '/^SYNOPSIS/,/Compile and link/p' | sed '1d;$d' >synopsis.c
+		assert diff <(functions_of "$PREFIX/include/${pair%:*}.h") <(functions_of synopsis.c)
+		use_installation
+		compile cc rdmanfs -fsyntax-only synopsis.c
+	done
+}
+
 test_exactly_the_declared_functions_are_exported() {
 	local name
 	for name in "${LIBRARIES[@]}"; do
-		cpp -fpreprocessed -P "$PREFIX/include/$name.h" 2>/dev/null |
-			grep -oP "\b${name}_\w+(?=\()" | sort -u >declared
+		functions_of "$PREFIX/include/$name"*.h >declared
 		nm -D --defined-only "$PREFIX/lib/lib$name.so" |
 			awk '$2 != "A" { sub(/@.*/, "", $3); print $3 }' | sort >exported
 		assert test -s declared
@@ -65,6 +81,16 @@ test_each_header_compiles_alone_as_c_and_cxx() {
 		compile c++ "$name" -std=c++11 -pedantic -o alone alone.cc
 		assert ./alone
 	done
+}
+
+test_the_path_header_needs_no_other_package() {
+	use_installation
+	printf '#include <rdmanfs_fs.h>\nint main(void) { return rdmanfs_fs_disconnect(0); }\n' |
+		tee alone.c >alone.cc
+	assert cc -std=c99 -pedantic -Wall -Wextra -Werror -I"$PREFIX/include" -MD -c alone.c
+	refute grep -E 'rpc/|rpcrdma\.h' alone.d
+	compile c++ rdmanfs -std=c++11 -pedantic -o alone alone.cc
+	assert ./alone
 }
 
 # do_the_main_job LIBDIR [PREFIX_COMMAND]...: with the programs that it finds.
@@ -137,6 +163,7 @@ test_the_examples_build_and_run() {
 	cp "$PREFIX"/share/doc/rdmanfs/examples/* .
 	compile cc rdmanfs -o copy copy.c
 	compile cc rdmanfs -o epoll-read epoll-read.c
+	compile cc rdmanfs -o loader loader.c
 	rpcgen fsstat.x
 	compile cc rdmanfs -Wno-cast-function-type -o rpcgen-df rpcgen-df.c fsstat_{clnt,xdr}.c
 
@@ -144,6 +171,7 @@ test_the_examples_build_and_run() {
 	assert ./copy "$TEST_TARGET/numbers" "$TEST_OPTIONS" <numbers
 	assert_same numbers "$TEST_SCRATCH/numbers"
 	assert_eq "$(./epoll-read "$TEST_TARGET/numbers" "$TEST_OPTIONS")" "500000 3388895"
+	assert_eq "$(./loader "$TEST_TARGET" "$TEST_OPTIONS" numbers)" "$(head -c 1M numbers)"
 	read -r total _ < <(./rpcgen-df "$TEST_SERVER:$TEST_EXPORT" "$TEST_OPTIONS")
 	assert_eq "$total" "$(($(stat -fc '%b * %S' "$TEST_BACKING")))"
 }
