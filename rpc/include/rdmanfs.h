@@ -33,7 +33,7 @@ struct rdmanfs_options;
 struct rdmanfs_target;
 
 /* Why this thread's last parse, attach, connect or resolve failed; one line. */
-const char *rdmanfs_last_error(void);
+const char *rdmanfs_last_error(void); /* NOLINT: in both headers */
 
 /* Options */
 

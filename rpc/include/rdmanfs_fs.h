@@ -37,7 +37,7 @@ struct timespec;
  * One line on this thread's last failure, or in a callback on that call's. It
  * names the part of the path that is at fault.
  */
-const char *rdmanfs_last_error(void);
+const char *rdmanfs_last_error(void); /* NOLINT: in both headers */
 
 /* Connecting */
 

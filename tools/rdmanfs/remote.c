@@ -126,38 +126,39 @@ static bool holds(const struct export_tree *tree,
 	return count > 0;
 }
 
-/* On success the export keeps the target. */
-static int add_export(struct exports *exports, const char *name,
-		      struct rdmanfs_target *target)
+/* It keeps the target. NULL after an error, which it has reported. */
+static struct export_tree *add_export(struct exports *exports, const char *name,
+				      struct rdmanfs_target *target)
 {
 	struct export_tree *tree;
 
 	if (trim(exports, exports->most - 1))
-		return EXIT_FAILURE;
+		return NULL;
 	tree = calloc(1, sizeof(*tree));
-	if (!tree)
-		return fail_on(name, -ENOMEM);
-	if (rdmanfs_fs_connect(name, exports->options, RDMANFS_FS_ABOVE,
-			       &tree->fs)) {
+	if (!tree || rdmanfs_fs_connect(name, exports->options,
+					RDMANFS_FS_ABOVE, &tree->fs)) {
+		fail(EXIT_FAILURE, "%s",
+		     tree ? rdmanfs_last_error() : "out of memory");
 		free(tree);
-		return fail(EXIT_FAILURE, "%s", rdmanfs_last_error());
+		return NULL;
 	}
 	tree->target = target;
-	tree->name = name;
 	tree->earlier = exports->latest;
 	exports->latest = tree;
 	rpcrdma_set_event_callback(client_of(tree), report_outage, tree);
-	return 0;
+	return tree;
 }
 
 static int join(struct remote *remote, struct export_tree *tree,
 		const struct rdmanfs_target *target)
 {
+	const char *path = path_in(tree, target);
+
 	tree->users++;
 	tree->name = remote->name;
 	remote->tree = tree;
 	remote->fs = tree->fs;
-	remote->path = strdup(path_in(tree, target));
+	remote->path = path ? strdup(path) : NULL;
 	return remote->path ? 0 : fail_on(remote->name, -ENOMEM);
 }
 
@@ -178,11 +179,10 @@ int remote_open(struct remote *remote, const char *name,
 	}
 	while (tree && !holds(tree, target))
 		tree = tree->earlier;
-	status = tree ? join(remote, tree, target) :
-			add_export(exports, name, target);
-	if (!tree && !status)
-		return join(remote, exports->latest, target);
-	rdmanfs_target_destroy(target);
+	tree = tree ?: add_export(exports, name, target);
+	status = tree ? join(remote, tree, target) : EXIT_FAILURE;
+	if (!tree || tree->target != target)
+		rdmanfs_target_destroy(target);
 	return status;
 }
 

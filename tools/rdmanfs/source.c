@@ -135,15 +135,15 @@ int source_read(struct source *source, const char **data, size_t *length)
 
 void source_close(struct source *source)
 {
-	if (source->fd >= 0) {
-		free(source->buffer);
+	if (source->fd >= 0)
 		close(source->fd);
-	}
 	while (source->taken < source->asked)
 		take_block(source);
 	if (source->file)
 		rdmanfs_fs_close(source->file, NULL);
-	if (source->remote.fs && source->buffer)
+	if (!source->remote.fs)
+		free(source->buffer);
+	else if (source->buffer)
 		rdmanfs_fs_buffer_release(source->remote.fs, source->buffer);
 	remote_close(&source->remote);
 }
