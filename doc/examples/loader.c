@@ -10,7 +10,7 @@ static void next(void *data, int size) /* uses a file, and asks for another */
 	struct rdmanfs_fs_call c = { sizeof(c), .done = next, .context = data };
 	if (size < 0)
 		errx(1, "%s", rdmanfs_last_error());
-	fwrite(data, 1, size, stdout);
+	fwrite(data, 1, (size_t)size, stdout);
 	if (*path && rdmanfs_fs_read_file(fs, *path++, data, 1 << 20, NULL, &c))
 		errx(1, "%s", rdmanfs_last_error());
 }

@@ -103,12 +103,15 @@ static int create(struct rdmanfs_fs *fs, bool closes,
 		  const struct rdmanfs_fs_call *call,
 		  struct path_request **request)
 {
-	struct rdmanfs_fs_call room = { .size = sizeof(room) };
+	static const struct rdmanfs_fs_call defaults = { .size = sizeof(
+								 *call) };
+	struct rdmanfs_fs_call room;
 	struct path_request *new;
 	int rc;
 
-	call = sized_input(call ?: &room, FIRST_FS_CALL_SIZE, &room,
-			   sizeof(room));
+	call = call ? sized_input(call, FIRST_FS_CALL_SIZE, &room,
+				  sizeof(room)) :
+		      &defaults;
 	if (!call || (call->cred && call->cred->ngroups > RPCRDMA_MAX_GROUPS))
 		return -EINVAL;
 	if (!call->done && rpcrdma_in_callback())

@@ -313,7 +313,7 @@ CASE(a_listing_is_whole)
 		assert_non_null(entry->st);
 		assert_int_equal(entry->st->st_size, number);
 	}
-	assert_null(memchr(seen, false, sizeof(seen)));
+	assert_null(memchr(seen, 0, sizeof(seen)));
 	rdmanfs_fs_listing_destroy(listing);
 }
 

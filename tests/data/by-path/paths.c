@@ -299,7 +299,7 @@ CASE(every_path_gets_the_kernels_answer)
 	static const char *const others[] = { "file", "dir", "none" };
 	int differences = 0;
 
-	assert_ok(chmod(getenv("TEST_TMP"), 0777));
+	assert_ok(chmod(getenv("TEST_TMP") ?: "", 0777));
 	assert_ok(rdmanfs_fs_chmod(nfs, "/", 0777, NULL));
 	plant_trees();
 	for (size_t i = 0; i < CAA_ARRAY_SIZE(paths); i++) {
@@ -443,7 +443,7 @@ CASE(connecting_takes_cache_options_and_files)
 	assert_ok(
 		rdmanfs_fs_connect(target, options, RDMANFS_FS_ABOVE, &above));
 	assert_true(strlen(rdmanfs_fs_root_path(above)) <=
-		    strlen(getenv("TEST_EXPORT")));
+		    strlen(getenv("TEST_EXPORT") ?: ""));
 	rest = rdmanfs_subpath(rdmanfs_fs_attachment(above));
 	assert_int_equal(
 		rdmanfs_fs_read_file(above, rest, &byte, 1, NULL, NULL), 1);
