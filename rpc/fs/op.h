@@ -84,6 +84,7 @@ struct fs_op {
 			int error;
 			struct rdmanfs_file *handle;
 			struct fs_file *file;
+			void (*check)(struct fs_op *op, fs_step_fn next);
 		} make;
 		struct {
 			uint64_t offset;

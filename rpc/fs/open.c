@@ -117,25 +117,41 @@ static void check_open(struct fs_op *op, int status)
 			       send_open);
 }
 
+static void ask_user(struct fs_op *op, int status)
+{
+	if (!status && op->make.check)
+		op->make.check(op, check_open);
+	else
+		check_open(op, status);
+}
+
 /* Until our writes are synced, we cannot believe that the file has shrunk. */
 static void sync_first(struct fs_op *op, int status)
 {
 	if (!status &&
 	    ((op->make.flags & O_TRUNC) || op->cache->settings.close_to_open))
-		fs_need_synced(op, op->inode, check_open);
+		fs_need_synced(op, op->inode, ask_user);
 	else
-		check_open(op, status);
+		ask_user(op, status);
 }
 
 /* A removal that comes later will spare the file; an earlier one will not. */
-void fs_open(struct fs_op *op, fs_step_fn next)
+void fs_open_checked(struct fs_op *op,
+		     void (*check)(struct fs_op *op, fs_step_fn next),
+		     fs_step_fn next)
 {
 	fs_op_push(op, next);
+	op->make.check = check;
 	fs_count_open(op->inode, 1);
 	if (op->inode->removals)
 		fs_need_settled(op, op->inode, sync_first);
 	else
 		sync_first(op, 0);
+}
+
+void fs_open(struct fs_op *op, fs_step_fn next)
+{
+	fs_open_checked(op, NULL, next);
 }
 
 /* Another client can make the name after the caller's look-up. */

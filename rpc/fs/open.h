@@ -15,6 +15,13 @@ int fs_open_rights(int flags);
 /* Opens op->inode, a regular file. -ESTALE: walk to it again. */
 void fs_open(struct fs_op *op, fs_step_fn next);
 /*
+ * The same, if "check" agrees. That comes after earlier removals and writes, so
+ * attributes that it fetches serve the open too.
+ */
+void fs_open_checked(struct fs_op *op,
+		     void (*check)(struct fs_op *op, fs_step_fn next),
+		     fs_step_fn next);
+/*
  * Opens op->name in op->inode, making it with op->make.mode if it is not there.
  * Sets op->child. -ESTALE also if the name is not a regular file's.
  */

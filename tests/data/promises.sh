@@ -130,3 +130,19 @@ test_a_refused_flock_is_tried_again() {
 	refute flock "$RIVAL/file" flock -n "$OURS/file" true
 	assert_eq "$(mount_stat .operations.LOCK.ops)" 5 'the number of tries'
 }
+
+# The look-up that checks the name brings the attributes too.
+test_opening_a_file_that_is_being_written_asks_once() {
+	local writer before
+	mount_ours actimeo=600
+	: >"$OURS/file"
+	perl -e 'open FILE, "+<", shift or die;
+		sysseek FILE, 0, 0 while syswrite FILE, "x"' "$OURS/file" &
+	writer=$!
+	wait_for test -s "$OURS/file"
+	before=$(($(calls LOOKUP) + $(calls GETATTR)))
+	for _ in {1..50}; do : <>"$OURS/file"; done
+	assert_le $(($(calls LOOKUP) + $(calls GETATTR) - before)) 55 "the number of calls"
+	kill $writer
+	wait_for has_exited $writer
+}

@@ -27,8 +27,6 @@ static void finish_open(struct fs_op *op, int status)
 {
 	const struct request *rq = request_of(op);
 
-	if (!is_create(op))
-		fs_count_open(op->inode, -1);
 	if (status == -ESTALE && !rq->retried)
 		retry_expect(rq, op->inode);
 	reply_status(op, status);
@@ -38,7 +36,6 @@ static void ask_for_retry(struct fs_op *op)
 {
 	retry_expect(request_of(op), op->inode);
 	request_fail(request_of(op), -ESTALE);
-	finish_open(op, 0);
 }
 
 static void send_opened(struct request *rq)
@@ -65,11 +62,9 @@ static void reply_opened(struct fs_op *op, int status)
 
 	/* The answer to a retry's LOOKUP carries the size, as ours cannot. */
 	if (!status && !is_create(op) && !rq->retried && rq->pid &&
-	    kernel_size_in_doubt(op->inode)) {
+	    kernel_size_in_doubt(op->inode))
 		ask_for_retry(op);
-		return;
-	}
-	if (!status)
+	else if (!status)
 		send_opened(rq);
 	finish_open(op, status);
 }
@@ -86,42 +81,39 @@ static void name_checked(struct fs_op *op, int status)
 {
 	/* The caller may have come by /proc/self/fd, and be refused the name.
 	 */
-	if (status && status != -EACCES)
-		finish_open(op, status);
-	else
-		fs_open(op, refresh_pages);
+	fs_op_return(op, status == -EACCES ? 0 : status);
 }
 
 /*
  * An open for writing may be meant to make the name, but FUSE hides O_CREAT. If
  * another client has moved the file away, it must not be written over.
  */
-static void check_name(struct fs_op *op, int status)
+static void check_name(struct fs_op *op, fs_step_fn next)
 {
-	char *name = NULL;
+	char *name;
 
-	if (status || !kernel_may_have_walked_unasked(request_of(op), &name,
-						      &op->other)) {
-		name_checked(op, status);
+	fs_op_push(op, next);
+	if (!kernel_may_have_walked_unasked(request_of(op), &name,
+					    &op->other)) {
+		fs_op_return(op, 0);
 	} else if (name) {
 		fs_hold(op->other);
 		fs_confirm_name(op, name, name_checked);
 		free(name);
 	} else {
 		ask_for_retry(op);
+		fs_op_return(op, -ECANCELED);
 	}
 }
 
-/* It counts from now, so that a removal that comes later spares the file. */
 static void open_file(struct fs_op *op)
 {
 	struct request *rq = request_of(op);
 
 	rq->retried = retry_take(rq, op->inode);
-	fs_count_open(op->inode, 1);
 	if (op->cache->settings.close_to_open && (op->make.rights & W_OK) &&
 	    !rq->retried)
-		fs_need_synced(op, op->inode, check_name);
+		fs_open_checked(op, check_name, refresh_pages);
 	else
 		fs_open(op, refresh_pages);
 }
