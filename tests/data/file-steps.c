@@ -7,10 +7,12 @@
  *   write LETTER OFFSET LENGTH
  *   map LETTER OFFSET LENGTH     maps the file up to there, and stores
  *   store LETTER OFFSET LENGTH   into the mapping, which outlives a close
+ *   list FOLDER                  into the mapping's first page
  *   truncate SIZE
  *   fsync
  *   close
  */
+#include <dirent.h>
 #include <err.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -62,8 +64,19 @@ static int fill(int fd, const char *how)
 	return 0;
 }
 
+static int list(const char *folder)
+{
+	int fd = open(folder, O_RDONLY | O_DIRECTORY);
+
+	if (fd < 0 || getdents64(fd, map, getpagesize()) <= 0)
+		return -1;
+	return close(fd);
+}
+
 static int follow(int fd, const char *step)
 {
+	if (!strcmp(step, "list"))
+		return list(next_word());
 	if (!strcmp(step, "truncate"))
 		return ftruncate(fd, next_number());
 	if (!strcmp(step, "fsync"))

@@ -107,6 +107,36 @@ test_an_append_comes_after_that_of_a_killed_process() {
 	assert_match "$(tr '\n' / <"$TEST_SCRATCH/file")" '^first/(from the one that was killed/)?last/$'
 }
 
+waits_for_a_page() { grep -q ') D ' "/proc/$1/stat"; }
+
+# The kernel takes in a listing's attributes only as it copies the entries out.
+# Here it is held up by the lister's buffer, a page of a daemon that is stopped.
+test_an_append_is_not_misplaced_by_a_listing_under_way() {
+	local stopped lister
+	mount_ours
+	stopped=$OURS_PID
+	coproc WRITER { exec file-steps "$OURS/buffer"; }
+	lister=$WRITER_PID
+	steps 'truncate 65536' 'map A 65536 0'
+	mkdir "$TEST_SCRATCH/folder"
+	seq 1000 >"$TEST_SCRATCH/folder/file"
+	mount_ours actimeo=600
+	assert test -s "$OURS/folder/file"
+	echo first >"$TEST_SCRATCH/folder/file"
+	# The daemon learns the size, but its notice spoils this answer.
+	ls "$OURS/folder"
+	kill -STOP "$stopped"
+	wait_for is_frozen "$stopped"
+	echo "list $OURS/folder" >&"${WRITER[1]}"
+	wait_for waits_for_a_page "$lister"
+	echo last | dd of="$OURS/folder/file" oflag=append conv=notrunc,nocreat status=none
+	kill -CONT "$stopped"
+	assert read -r _ <&"${WRITER[0]}"
+	assert_same <(printf 'first\nlast\n') "$TEST_SCRATCH/folder/file"
+	kill "$lister"
+	wait_for has_exited "$lister"
+}
+
 # At a tenth of a second for each file, this would take a minute.
 test_a_killed_process_does_not_wait_for_each_of_its_files() {
 	local writer

@@ -57,9 +57,9 @@ static size_t put_dirent(const struct dirents *out, size_t room,
 }
 
 /*
- * The inode may change before we answer, but a notice of that makes the kernel
- * ignore these attributes. A recall waits for the caller's lock on the
- * directory, and so comes after.
+ * The kernel takes these attributes in only as it copies the entries out, and
+ * not at all if a write or a notice comes first. So a size that is in doubt
+ * stays so. A recall waits for the caller's lock on the directory.
  */
 static void lend(struct dirents *out, const char *text,
 		 struct fuse_entry_param *entry)
@@ -73,7 +73,7 @@ static void lend(struct dirents *out, const char *text,
 	if (entry->entry_timeout > 0) {
 		entry->ino = node_id(inode);
 		entry->attr_timeout =
-			kernel_attr_tell(out->rq, inode, &entry->attr);
+			kernel_attr_tell(NULL, inode, &entry->attr);
 		kernel_refs_add(inode);
 		out->given[out->nr_given++] = inode;
 	}

@@ -25,7 +25,7 @@ static void note_size(const struct request *rq, struct fs_inode *inode)
 	struct kernel_inode *kernel = kernel_of(inode);
 
 	kernel->safe_size = inode->attr.size;
-	if (!kernel_size_in_doubt(inode) || !will_be_heeded(rq, kernel))
+	if (!kernel_size_in_doubt(inode) || !rq || !will_be_heeded(rq, kernel))
 		return;
 	kernel->may_be_long = false;
 	/* Without a writer there is a surer way, which the next open takes. */

@@ -6,7 +6,10 @@
 
 #include "tools/mount/request.h"
 
-/* For an answer. Returns for how many seconds the kernel may trust them. */
+/*
+ * For an answer. Returns for how many seconds the kernel may trust them. With
+ * no request, it is not counted on to take them in.
+ */
 double kernel_attr_tell(const struct request *rq, struct fs_inode *inode,
 			struct stat *st);
 /* Has the kernel ask again. It never blocks. */
