@@ -161,11 +161,15 @@ static void review(struct fs_op *op, int status)
 	struct fs_inode *inode = op->subject;
 	uint64_t end = size_to_give(inode, rq->locked_end);
 
-	/* One refresh that began after we came is enough, whatever followed. */
-	if (rq->refreshed || op->abandoned) {
-		fs_op_resume(op, rq->refresh_error);
-	} else if (kernel_of(inode)->refreshing) {
+	/*
+	 * One refresh that began after we came is enough, whatever followed.
+	 * But the next may have begun since we were woken, and counts on there
+	 * being no new opener.
+	 */
+	if (kernel_of(inode)->refreshing) {
 		fs_op_park(op, &kernel_of(inode)->queue);
+	} else if (rq->refreshed || op->abandoned) {
+		fs_op_resume(op, rq->refresh_error);
 	} else if (!end && !pages_in_doubt(inode)) {
 		mark_true(inode);
 		fs_op_resume(op, status);
