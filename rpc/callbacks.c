@@ -29,6 +29,33 @@ struct completions {
 	} each[CALLBACKS_PER_BATCH];
 };
 
+/*
+ * Bracket a run of callbacks, which is a batch of its own. The connection is
+ * NULL for a context's tasks.
+ */
+static inline struct thread_state callbacks_begin(struct connection *connection)
+{
+	struct thread_state *thread = &this_thread;
+	struct thread_state saved = *thread;
+
+	*thread = (struct thread_state){ .in_callback = true,
+					 .serving = connection,
+					 .own_capacity = saved.own_capacity };
+	if (connection) {
+		thread->batching = connection->client;
+		thread->batch_depth = 1;
+	}
+	return saved;
+}
+
+static inline void callbacks_end(const struct thread_state *saved)
+{
+	struct thread_state *thread = &this_thread;
+
+	batch_flush(thread);
+	*thread = *saved;
+}
+
 /* Returns whether there are more. */
 static bool take_from(struct connection *connection, struct cds_list_head *list,
 		      struct completions *batch)

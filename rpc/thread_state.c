@@ -45,29 +45,6 @@ void rpcrdma_batch_end(struct rpcrdma_client *client)
 	thread->batching = NULL;
 }
 
-struct thread_state callbacks_begin(struct connection *connection)
-{
-	struct thread_state *thread = &this_thread;
-	struct thread_state saved = *thread;
-
-	*thread = (struct thread_state){ .in_callback = true,
-					 .serving = connection,
-					 .own_capacity = saved.own_capacity };
-	if (connection) {
-		thread->batching = connection->client;
-		thread->batch_depth = 1;
-	}
-	return saved;
-}
-
-void callbacks_end(const struct thread_state *saved)
-{
-	struct thread_state *thread = &this_thread;
-
-	batch_flush(thread);
-	*thread = *saved;
-}
-
 int rpcrdma_in_callback(void)
 {
 	return this_thread.in_callback;

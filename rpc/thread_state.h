@@ -32,11 +32,4 @@ extern __thread struct cause last_error;
 /* Sends what has been batched so far. */
 void batch_flush(struct thread_state *thread);
 
-/*
- * Bracket a run of callbacks, which is a batch of its own. The connection is
- * NULL for a context's tasks.
- */
-struct thread_state callbacks_begin(struct connection *connection);
-void callbacks_end(const struct thread_state *saved);
-
 #endif
