@@ -26,6 +26,7 @@ tests_data_library_library_test_SOURCES = \
 	tests/data/library/names.c \
 	tests/data/library/paths.c \
 	tests/data/library/sizes.c \
+	tests/data/library/threads.c \
 	tests/data/library/writes.c
 library_stubs = tests/data/library/stubs.h tests/data/library/stubs_clnt.c \
 	tests/data/library/stubs_xdr.c

@@ -9,6 +9,14 @@ test_buffered_writes_stay_within_their_bound() {
 	library-test buffered_writes_stay_within_their_bound
 }
 
+versions test_blocking_threads_share_the_connections 3 4.2
+test_blocking_threads_share_the_connections() {
+	local wait
+	for wait in adaptive event; do
+		TEST_OPTIONS+=,nconnect=3,wait=$wait library-test blocking_threads_share_the_connections
+	done
+}
+
 versions test_ganesha_cannot_tell_of_acls 3 4.2
 test_ganesha_cannot_tell_of_acls() { library-test a_server_that_hides_acls_cannot_tell; }
 

@@ -54,6 +54,7 @@ struct stat stat_of(const char *name);
 	X(every_size_is_written_exactly)                                       \
 	X(every_size_is_read_exactly)                                          \
 	X(large_transfers_are_exact)                                           \
+	X(blocking_threads_share_the_connections)                              \
 	X(only_what_needs_a_chunk_offers_one)                                  \
 	X(a_listing_comes_by_reply_chunk)                                      \
 	X(a_small_file_costs_one_write)                                        \
