@@ -103,15 +103,19 @@ TEST(a_late_answer_does_not_shrink_what_we_have_written)
 {
 	struct fs_inode *inode = begin_with_file("");
 	struct fs_file *file = open_file(&alice, "file", O_RDWR);
-	struct request *slow;
+	struct request *slow, *write;
 	struct stat st;
 
 	pass_seconds(60);
 	slow = HELD(GETATTR, start_getattr(&alice, inode));
-	assert_ok(file_write(file, 3, " more"));
-	sim_server_resume();
+	write = HELD(WRITE,
+		     start_write(file, 3, " more", RDMANFS_WRITE_STABLE));
+	sim_server_release(0);
 	assert_ok(end_stat(slow, &st));
 	assert_int_equal(st.st_size, 8);
+	sim_server_resume();
+	assert_ok(request_end(write));
+	assert_stable("file", "one more");
 }
 
 TEST(stat_shows_the_times_that_our_writes_leave)

@@ -161,6 +161,7 @@ int set_up(void **state)
 int tear_down(void **state)
 {
 	sim_server_resume();
+	requests_end_all();
 	detach_all();
 	world_end();
 	tree_destroy();

@@ -8,6 +8,8 @@
 #include "rpc/fs/revalidate.h"
 #include "tests/sim/verbs/sim.h"
 
+static __thread struct cds_list_head started; /* zero until it is first used */
+
 static void request_free(struct fs_op *op)
 {
 	free(request_of(op));
@@ -61,6 +63,9 @@ static void first_step(struct fs_op *op, int status)
 
 struct request *request_start(struct request *request, request_fn start)
 {
+	if (!started.next)
+		CDS_INIT_LIST_HEAD(&started);
+	cds_list_add(&request->link, &started);
 	request->start = start;
 	fs_op_get(&request->op);
 	fs_op_run(&request->op, first_step, 0);
@@ -89,6 +94,19 @@ int request_end(struct request *request)
 {
 	int status = request_wait(request);
 
+	cds_list_del(&request->link);
 	fs_op_put(&request->op);
 	return status;
+}
+
+void requests_end_all(void)
+{
+	struct request *request, *next;
+
+	if (!started.next)
+		return;
+	cds_list_for_each_entry(request, &started, link)
+		request_abandon(request);
+	cds_list_for_each_entry_safe(request, next, &started, link)
+		request_end(request);
 }

@@ -15,6 +15,7 @@ typedef void (*request_fn)(struct fs_op *op, fs_step_fn next);
 
 struct request {
 	struct fs_op op;
+	struct cds_list_head link; /* in its thread's list */
 	request_fn start;
 	void *data;
 	int woken;
@@ -35,6 +36,8 @@ void request_abandon(struct request *request);
 /* Both return its status, and the second frees it. */
 int request_wait(struct request *request);
 int request_end(struct request *request);
+/* Abandons and ends those that a failed test has left on this thread. */
+void requests_end_all(void);
 
 static inline struct request *request_of(struct fs_op *op)
 {

@@ -319,15 +319,22 @@ static void begin_write(struct fs_op *op, fs_step_fn next)
 	fs_op_after_unlock(op, send_write);
 }
 
-int file_write(struct fs_file *file, uint64_t offset, const char *text)
+struct request *start_write(struct fs_file *file, uint64_t offset,
+			    const char *text, enum rdmanfs_write_kind kind)
 {
 	struct request *request = request_on_file(file);
 
 	request->data = (void *)text;
 	request->op.io.offset = offset;
 	request->op.io.size = strlen(text);
-	request->op.io.kind = RDMANFS_WRITE_BUFFERED;
-	return run(request, begin_write);
+	request->op.io.kind = kind;
+	return request_start(request, begin_write);
+}
+
+int file_write(struct fs_file *file, uint64_t offset, const char *text)
+{
+	return request_end(
+		start_write(file, offset, text, RDMANFS_WRITE_BUFFERED));
 }
 
 int file_stat(struct fs_file *file, struct stat *st)

@@ -48,6 +48,8 @@ int end_open(struct request *request, struct fs_file **file);
 
 /* Reads the whole of it into TREE_FILE_BYTES + 1 bytes, as a string. */
 int file_read(struct fs_file *file, char *text);
+struct request *start_write(struct fs_file *file, uint64_t offset,
+			    const char *text, enum rdmanfs_write_kind kind);
 /* Buffered. Returns 0, or the error of this write or of an earlier one. */
 int file_write(struct fs_file *file, uint64_t offset, const char *text);
 int file_stat(struct fs_file *file, struct stat *st);
