@@ -34,3 +34,18 @@ tests_sim_fs_fs_SOURCES = \
 	tests/sim/nfs4/model-session.c \
 	tests/sim/nfs4/model-state.c \
 	tests/sim/nfs4/model.c
+
+# The path API, on the same two
+check_PROGRAMS += tests/sim/fs/by-path
+TESTS += tests/sim/fs/by-path
+$(tests_sim_fs_by_path_OBJECTS): | $(nfs_generated)
+tests_sim_fs_by_path_LDADD = $(tests_sim_fs_fs_LDADD)
+tests_sim_fs_by_path_LDFLAGS = $(sim_ldflags)
+tests_sim_fs_by_path_SOURCES = \
+	tests/sim/fs/by-path.c \
+	tests/sim/fs/server.c \
+	tests/sim/fs/tree.c \
+	tests/sim/nfs4/model-names.c \
+	tests/sim/nfs4/model-session.c \
+	tests/sim/nfs4/model-state.c \
+	tests/sim/nfs4/model.c

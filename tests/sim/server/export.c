@@ -118,46 +118,50 @@ static void *serve_mount(void *listener)
 	return NULL;
 }
 
-static int attach(struct rpcrdma_context *context, const char *list,
-		  unsigned int port, struct rdmanfs **fs)
-{
-	struct rdmanfs_options *options = NULL;
-	struct rdmanfs_target *target = NULL;
-	char fixed[64];
-	int rc;
-
-	snprintf(fixed, sizeof(fixed), "vers=3,noresvport,mountport=%u", port);
-	rc = rdmanfs_options_create(RDMANFS_OPTIONS_MOUNT, &options);
-	rc = rc ?: rdmanfs_options_parse(options, fixed);
-	rc = rc ?: rdmanfs_options_parse(options, list);
-	rc = rc ?: rdmanfs_target_parse("127.0.0.1:/export", &target);
-	rc = rc ?: rdmanfs_attach_in(context, target, options, 0, fs);
-	rdmanfs_target_destroy(target);
-	rdmanfs_options_destroy(options);
-	return rc;
-}
-
-int sim_export_attach_in(struct rpcrdma_context *context, const char *options,
-			 struct rdmanfs **fs)
+void sim_mountd_start(struct sim_mountd *mountd)
 {
 	struct sockaddr_in address = { .sin_family = AF_INET,
 				       .sin_addr = { htonl(INADDR_LOOPBACK) } };
 	int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	socklen_t len = sizeof(address);
-	pthread_t thread;
-	int rc;
 
+	mountd->listener = listener;
 	if (listener < 0 || bind(listener, (struct sockaddr *)&address, len) ||
 	    getsockname(listener, (struct sockaddr *)&address, &len) ||
 	    listen(listener, 1) ||
-	    pthread_create(&thread, NULL, serve_mount, &listener)) {
+	    pthread_create(&mountd->thread, NULL, serve_mount,
+			   &mountd->listener)) {
 		perror("the MOUNT responder");
 		abort();
 	}
-	rc = attach(context, options, ntohs(address.sin_port), fs);
-	shutdown(listener, SHUT_RDWR);
-	pthread_join(thread, NULL);
-	close(listener);
+	snprintf(mountd->options, sizeof(mountd->options),
+		 "vers=3,noresvport,mountport=%u", ntohs(address.sin_port));
+}
+
+void sim_mountd_stop(struct sim_mountd *mountd)
+{
+	shutdown(mountd->listener, SHUT_RDWR);
+	pthread_join(mountd->thread, NULL);
+	close(mountd->listener);
+}
+
+int sim_export_attach_in(struct rpcrdma_context *context, const char *list,
+			 struct rdmanfs **fs)
+{
+	struct rdmanfs_options *options = NULL;
+	struct rdmanfs_target *target = NULL;
+	struct sim_mountd mountd;
+	int rc;
+
+	sim_mountd_start(&mountd);
+	rc = rdmanfs_options_create(RDMANFS_OPTIONS_MOUNT, &options);
+	rc = rc ?: rdmanfs_options_parse(options, mountd.options);
+	rc = rc ?: rdmanfs_options_parse(options, list);
+	rc = rc ?: rdmanfs_target_parse(SIM_EXPORT_TARGET, &target);
+	rc = rc ?: rdmanfs_attach_in(context, target, options, 0, fs);
+	rdmanfs_target_destroy(target);
+	rdmanfs_options_destroy(options);
+	sim_mountd_stop(&mountd);
 	return rc;
 }
 
