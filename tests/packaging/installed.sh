@@ -41,7 +41,7 @@ test_the_manual_has_every_prototype() {
 	local pair
 	for pair in rpcrdma:librpcrdma rdmanfs:librdmanfs rdmanfs_fs:rdmanfs_fs; do
 		mandoc -Tascii "$PREFIX/share/man/man3/${pair#*:}.3" | sed 's/.\x08//g' |
-			sed -n '/^SYNOPSIS/,/Compile and link/p' | sed '1d;$d' >synopsis.c
+			sed -n '/^SYNOPSIS/,/pkg-config/p' | sed '1d;$d' >synopsis.c
 		assert diff <(functions_of "$PREFIX/include/${pair%:*}.h") <(functions_of synopsis.c)
 		use_installation
 		compile cc rdmanfs -fsyntax-only synopsis.c

@@ -60,10 +60,31 @@ static void locate(const char *name, char *served, char *local)
 		 name);
 }
 
-static void act_as(uid_t id)
+struct job {
+	int (*run)(const void *argument);
+	const void *argument;
+	int result;
+};
+
+static void *change_user_and_run(void *context)
 {
-	setfsuid(id);
-	setfsgid(id);
+	struct job *job = context;
+
+	setfsuid(USER);
+	setfsgid(USER);
+	job->result = job->run(job->argument);
+	return NULL;
+}
+
+/* On a thread of its own: the kernel refuses verbs to one that changed user. */
+static int run_as_user(int (*run)(const void *argument), const void *argument)
+{
+	struct job job = { run, argument, 0 };
+	pthread_t thread;
+
+	assert_ok(pthread_create(&thread, NULL, change_user_and_run, &job));
+	assert_ok(pthread_join(thread, NULL));
+	return job.result;
 }
 
 static int errno_of(long rc)
@@ -82,34 +103,48 @@ static int write_local(const char *path, const char *text, int flags,
 	return rc;
 }
 
+static int plant_twin(const void *unused)
+{
+	char served[PATH_MAX], local[PATH_MAX];
+	int rc = 0;
+
+	(void)unused;
+	for (size_t i = 0; rc >= 0 && i < CAA_ARRAY_SIZE(tree); i++) {
+		locate(tree[i].name, served, local);
+		if (S_ISDIR(tree[i].mode))
+			rc = mkdir(local, tree[i].mode);
+		else if (S_ISLNK(tree[i].mode))
+			rc = symlink(tree[i].text, local);
+		else
+			rc = write_local(local, tree[i].text, 0, tree[i].mode);
+	}
+	return MIN(rc, 0);
+}
+
 static void plant_trees(void)
 {
 	char served[PATH_MAX], local[PATH_MAX];
 
 	generation++;
-	act_as(USER);
+	assert_ok(run_as_user(plant_twin, NULL));
 	for (size_t i = 0; i < CAA_ARRAY_SIZE(tree); i++) {
 		const char *text = tree[i].text;
 		mode_t mode = tree[i].mode;
 
 		locate(tree[i].name, served, local);
-		if (S_ISDIR(mode)) {
-			assert_ok(mkdir(local, mode));
+		if (S_ISDIR(mode))
 			assert_ok(
 				rdmanfs_fs_mkdir(nfs, served, mode, &as_user));
-		} else if (S_ISLNK(mode)) {
-			assert_ok(symlink(text, local));
+		else if (S_ISLNK(mode))
 			assert_ok(rdmanfs_fs_symlink(nfs, text, served,
 						     &as_user));
-		} else {
-			assert_int_equal(write_local(local, text, 0, mode),
-					 rdmanfs_fs_write_file(nfs, served,
+		else
+			assert_int_equal(rdmanfs_fs_write_file(nfs, served,
 							       text,
 							       strlen(text), 0,
-							       mode, &as_user));
-		}
+							       mode, &as_user),
+					 strlen(text));
 	}
-	act_as(0);
 }
 
 static int summary(const struct stat *st)
@@ -170,8 +205,7 @@ static int read_local(const char *path, int flags, char *data, size_t size)
 
 	if (fd < 0)
 		return rc;
-	assert_ok(fstat(fd, &st));
-	if (S_ISDIR(st.st_mode))
+	if (!fstat(fd, &st) && S_ISDIR(st.st_mode))
 		rc = flags & O_DIRECTORY ? 0 : -EISDIR;
 	else
 		rc = size ? errno_of(read(fd, data, size)) : 0;
@@ -179,13 +213,21 @@ static int read_local(const char *path, int flags, char *data, size_t size)
 	return rc;
 }
 
-static int ask_kernel(enum action action, int flags, const char *path,
-		      const char *second)
+struct question {
+	enum action action;
+	int flags;
+	char paths[2][PATH_MAX];
+};
+
+static int ask_kernel(const void *argument)
 {
+	const struct question *question = argument;
+	const char *path = question->paths[0], *second = question->paths[1];
+	int flags = question->flags;
 	struct stat st;
 	char data[64];
 
-	switch (action) {
+	switch (question->action) {
 	case STAT:
 		return errno_of(stat(path, &st)) ?: summary(&st);
 	case LSTAT:
@@ -272,14 +314,13 @@ static int ask_us(enum action action, int flags, const char *path,
 static bool compare(enum action action, int flags, const char *path,
 		    const char *second)
 {
-	char served[2][PATH_MAX], local[2][PATH_MAX];
+	struct question local = { .action = action, .flags = flags };
+	char served[2][PATH_MAX];
 	int expected, got;
 
-	locate(path, served[0], local[0]);
-	locate(second, served[1], local[1]);
-	act_as(USER);
-	expected = ask_kernel(action, flags, local[0], local[1]);
-	act_as(0);
+	locate(path, served[0], local.paths[0]);
+	locate(second, served[1], local.paths[1]);
+	expected = run_as_user(ask_kernel, &local);
 	got = ask_us(action, flags, served[0], served[1]);
 	if (got != expected)
 		print_error("action %d, flags %#o, %.20s %.20s: %d, not %d\n",
