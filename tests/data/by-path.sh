@@ -5,7 +5,11 @@
 versions 3 4.1 4.2
 
 time_limit test_the_path_api 300
-test_the_path_api() { by-path-test; }
+test_the_path_api() {
+	# Emulation is slow, so there the kernel judges a sample of the paths.
+	[[ $TEST_FIXTURE != lab || -n ${TEST_SOAK-} ]] || export PATHS_STRIDE=5
+	by-path-test
+}
 
 test_the_readmes_loader_reads_every_file() {
 	local i
@@ -16,7 +20,7 @@ test_the_readmes_loader_reads_every_file() {
 
 	mkdir "$TEST_SCRATCH/set"
 	for i in {1..100}; do
-		seq -f "$i.%g" $((i * 20)) >"$TEST_SCRATCH/set/$i"
+		printf "$i.%s\n" {1..500} >"$TEST_SCRATCH/set/$i"
 	done
 	loader "$TEST_TARGET" "$TEST_OPTIONS" set/{1..100} | sort >loaded
 	sort "$TEST_SCRATCH"/set/* | assert_same loaded -

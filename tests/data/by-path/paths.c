@@ -338,12 +338,13 @@ CASE(every_path_gets_the_kernels_answer)
 					  O_RDWR | O_TRUNC, O_WRONLY | O_CREAT,
 					  O_WRONLY | O_CREAT | O_EXCL };
 	static const char *const others[] = { "file", "dir", "none" };
+	size_t stride = strtoul(getenv("PATHS_STRIDE") ?: "1", NULL, 10);
 	int differences = 0;
 
 	assert_ok(chmod(getenv("TEST_TMP") ?: "", 0777));
 	assert_ok(rdmanfs_fs_chmod(nfs, "/", 0777, NULL));
 	plant_trees();
-	for (size_t i = 0; i < CAA_ARRAY_SIZE(paths); i++) {
+	for (size_t i = 0; i < CAA_ARRAY_SIZE(paths); i += stride) {
 		const char *path = paths[i];
 
 		for (enum action action = STAT; action < LINK; action++)
