@@ -239,6 +239,17 @@ static void give_notices(struct fs_op *op)
 	fs_op_done(op, 0);
 }
 
+/* Another recall can begin before a request that was woken has run. */
+static void await_recalls(struct fs_op *op, int status)
+{
+	struct kernel_inode *kernel = kernel_of(op->subject);
+
+	if (kernel->recalls)
+		fs_op_park(op, &kernel->queue);
+	else
+		fs_op_resume(op, status);
+}
+
 static void notices_given(struct fs_op *op, int status)
 {
 	struct request *job = request_of(op);
@@ -251,7 +262,7 @@ static void notices_given(struct fs_op *op, int status)
 		free(notice);
 	}
 	if (op->inode && !--kernel_of(op->inode)->recalls)
-		fs_op_wake_all(&kernel_of(op->inode)->queue, fs_op_resume);
+		fs_op_wake_all(&kernel_of(op->inode)->queue, await_recalls);
 	fs_op_put(op);
 }
 
@@ -305,7 +316,8 @@ void need_names_recalled(struct fs_op *op, struct fs_inode *dir,
 	}
 	fs_op_push(op, wait_ended);
 	request_of(op)->parked_until = now_ns() + RECALL_PATIENCE_NS;
-	fs_op_park(op, &kernel_of(dir)->queue);
+	op->subject = dir;
+	await_recalls(op, 0);
 }
 
 /* The kernel keeps an inode, and so ours, until it is short of memory. */
