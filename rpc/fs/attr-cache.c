@@ -240,23 +240,28 @@ static struct timespec to_timespec(struct rdmanfs_time time)
 	return (struct timespec){ .tv_sec = time.sec, .tv_nsec = time.nsec };
 }
 
-void fs_inode_stat(const struct fs_inode *inode, struct stat *st)
+void fs_attr_stat(const struct fs_cache *cache, const struct rdmanfs_attr *attr,
+		  struct stat *st)
 {
-	const struct rdmanfs_attr *attr = &inode->attr;
-
 	*st = (struct stat){
-		.st_ino = inode->number,
 		.st_mode = attr->mode,
-		.st_nlink = attr->nlink - (inode->silly && attr->nlink),
+		.st_nlink = attr->nlink,
 		.st_uid = attr->uid,
 		.st_gid = attr->gid,
 		.st_rdev = makedev(attr->rdev_major, attr->rdev_minor),
 		.st_size = (off_t)MIN(attr->size, INT64_MAX),
 		.st_blksize = S_ISDIR(attr->mode) ? DIR_BLOCK_SIZE :
-						    inode->cache->info.wsize,
+						    cache->info.wsize,
 		.st_blocks = (blkcnt_t)howmany(attr->used, DEV_BSIZE),
 		.st_atim = to_timespec(attr->atime),
 		.st_mtim = to_timespec(attr->mtime),
 		.st_ctim = to_timespec(attr->ctime),
 	};
+}
+
+void fs_inode_stat(const struct fs_inode *inode, struct stat *st)
+{
+	fs_attr_stat(inode->cache, &inode->attr, st);
+	st->st_ino = inode->number;
+	st->st_nlink -= inode->silly && st->st_nlink;
 }

@@ -49,6 +49,9 @@ bool fs_inode_is_replaced(const struct fs_inode *inode,
 bool fs_inode_is_public(const struct fs_inode *dir);
 uint64_t fs_inode_number(const struct fs_cache *cache,
 			 const struct rdmanfs_attr *attr);
+/* All but st_ino. */
+void fs_attr_stat(const struct fs_cache *cache, const struct rdmanfs_attr *attr,
+		  struct stat *st);
 void fs_inode_stat(const struct fs_inode *inode, struct stat *st);
 
 #endif

@@ -129,6 +129,9 @@ static void read_batch(struct fs_op *op)
 	unsigned int flags =
 		op->cache->settings.readdir_plus ? RDMANFS_READDIR_PLUS : 0;
 
+	if (op->list.uncached)
+		rdmanfs_listing_destroy(op->list.listing);
+	op->list.listing = NULL;
 	op->list.cursor = op->list.start;
 	fs_op_sent(op,
 		   rdmanfs_readdir(op->cache->fs, fs_handle(op->inode),
@@ -146,7 +149,9 @@ static void advance(struct fs_op *op, int status)
 	}
 	while ((status = find_in(op, dir->batch)) == -EAGAIN) {
 		struct fs_batch *batch =
-			fs_listings_find(op->inode, &op->list.start);
+			op->list.uncached ?
+				NULL :
+				fs_listings_find(op->inode, &op->list.start);
 
 		if (!batch) {
 			read_batch(op);
@@ -196,6 +201,8 @@ static struct fs_batch *take_listing(struct fs_op *op)
 		batch->start = op->list.start;
 		batch->end = op->list.cursor;
 	}
+	if (op->list.uncached)
+		return batch;
 	if (batch && current) {
 		fs_listings_add(dir, batch);
 		cache_names(op);

@@ -30,6 +30,9 @@ void fs_dir_close(struct fs_dir *dir);
  * see changes since the listing began. That is entry op->list.index of the
  * directory's batch or, if that is its count, nothing. The directory of an
  * operation that has been abandoned may be closed.
+ *
+ * With op->list.uncached it neither reads nor fills the caches, and leaves the
+ * batch's reply in op->list.listing. The user destroys the last of those.
  */
 void fs_dir_read(struct fs_op *op, fs_step_fn next);
 /* The first index in the batch, from this one on, that has not been listed. */

@@ -102,6 +102,7 @@ struct fs_op {
 			struct rdmanfs_cursor start;
 			struct rdmanfs_cursor cursor;
 			struct rdmanfs_listing *listing;
+			bool uncached; /* see fs_dir_read() */
 		} list;
 		struct {
 			struct rdmanfs_lock range;

@@ -238,8 +238,13 @@ struct rdmanfs_fs_entry {
 	const struct stat *st; /* as by lstat; NULL if that takes a call */
 };
 
+enum {
+	/* Asks the server and caches no entry: faster, unless they are used. */
+	RDMANFS_FS_UNCACHED = 1 << 0,
+};
+
 /* Lists a whole directory, in the server's order, and returns the count. */
-int rdmanfs_fs_list(struct rdmanfs_fs *fs, const char *path,
+int rdmanfs_fs_list(struct rdmanfs_fs *fs, const char *path, unsigned int flags,
 		    struct rdmanfs_fs_listing **listing,
 		    const struct rdmanfs_fs_call *call);
 /* NULL past the last. Entries live as long as the listing. */

@@ -35,7 +35,7 @@ static int read_directory(struct list *list, bool all)
 {
 	const struct rdmanfs_fs_entry *entry;
 	int count = rdmanfs_fs_list(list->remote.fs, list->remote.path,
-				    &list->listing, NULL);
+				    RDMANFS_FS_UNCACHED, &list->listing, NULL);
 
 	if (count <= 0)
 		return count;

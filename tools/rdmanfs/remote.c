@@ -10,6 +10,7 @@
 #include "tools/common/util.h"
 
 #define MAX_EXPORTS 16
+#define EMPTY_DIR_BYTES 4096 /* at most */
 /* Each connection locks memory. Below this, keep only what one copy needs. */
 #define AMPLE_MEMLOCK ((size_t)1 << 30)
 
@@ -119,9 +120,10 @@ static bool holds(const struct export_tree *tree,
 	    !strcmp(basename(path), "..") ||
 	    rdmanfs_fs_stat(tree->fs, path, &found, NULL))
 		return false;
-	if (!S_ISDIR(found.st_mode))
+	if (!S_ISDIR(found.st_mode) || found.st_size > EMPTY_DIR_BYTES)
 		return true;
-	count = rdmanfs_fs_list(tree->fs, path, &listing, NULL);
+	count = rdmanfs_fs_list(tree->fs, path, RDMANFS_FS_UNCACHED, &listing,
+				NULL);
 	rdmanfs_fs_listing_destroy(listing);
 	return count > 0;
 }

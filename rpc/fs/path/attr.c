@@ -10,13 +10,25 @@
 
 #define NS_PER_SEC 1000000000
 
+static void identify(const struct rdmanfs_attr *attr, struct stat *st)
+{
+	st->st_dev = attr->fsid;
+	st->st_ino = attr->fileid;
+}
+
+void path_stat_attr(const struct fs_cache *cache,
+		    const struct rdmanfs_attr *attr, struct stat *st)
+{
+	fs_attr_stat(cache, attr, st);
+	identify(attr, st);
+}
+
 void path_stat(const struct fs_inode *inode, struct stat *st)
 {
 	if (!st)
 		return;
 	fs_inode_stat(inode, st);
-	st->st_dev = inode->attr.fsid;
-	st->st_ino = inode->attr.fileid;
+	identify(&inode->attr, st);
 }
 
 static void got_attr(struct fs_op *op, int status)

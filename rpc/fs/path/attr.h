@@ -6,5 +6,8 @@
 
 /* Of an inode that is held. "st" may be NULL. */
 void path_stat(const struct fs_inode *inode, struct stat *st);
+/* Of attributes that are in no cache. */
+void path_stat_attr(const struct fs_cache *cache,
+		    const struct rdmanfs_attr *attr, struct stat *st);
 
 #endif

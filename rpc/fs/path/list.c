@@ -51,7 +51,18 @@ static struct item *add_item(struct rdmanfs_fs_listing *listing,
 	return item;
 }
 
-static void add_attributes(struct fs_op *op, struct item *item)
+static void add_from_reply(struct fs_op *op, size_t index, struct item *item)
+{
+	const struct rdmanfs_attr *attr =
+		rdmanfs_listing_entry(op->list.listing, index)->attr;
+
+	if (!attr)
+		return;
+	path_stat_attr(op->cache, attr, &item->st);
+	item->entry.st = &item->st;
+}
+
+static void add_from_cache(struct fs_op *op, struct item *item)
 {
 	struct fs_name_state state;
 	struct fs_inode *inode = fs_name_hold(op->inode, item->name, &state);
@@ -82,9 +93,13 @@ static int copy_batch(struct fs_op *op)
 
 		if (!item)
 			return -ENOMEM;
-		/* Another user may have filled the cache. */
-		if (rights > 0 && (rights & RDMANFS_ACCESS_LOOKUP))
-			add_attributes(op, item);
+		/* Not for one who may not search, whoever filled the cache. */
+		if (rights < 0 || !(rights & RDMANFS_ACCESS_LOOKUP))
+			continue;
+		if (op->list.uncached)
+			add_from_reply(op, i, item);
+		else
+			add_from_cache(op, item);
 	}
 	return 0;
 }
@@ -95,6 +110,8 @@ static void end_listing(struct fs_op *op, int status)
 
 	if (op->list.dir)
 		fs_dir_close(op->list.dir);
+	if (op->list.uncached)
+		rdmanfs_listing_destroy(op->list.listing);
 	if (status) {
 		rdmanfs_fs_listing_destroy(request->list.listing);
 	} else {
@@ -134,6 +151,7 @@ static void open_dir(struct fs_op *op, int status)
 		return;
 	}
 	memset(&op->list, 0, sizeof(op->list));
+	op->list.uncached = request->flags & RDMANFS_FS_UNCACHED;
 	op->list.dir = fs_dir_open(op);
 	request->list.began = fs_now(op->cache);
 	request->list.listing = calloc(1, sizeof(*request->list.listing));
@@ -154,15 +172,19 @@ static void start_list(struct fs_op *op, int status)
 	path_walk(op, true, check_dir);
 }
 
-int rdmanfs_fs_list(struct rdmanfs_fs *fs, const char *path,
+int rdmanfs_fs_list(struct rdmanfs_fs *fs, const char *path, unsigned int flags,
 		    struct rdmanfs_fs_listing **listing,
 		    const struct rdmanfs_fs_call *call)
 {
 	struct path_request *request;
-	int rc = path_request_create(fs, path, NULL, call, &request);
+	int rc;
 
+	if (flags & ~RDMANFS_FS_UNCACHED)
+		return path_fail(-EINVAL);
+	rc = path_request_create(fs, path, NULL, call, &request);
 	if (rc)
 		return rc;
+	request->flags = (int)flags;
 	request->list.out = listing;
 	return path_run(request, start_list);
 }

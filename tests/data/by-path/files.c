@@ -125,7 +125,7 @@ CASE(a_small_file_takes_one_round_trip)
 static int count_names(const char *path)
 {
 	struct rdmanfs_fs_listing *listing = NULL;
-	int count = rdmanfs_fs_list(nfs, path, &listing, NULL);
+	int count = rdmanfs_fs_list(nfs, path, 0, &listing, NULL);
 
 	rdmanfs_fs_listing_destroy(listing);
 	return count;
@@ -287,22 +287,17 @@ CASE(attributes_reach_the_server)
 	assert_true(stat_of("file").st_mtime > 3000);
 }
 
-CASE(a_listing_is_whole)
+#define NAMES 2000
+
+/* Each file's name is its size. */
+static void assert_listed(unsigned int flags)
 {
-	enum {
-		NAMES = 2000
-	};
-	static const char zeros[NAMES];
 	const struct rdmanfs_fs_entry *entry;
 	struct rdmanfs_fs_listing *listing;
 	bool seen[NAMES] = { false };
-	char name[16];
 
-	for (int i = 0; i < NAMES; i++) {
-		snprintf(name, sizeof(name), "%d", i);
-		put_file(name, zeros, (size_t)i);
-	}
-	assert_int_equal(rdmanfs_fs_list(nfs, "/", &listing, NULL), NAMES);
+	assert_int_equal(rdmanfs_fs_list(nfs, "/", flags, &listing, NULL),
+			 NAMES);
 	for (size_t i = 0; (entry = rdmanfs_fs_listing_entry(listing, i));
 	     i++) {
 		long number = strtol(entry->name, NULL, 10);
@@ -315,6 +310,27 @@ CASE(a_listing_is_whole)
 	}
 	assert_null(memchr(seen, 0, sizeof(seen)));
 	rdmanfs_fs_listing_destroy(listing);
+}
+
+CASE(a_listing_is_whole)
+{
+	static const char zeros[NAMES];
+	uint64_t before;
+	char name[16];
+
+	for (int i = 0; i < NAMES; i++) {
+		snprintf(name, sizeof(name), "%d", i);
+		put_file(name, zeros, (size_t)i);
+	}
+	assert_listed(RDMANFS_FS_UNCACHED);
+	before = calls_but_upkeep();
+	assert_int_equal(size_of("7"), 7);
+	assert_int_equal(calls_but_upkeep() - before, 1);
+	assert_listed(0);
+	before = calls_but_upkeep();
+	assert_int_equal(size_of("8"), 8);
+	assert_int_equal(calls_but_upkeep() - before, 0);
+	assert_listed(RDMANFS_FS_UNCACHED);
 }
 
 CASE(an_open_file_outlives_its_name)
@@ -358,7 +374,7 @@ CASE(rights_are_each_callers_own)
 	assert_ok(rdmanfs_fs_stat(nfs, "dir/file", &st, &in_group));
 	assert_int_equal(rdmanfs_fs_stat(nfs, "dir/file", &st, &as_user),
 			 -EACCES);
-	assert_int_equal(rdmanfs_fs_list(nfs, "dir", &listing, &as_user), 1);
+	assert_int_equal(rdmanfs_fs_list(nfs, "dir", 0, &listing, &as_user), 1);
 	assert_null(rdmanfs_fs_listing_entry(listing, 0)->st);
 	rdmanfs_fs_listing_destroy(listing);
 	assert_int_equal(rdmanfs_fs_write_file(nfs, "dir/new", "x", 1, 0, 0600,

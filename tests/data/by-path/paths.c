@@ -282,7 +282,7 @@ static int ask_us(enum action action, int flags, const char *path,
 		return rdmanfs_fs_read_file(nfs, path, data, sizeof(data), NULL,
 					    call);
 	case LIST:
-		rc = rdmanfs_fs_list(nfs, path, &listing, call);
+		rc = rdmanfs_fs_list(nfs, path, 0, &listing, call);
 		rdmanfs_fs_listing_destroy(listing);
 		return MIN(rc, 0);
 	case OPEN:

@@ -193,7 +193,7 @@ TEST(a_cancel_ends_its_call_at_any_step_and_no_other)
 		assert_ok(status_of(&other));
 	}
 	HOLD(NFSPROC3_READDIRPLUS,
-	     rdmanfs_fs_list(fs, "dir", &listing, later(&outcome)));
+	     rdmanfs_fs_list(fs, "dir", 0, &listing, later(&outcome)));
 	rdmanfs_fs_cancel(fs, &outcome);
 	sim_server_resume();
 	assert_int_equal(status_of(&outcome), -ECANCELED);
@@ -301,7 +301,7 @@ TEST(a_disconnect_does_not_wait_for_a_silent_server)
 	assert_int_equal(outcome.status, -ESHUTDOWN);
 }
 
-TEST(a_listing_spans_batches_and_withdrawn_cookies)
+static void list_across_a_reorder(unsigned int flags)
 {
 	struct rdmanfs_fs_listing *listing;
 	struct outcome outcome;
@@ -312,16 +312,28 @@ TEST(a_listing_spans_batches_and_withdrawn_cookies)
 	tree_fill("dir", 40, 2);
 	server.batch = 7;
 	HOLD(NFSPROC3_READDIRPLUS,
-	     rdmanfs_fs_list(fs, "dir", &listing, later(&outcome)));
+	     rdmanfs_fs_list(fs, "dir", flags, &listing, later(&outcome)));
 	tree_reorder("dir");
 	sim_server_resume();
 	assert_int_equal(status_of(&outcome), 40);
-	for (size_t i = 0; i < 40; i++)
-		seen |= UINT64_C(1)
-			<< strtol(rdmanfs_fs_listing_entry(listing, i)->name,
-				  NULL, 10);
+	for (size_t i = 0; i < 40; i++) {
+		const struct rdmanfs_fs_entry *entry =
+			rdmanfs_fs_listing_entry(listing, i);
+
+		seen |= UINT64_C(1) << strtol(entry->name, NULL, 10);
+	}
 	assert_int_equal(__builtin_popcountll(seen), 40);
 	rdmanfs_fs_listing_destroy(listing);
+}
+
+TEST(a_listing_spans_batches_and_withdrawn_cookies)
+{
+	list_across_a_reorder(0);
+}
+
+TEST(so_does_an_uncached_one)
+{
+	list_across_a_reorder(RDMANFS_FS_UNCACHED);
 }
 
 /* Returns NULL, or what went wrong. Any thread may run its callbacks. */
@@ -400,6 +412,7 @@ int main(int argc, char **argv)
 		CASE(a_failed_write_is_always_reported),
 		CASE(a_disconnect_does_not_wait_for_a_silent_server),
 		CASE(a_listing_spans_batches_and_withdrawn_cookies),
+		CASE(so_does_an_uncached_one),
 		CASE(threads_submit_cancel_and_close),
 		CASE(on_nfs4_a_deep_file_takes_one_compound),
 	};
