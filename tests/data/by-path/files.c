@@ -91,7 +91,7 @@ CASE(a_small_file_takes_one_round_trip)
 	enum {
 		FILES = 100
 	};
-	static char names[FILES][16], found[FILES][32];
+	static char names[FILES][32], found[FILES][32];
 	struct rdmanfs_fs_call call = { sizeof(call), .done = store_status };
 	uint64_t before = calls_but_upkeep();
 	int statuses[2][FILES];
