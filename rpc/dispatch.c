@@ -4,6 +4,10 @@
  * call goes to the best. Work that a thread starts while it serves a connection
  * stays there if it can, since moving it makes two threads share cache lines.
  *
+ * Small calls of one batch go in runs. A run has one doorbell, and one thread
+ * completes it: its results tend to be neighbours in memory, which two cores
+ * would keep prefetching from each other.
+ *
  * When a connection goes down, the event thread moves its queued calls to the
  * others. A call that may have run and is unsafe to repeat stays behind.
  */
@@ -17,6 +21,9 @@
 
 /* A prime, so that it does not fall into step with the depth. */
 #define CALLS_PER_COMPARISON 251
+/* A run of small calls takes a link no longer than one middling call does. */
+#define RUN_BYTES (64 * 1024U)
+#define LEAST_CALL_BYTES 4096U
 
 /* Best first. */
 enum health {
@@ -124,6 +131,42 @@ struct connection *dispatch_least_busy(struct rpcrdma_client *client)
 		}
 	}
 	return best;
+}
+
+static uint32_t bytes_in_run(const struct rpcrdma_request *request)
+{
+	uint32_t reply = MAX(request->recv_len, request->reply_max);
+
+	/* Its length is not known until it is encoded. */
+	if (request->send_data)
+		return RUN_BYTES;
+	return MIN(MAX(reply, LEAST_CALL_BYTES), RUN_BYTES);
+}
+
+struct connection *dispatch_in_runs(struct rpcrdma_client *client,
+				    const struct rpcrdma_request *request)
+{
+	static __thread struct {
+		unsigned int index;
+		uint32_t bytes;
+	} run;
+	const struct thread_state *thread = &this_thread;
+	struct connection *connection;
+	uint32_t bytes;
+
+	if (thread->serving || thread->batching != client)
+		return dispatch_least_busy(client);
+	bytes = bytes_in_run(request);
+	if (thread->unsent >> run.index & 1 && run.bytes + bytes <= RUN_BYTES) {
+		connection = client->connections[run.index];
+		run.bytes += bytes;
+		if (hint_get(connection->load) < capacity_of(connection))
+			return connection;
+	}
+	connection = dispatch_least_busy(client);
+	run.index = connection->conn.index;
+	run.bytes = bytes;
+	return connection;
 }
 
 /*

@@ -14,6 +14,18 @@ static inline struct connection *dispatch_choose(struct rpcrdma_client *client)
 					     dispatch_least_busy(client);
 }
 
+/* The same for a new call, which may follow the one before it in its batch. */
+struct connection *dispatch_in_runs(struct rpcrdma_client *client,
+				    const struct rpcrdma_request *request);
+
+static inline struct connection *
+dispatch_for_call(struct rpcrdma_client *client,
+		  const struct rpcrdma_request *request)
+{
+	return client->nr_connections == 1 ? client->connections[0] :
+					     dispatch_in_runs(client, request);
+}
+
 /* The one among whose callbacks this thread's next task is to run. */
 struct connection *dispatch_for_task(struct rpcrdma_client *client,
 				     bool delayed);

@@ -103,7 +103,7 @@ int client_submit(struct rpcrdma_client *client,
 		return rc;
 	connection = request->flags & RPCRDMA_CALL_PINNED ?
 			     client->connections[request->connection] :
-			     dispatch_choose(client);
+			     dispatch_for_call(client, request);
 	connection_lock(connection);
 	rc = submit_locked(connection, request, tirpc);
 	connection_unlock(connection);

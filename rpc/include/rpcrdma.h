@@ -324,8 +324,9 @@ int rpcrdma_call(struct rpcrdma_client *client,
 int rpcrdma_cancel(struct rpcrdma_client *client, const void *context);
 
 /*
- * What this thread submits between the two goes out with one doorbell. They
- * nest. Callbacks are always batched in this way.
+ * What this thread submits between the two goes out with one doorbell for each
+ * connection, and small calls share a connection, up to 16 in a row. They nest.
+ * Callbacks' calls always share doorbells.
  */
 void rpcrdma_batch_begin(struct rpcrdma_client *client);
 void rpcrdma_batch_end(struct rpcrdma_client *client);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* Which thread polls for a waiter, and which connection gets a task. */
+/* Which thread polls for a waiter, and which connection gets what work. */
 #include <poll.h>
 #include <pthread.h>
+#include <sys/param.h>
 
 #include "rpc/context.h"
 #include "tests/sim/world.h"
@@ -276,6 +277,38 @@ TEST(a_task_stays_with_the_connection_that_its_thread_serves)
 	world_end();
 }
 
+/* How many calls of such a batch the busiest connection gets. */
+static uint64_t most_on_one(unsigned int calls, const struct job_plan *plan)
+{
+	uint64_t before[CONNECTIONS], most = 0;
+
+	for (unsigned int i = 0; i < CONNECTIONS; i++)
+		before[i] = info(i).calls;
+	rpcrdma_batch_begin(world.client);
+	while (calls--)
+		job_start(plan);
+	rpcrdma_batch_end(world.client);
+	assert_int_equal(jobs_finish(), 0);
+	for (unsigned int i = 0; i < CONNECTIONS; i++)
+		most = MAX(most, info(i).calls - before[i]);
+	return most;
+}
+
+TEST(a_batch_keeps_small_calls_together_and_spreads_large_ones)
+{
+	open_with(RPCRDMA_WAIT_EVENT);
+	assert_int_equal(most_on_one(12, PLAN(.recv_data = 100)), 12);
+	assert_int_equal(most_on_one(40, PLAN(.recv_data = 100)), 16);
+	assert_int_equal(most_on_one(6, PLAN(.recv_data = 64 * KIB)), 2);
+	assert_int_equal(most_on_one(6, PLAN(.send_data = 64 * KIB)), 2);
+	/* One credit is the probe's. */
+	sim_server_grant(5);
+	for (unsigned int i = 0; i < CONNECTIONS; i++)
+		assert_int_equal(job_run(ON(i, .fate = JOB_ANSWERED)), 0);
+	assert_int_equal(most_on_one(12, PLAN(.recv_data = 100)), 4);
+	world_end();
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -289,6 +322,8 @@ int main(int argc, char **argv)
 			tasks_take_the_connections_in_turn_and_keep_their_order),
 		WORLD_TEST(
 			a_task_stays_with_the_connection_that_its_thread_serves),
+		WORLD_TEST(
+			a_batch_keeps_small_calls_together_and_spreads_large_ones),
 	};
 
 	return RUN_TESTS(tests, argc, argv);
