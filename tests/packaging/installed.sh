@@ -103,9 +103,11 @@ do_the_main_job() {
 	assert_same data "$TEST_SCRATCH/data"
 	"${run[@]}" rdmanfs stat --json mnt >report
 	assert_ge "$(jq .operations.WRITE.bytes_sent report)" $((5 << 20))
-	assert grep -q "$1/librdmanfs" "/proc/$(jq .pid report)/maps"
+	assert grep -q "$1/librpcrdma" "/proc/$(jq .pid report)/maps"
 	assert "${run[@]}" umount mnt
 
+	"${run[@]}" env LD_TRACE_LOADED_OBJECTS=1 rdmanfs >libraries
+	assert grep -q "$1/librdmanfs" libraries
 	"${run[@]}" rdmanfs cat -o "$TEST_OPTIONS" "$TEST_TARGET/data" | assert_same data -
 	"${run[@]}" rpcbench read --count 100 --json -o "$TEST_OPTIONS" "$TEST_TARGET/data" >result
 	assert_eq "$(jq .errors result)" 0
