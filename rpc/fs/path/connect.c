@@ -10,6 +10,8 @@
 #include "rpc/nfs/attach/resolve.h"
 #include "rpc/nfs/core/error.h"
 
+#define MAX_IDLE 256 /* requests that are kept for reuse */
+
 static void note_loss(struct fs_inode *inode, int error)
 {
 	struct rdmanfs_fs *fs = inode->cache->upper;
@@ -24,7 +26,7 @@ static const struct fs_observer observer = {
 
 static void destroy(struct rdmanfs_fs *fs)
 {
-	path_requests_free_idle(fs);
+	freelist_destroy(&fs->idle);
 	pthread_mutex_destroy(&fs->lock);
 	free(fs->root_path);
 	free(fs);
@@ -38,7 +40,7 @@ static struct rdmanfs_fs *create(const char *root_path)
 		return NULL;
 	pthread_mutex_init(&fs->lock, NULL);
 	CDS_INIT_LIST_HEAD(&fs->active);
-	CDS_INIT_LIST_HEAD(&fs->idle);
+	freelist_init(&fs->idle, sizeof(struct path_request), MAX_IDLE);
 	CDS_INIT_LIST_HEAD(&fs->waiters);
 	fs->root_path = strdup(strcmp(root_path, "/") ? root_path : "");
 	if (fs->root_path)

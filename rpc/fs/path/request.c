@@ -15,8 +15,6 @@
 #include "rpc/nfs/core/error.h"
 #include "rpc/sized.h"
 
-#define MAX_IDLE 256
-
 struct waiter {
 	struct cds_list_head link;
 	int woken;
@@ -31,61 +29,28 @@ int path_fail(int error)
 
 /* Making and freeing */
 
-static struct path_request *request_at(struct cds_list_head *link)
-{
-	return cds_list_entry(link, struct path_request, link);
-}
-
 static void recycle(struct fs_op *op)
 {
 	struct path_request *request = path_request_of(op);
-	struct rdmanfs_fs *fs = request->fs;
-	bool keep;
 
 	path_cursor_destroy(&request->paths[0]);
 	path_cursor_destroy(&request->paths[1]);
 	if (request->transfer.iov != &request->transfer.one)
 		free(request->transfer.iov);
 	free(request->transfer.bounce);
-	pthread_mutex_lock(&fs->lock);
-	keep = fs->idle_count < MAX_IDLE;
-	if (keep) {
-		cds_list_add(&request->link, &fs->idle);
-		fs->idle_count++;
-	}
-	pthread_mutex_unlock(&fs->lock);
-	if (!keep)
-		free(request);
-}
-
-void path_requests_free_idle(struct rdmanfs_fs *fs)
-{
-	for (struct cds_list_head *link = fs->idle.next, *next;
-	     link != &fs->idle; link = next) {
-		next = link->next;
-		free(request_at(link));
-	}
+	freelist_free(&request->fs->idle, request);
 }
 
 static int take(struct rdmanfs_fs *fs, bool closes,
 		struct path_request **request)
 {
-	struct path_request *idle = NULL;
-	bool refused;
-
-	pthread_mutex_lock(&fs->lock);
-	refused = fs->stopped && !closes;
-	if (!refused && fs->idle_count) {
-		idle = request_at(fs->idle.next);
-		cds_list_del(&idle->link);
-		fs->idle_count--;
-	}
-	pthread_mutex_unlock(&fs->lock);
-	if (refused)
+	if (fs->stopped && !closes)
 		return -ESHUTDOWN;
-	*request = idle ? memset(idle, 0, sizeof(*idle)) :
-			  calloc(1, sizeof(**request));
-	return *request ? 0 : -ENOMEM;
+	*request = freelist_alloc(&fs->idle);
+	if (!*request)
+		return -ENOMEM;
+	memset(*request, 0, sizeof(**request));
+	return 0;
 }
 
 static void copy_cred(struct rpcrdma_cred *to,
@@ -341,8 +306,6 @@ void rdmanfs_fs_cancel(struct rdmanfs_fs *fs, const void *context)
 
 void path_requests_stop(struct rdmanfs_fs *fs)
 {
-	pthread_mutex_lock(&fs->lock);
 	fs->stopped = true;
-	pthread_mutex_unlock(&fs->lock);
 	cancel(fs, NULL);
 }

@@ -14,21 +14,21 @@
 #include "rpc/fs/file.h"
 #include "rpc/fs/path/cursor.h"
 #include "rpc/nfs/calls/whole-file.h"
+#include "rpc/nfs/core/freelist.h"
 
 struct rdmanfs_fs {
 	struct fs_cache *cache;
 	struct rpcrdma_client *client;
 	char *root_path;
 	atomic_int lost; /* the error of writes that no call has reported */
+	atomic_bool stopped;
+	struct freelist idle; /* requests */
 
 	pthread_mutex_t
 		lock; /* over the rest; taken after any other of rpc/fs */
 	struct cds_list_head
 		active; /* requests, until their callback returns */
-	struct cds_list_head idle;
-	unsigned int idle_count;
 	struct cds_list_head waiters; /* for "active" to be empty */
-	bool stopped;
 };
 
 /* It is file->upper. */
@@ -130,6 +130,5 @@ void path_file_put(struct rdmanfs_fs_file *file);
 
 /* Cancels all, and from now on accepts only closes. */
 void path_requests_stop(struct rdmanfs_fs *fs);
-void path_requests_free_idle(struct rdmanfs_fs *fs);
 
 #endif
