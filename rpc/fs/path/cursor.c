@@ -22,10 +22,15 @@ int path_cursor_init(struct path_cursor *cursor, const char *path)
 	return 0;
 }
 
-static void forget_walk(struct path_cursor *cursor)
+void path_cursor_pop_all(struct path_cursor *cursor)
 {
 	while (cursor->depth)
 		fs_inode_put(path_cursor_pop(cursor));
+}
+
+static void forget_walk(struct path_cursor *cursor)
+{
+	path_cursor_pop_all(cursor);
 	free(cursor->expanded);
 	cursor->expanded = NULL;
 }

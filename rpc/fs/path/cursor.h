@@ -49,6 +49,8 @@ int path_cursor_expand(struct path_cursor *cursor, const char *text);
 int path_cursor_push(struct path_cursor *cursor, struct fs_inode *dir);
 /* Returns a reference, or NULL at the root. */
 struct fs_inode *path_cursor_pop(struct path_cursor *cursor);
+/* Goes back to the root, and drops the references. */
+void path_cursor_pop_all(struct path_cursor *cursor);
 bool path_cursor_is_below(const struct path_cursor *cursor,
 			  const struct fs_inode *dir);
 

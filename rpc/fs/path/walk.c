@@ -120,8 +120,7 @@ static int expand(struct fs_op *op, const char *text)
 		text = below_root(path_request_of(op)->fs->root_path, text);
 		if (!text)
 			return escape(cursor);
-		while (cursor->depth)
-			fs_inode_put(path_cursor_pop(cursor));
+		path_cursor_pop_all(cursor);
 		path_set(&op->inode, op->cache->root);
 	}
 	return path_cursor_expand(cursor, text);
