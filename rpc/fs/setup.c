@@ -5,29 +5,19 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <time.h>
 
 #include "rpc/fs/access-cache.h"
 #include "rpc/fs/attr-cache.h"
 #include "rpc/fs/dir.h"
 #include "rpc/fs/file.h"
 #include "rpc/fs/names.h"
-
-#define NS_PER_SEC UINT64_C(1000000000)
+#include "rpc/nfs/core/clock.h"
 
 /* The class's size depends on the observer, so each cache has its own. */
 struct owned_cache {
 	struct fs_cache cache;
 	struct nfs_inode_class inode_class;
 };
-
-static uint64_t monotonic_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * NS_PER_SEC + (uint64_t)now.tv_nsec;
-}
 
 static struct fs_lifetime lifetime_from(const struct rdmanfs_options *options,
 					const char *min, const char *max)
@@ -88,7 +78,7 @@ static int cache_init(struct owned_cache *owned, struct rdmanfs *fs,
 	cache->fs = fs;
 	cache->observer = user->observer ?: &nobody;
 	cache->upper = user->upper;
-	cache->clock = user->clock ?: monotonic_ns;
+	cache->clock = user->clock ?: nfs_now_ns;
 	cache->info.size = sizeof(cache->info);
 	rdmanfs_info(fs, &cache->info);
 	fs_settings_from(&cache->settings, rdmanfs_options_of(fs));

@@ -33,6 +33,7 @@ EXTRA_rpc_nfs_librdmanfs_la_DEPENDENCIES = rpc/abi/librdmanfs.map
 
 # What all the rest builds on
 rpc_nfs_libnfs_core_la_SOURCES = \
+	rpc/nfs/core/clock.h \
 	rpc/nfs/core/error.c \
 	rpc/nfs/core/error.h \
 	rpc/nfs/core/freelist.c \

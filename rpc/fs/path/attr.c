@@ -7,8 +7,7 @@
 #include "rpc/fs/attr-cache.h"
 #include "rpc/fs/attr.h"
 #include "rpc/fs/path/walk.h"
-
-#define NS_PER_SEC 1000000000
+#include "rpc/nfs/core/clock.h"
 
 static void identify(const struct rdmanfs_attr *attr, struct stat *st)
 {
@@ -175,7 +174,7 @@ static int take_time(const struct timespec *given, struct rdmanfs_time *time,
 		return set_now;
 	if (given->tv_nsec == UTIME_OMIT)
 		return 0;
-	if (given->tv_nsec < 0 || given->tv_nsec >= NS_PER_SEC)
+	if (given->tv_nsec < 0 || given->tv_nsec >= (long)NS_PER_SEC)
 		return -EINVAL;
 	*time = (struct rdmanfs_time){ given->tv_sec,
 				       (uint32_t)given->tv_nsec };

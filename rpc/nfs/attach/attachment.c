@@ -5,9 +5,9 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "rpc/nfs/core/clock.h"
 #include "rpc/nfs/core/inode.h"
 #include "rpc/nfs/write/sync.h"
 #include "rpc/sized.h"
@@ -75,26 +75,18 @@ void nfs_attachment_destroy(struct rdmanfs *fs)
 	free(fs);
 }
 
-static int64_t now_ms(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 void nfs_attachment_drain(struct rdmanfs *fs,
 			  enum nfs_pending (*pending)(struct rdmanfs *fs))
 {
-	int64_t start = now_ms(), heard = start;
+	uint64_t start = nfs_now_ms(), heard = start;
 	enum nfs_pending left;
 
 	while ((left = pending(fs)) != NFS_NOTHING_PENDING) {
 		if (rpcrdma_progress(fs->client, DRAIN_STEP_MS) > 0)
-			heard = now_ms();
+			heard = nfs_now_ms();
 		if (left == NFS_DATA_PENDING)
-			start = heard = now_ms();
-		else if (now_ms() - heard > SILENCE_MS ||
+			start = heard = nfs_now_ms();
+		else if (nfs_now_ms() - heard > SILENCE_MS ||
 			 heard - start > DRAIN_LIMIT_MS)
 			rpcrdma_shutdown(fs->client);
 	}

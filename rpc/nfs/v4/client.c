@@ -7,6 +7,8 @@
 #include <sys/random.h>
 #include <sys/utsname.h>
 
+#include "rpc/nfs/core/clock.h"
+
 /* Together they wait for a little over a second. */
 #define LAST_ATTEMPTS 7
 #define SPARE_OWNERS 2048 /* a user and a group for each of 1024 replies */
@@ -66,12 +68,10 @@ unsigned int nfs4_backoff_ms(unsigned int attempts)
 	return attempts < 7 ? 10U << attempts : 1000;
 }
 
+/* Not inline, so that a test can bring its own. */
 uint64_t nfs4_now_ms(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+	return nfs_now_ms();
 }
 
 void nfs4_wait(struct nfs4_client *client, uint64_t deadline_ms)

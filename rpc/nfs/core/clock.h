@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The monotonic clock. */
+#ifndef RPC_NFS_CLOCK_H
+#define RPC_NFS_CLOCK_H
+
+#include <stdint.h>
+#include <time.h>
+
+#define NS_PER_SEC UINT64_C(1000000000)
+
+static inline uint64_t nfs_now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * NS_PER_SEC + (uint64_t)now.tv_nsec;
+}
+
+static inline uint64_t nfs_now_ms(void)
+{
+	return nfs_now_ns() / 1000000;
+}
+
+#endif
