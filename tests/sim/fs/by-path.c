@@ -10,13 +10,6 @@
 #include "tests/sim/server/export.h"
 #include "tests/sim/world.h"
 
-#define assert_ok(status) assert_int_equal(status, 0)
-#define assert_stable(path, text)                                              \
-	do {                                                                   \
-		const struct tree_node found = tree_stat(path);                \
-		assert_string_equal(found.stable, text);                       \
-	} while (0)
-
 static struct rdmanfs_fs *fs;
 
 struct outcome {

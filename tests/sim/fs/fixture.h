@@ -67,12 +67,6 @@ void check_calls(struct calls expected, const char *file, int line);
 	check_calls((struct calls){ __VA_ARGS__ }, __FILE__, __LINE__)
 #define assert_no_calls() assert_calls(0)
 
-#define assert_ok(status) assert_int_equal(status, 0)
-#define assert_stable(path, text)                                              \
-	do {                                                                   \
-		const struct tree_node found = tree_stat(path);                \
-		assert_string_equal(found.stable, text);                       \
-	} while (0)
 void check_text(struct fs_file *file, const char *text, const char *source,
 		int line);
 #define assert_text(file, text) check_text(file, text, __FILE__, __LINE__)

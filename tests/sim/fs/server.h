@@ -35,4 +35,11 @@ enum sim_verdict server_handle(struct sim_call *call, void *context);
 void server_fail(enum nfsproc3 procedure, uint32_t status, unsigned int after,
 		 unsigned int times);
 
+#define assert_ok(status) assert_int_equal(status, 0)
+#define assert_stable(path, text)                                              \
+	do {                                                                   \
+		const struct tree_node found = tree_stat(path);                \
+		assert_string_equal(found.stable, text);                       \
+	} while (0)
+
 #endif
