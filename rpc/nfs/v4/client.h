@@ -17,6 +17,7 @@
 #include <time.h>
 
 #include "rpc/nfs/core/freelist.h"
+#include "rpc/nfs/v4/callback.h"
 #include "rpc/nfs/v4/slot.h"
 
 /* Of a cached reply. Small, since servers trade this against slots. */
@@ -115,6 +116,7 @@ struct nfs4_client {
 	struct nfs4_slots manager_slot;
 	unsigned int slots_taken;
 	unsigned int old_slots_taken; /* of earlier sessions */
+	struct nfs4_back_channel back;
 
 	struct cds_list_head waiting; /* calls, for a slot or for recovery */
 	struct cds_list_head awaiting_recovery; /* calls, of their files */

@@ -13,6 +13,7 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/v4/build.h \
 	rpc/nfs/v4/call.c \
 	rpc/nfs/v4/call.h \
+	rpc/nfs/v4/callback.h \
 	rpc/nfs/v4/cleanup.c \
 	rpc/nfs/v4/cleanup.h \
 	rpc/nfs/v4/client.c \

@@ -16,6 +16,7 @@
 /* Section 15.1. The statuses shared with NFSv3 appear only where we act. */
 enum nfsstat4 {
 	NFS4_OK = 0,
+	NFS4ERR_BADHANDLE = 10001,
 	NFS4ERR_BADTYPE = 10007,
 	NFS4ERR_DELAY = 10008,
 	NFS4ERR_SAME = 10009,
