@@ -97,6 +97,12 @@ CLEANFILES += tests/sim/bench/read-cost bench-sim.*
 .PHONY: bench-sim
 bench-sim: tests/sim/bench/read-cost
 	$(srcdir)/tests/sim/bench/run tests/sim/bench/read-cost
+
+# What FUSE itself allows
+EXTRA_PROGRAMS += tests/sim/bench/bare-fuse
+tests_sim_bench_bare_fuse_LDADD = $(FUSE_LIBS)
+CLEANFILES += tests/sim/bench/bare-fuse
+
 # NFSv4.1 against a model of a server
 check_PROGRAMS += tests/sim/nfs4/nfs4
 TESTS += tests/sim/nfs4/nfs4
