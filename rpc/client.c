@@ -83,6 +83,7 @@ static struct rpcrdma_client *client_create(void)
 		return NULL;
 	sem_init(&client->attempt_ended, 0, 0);
 	pthread_mutex_init(&client->move_lock, NULL);
+	pthread_mutex_init(&client->service_lock, NULL);
 	pthread_mutex_init(&client->event_lock, NULL);
 	pthread_cond_init(&client->delivered, NULL);
 	CDS_INIT_LIST_HEAD(&client->for_callback.events);
@@ -97,6 +98,7 @@ static void client_destroy(struct rpcrdma_client *client)
 		connection_destroy(client->connections[i]);
 	pthread_cond_destroy(&client->delivered);
 	pthread_mutex_destroy(&client->event_lock);
+	pthread_mutex_destroy(&client->service_lock);
 	pthread_mutex_destroy(&client->move_lock);
 	sem_destroy(&client->attempt_ended);
 	free(client);

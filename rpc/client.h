@@ -42,6 +42,7 @@ struct connection {
 	uint32_t nr_background; /* queued or sent */
 	uint32_t nr_internal; /* queued or sent */
 	uint32_t nr_timed; /* queued or sent, with a deadline */
+	uint32_t nr_reverse; /* the server's calls that await our reply */
 	uint32_t nr_spare;
 	uint32_t next_xid;
 
@@ -53,6 +54,7 @@ struct connection {
 	bool attended; /* the application has polled since the last tick */
 	bool attended_lately; /* the same, since the last idle check */
 	bool unattended; /* it has left replies or internal work waiting */
+	bool serving; /* a call of the server's may come at any time */
 	bool checking_idle;
 	bool closing; /* the event thread gets no more work */
 	bool ticking;
@@ -110,6 +112,10 @@ struct rpcrdma_client {
 	pthread_mutex_t move_lock;
 
 	bool shut_down; /* under the context's task_lock */
+
+	/* Held while a call is served, and so outside every other lock. */
+	pthread_mutex_t service_lock;
+	struct rpcrdma_service service;
 
 	pthread_mutex_t event_lock;
 	rpcrdma_event_fn event_callback;

@@ -15,7 +15,9 @@
 #define INLINE_UNIT 1024U
 #define MAX_INLINE_SIZE (256 * INLINE_UNIT)
 #define MAX_ACK_TIMEOUT 31
-#define CONFIG_FLAGS (RPCRDMA_FAILOVER_UNSAFE | RPCRDMA_ADMIT_MANUALLY)
+#define CONFIG_FLAGS                                                           \
+	(RPCRDMA_FAILOVER_UNSAFE | RPCRDMA_ADMIT_MANUALLY |                    \
+	 RPCRDMA_REVERSE_CALLS)
 
 static_assert((int)RPCRDMA_MEMREG_AUTO == MEMREG_AUTO &&
 		      (int)RPCRDMA_MEMREG_WINDOW == MEMREG_WINDOW &&
@@ -168,6 +170,9 @@ static void set_policy(struct rpcrdma_client *client,
 		.nconnect = or_default(config->nconnect,
 				       MAX(paths, client->locals.count)),
 		.credits = or_default(config->credits, DEFAULT_CREDITS),
+		.reverse_credits = config->flags & RPCRDMA_REVERSE_CALLS ?
+					   REVERSE_CREDITS :
+					   0,
 		.inline_size =
 			or_default(config->inline_size, DEFAULT_INLINE_SIZE),
 		.tos = (uint8_t)config->tos,

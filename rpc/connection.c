@@ -8,7 +8,7 @@
  * Internal work must not wait for the application. While there is any, a timer
  * checks that somebody polls, or sleeps where a reply would wake them. If not,
  * the connection is marked unattended, and the event thread polls it and runs
- * that work.
+ * that work. A client that serves the server's calls is checked all the time.
  */
 #include "rpc/connection.h"
 
@@ -104,12 +104,17 @@ void connection_check_idle(struct loop_timer *timer)
 {
 	struct connection *connection =
 		caa_container_of(timer, struct connection, idle_check);
+	bool has_work;
 
 	connection_lock(connection);
 	connection->checking_idle = false;
-	if (has_internal_work(connection)) {
+	has_work = has_internal_work(connection);
+	if (has_work || connection->serving) {
+		/* Without work a sleeper does not count, or checks never end.
+		 */
 		if (connection->attended_lately ||
-		    hint_get(connection->client->context->nr_asleep)) {
+		    (has_work &&
+		     hint_get(connection->client->context->nr_asleep))) {
 			connection_start_idle_checks(connection);
 		} else {
 			connection->unattended = true;

@@ -36,6 +36,10 @@ rpc_librpc_core_la_SOURCES = $(xprt_sources) \
 	rpc/poll.c \
 	rpc/poll.h \
 	rpc/progress.c \
+	rpc/reverse.c \
+	rpc/reverse.h \
+	rpc/service.c \
+	rpc/service.h \
 	rpc/sized.h \
 	rpc/stats.c \
 	rpc/stream.c \

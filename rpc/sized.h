@@ -18,6 +18,7 @@
 #define FIRST_CONTEXT_CONFIG_SIZE                                              \
 	SIZE_THROUGH(rpcrdma_context_config, memlock_limit)
 #define FIRST_REQUEST_SIZE SIZE_THROUGH(rpcrdma_request, context)
+#define FIRST_SERVICE_SIZE SIZE_THROUGH(rpcrdma_service, flags)
 #define FIRST_CALL_SIZE SIZE_THROUGH(rdmanfs_call, release)
 #define FIRST_FS_CALL_SIZE SIZE_THROUGH(rdmanfs_fs_call, context)
 #define FIRST_RESULT_SIZE SIZE_THROUGH(rdmanfs_result, eof)

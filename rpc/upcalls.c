@@ -12,6 +12,7 @@
 #include "rpc/connection.h"
 #include "rpc/events.h"
 #include "rpc/health.h"
+#include "rpc/reverse.h"
 
 /* Fresh connections that a call may break, alone on them, before it fails. */
 #define MAX_BREAKS 3
@@ -128,6 +129,7 @@ static bool needs_source(struct conn *conn)
 const struct conn_upcalls connection_upcalls = {
 	.send_null = send_null,
 	.reply = take_reply,
+	.called = reverse_call_arrived,
 	.attend = attend,
 	.lost = endpoint_lost,
 	.needs_source = needs_source,

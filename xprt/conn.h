@@ -27,6 +27,7 @@ struct conn_config {
 	enum xprt_resvport resvport;
 	unsigned int nconnect;
 	uint32_t credits;
+	uint32_t reverse_credits; /* 0 if the server may not call us */
 	uint32_t inline_size;
 	uint8_t tos;
 	uint8_t ack_timeout;
@@ -48,6 +49,9 @@ struct conn_upcalls {
 	/* The server can no longer reach the request's memory. */
 	void (*reply)(struct conn *conn, struct xprt_request *request,
 		      const struct xprt_reply *reply);
+	/* The server calls us. The message is lent; NULL if it has chunks. */
+	void (*called)(struct conn *conn, uint32_t xid, const uint8_t *message,
+		       size_t length);
 	/* On the event thread: the endpoint has something to poll. */
 	void (*attend)(struct conn *conn);
 	/* The endpoint is severed, and every request is the caller's again. */

@@ -50,6 +50,12 @@ struct transport {
 	int (*send)(struct endpoint *ep, struct xprt_request *request);
 	void (*flush)(struct endpoint *ep);
 	void (*poll)(struct endpoint *ep, bool rearm);
+	/*
+	 * Like "send", for the reply to a call of the server's, which it
+	 * copies. Without a message it says that the call's chunks are refused.
+	 */
+	int (*answer)(struct endpoint *ep, uint32_t xid, const void *message,
+		      uint32_t length);
 
 	/*
 	 * On the disconnect worker, for an endpoint built to any extent. After

@@ -59,6 +59,11 @@ struct xprt_reply {
 	const uint8_t *message;
 };
 
+/* The server's own calls (RFC 8167): how many at once, and our longest reply.
+ */
+#define REVERSE_CREDITS 2
+#define REVERSE_REPLY_MAX 996 /* what the least inline threshold leaves */
+
 static inline uint32_t xdr_padding(uint32_t length)
 {
 	return -length & 3;

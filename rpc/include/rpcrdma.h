@@ -95,6 +95,8 @@ enum {
 	RPCRDMA_FAILOVER_UNSAFE = 1 << 0,
 	/* A connection carries only pinned calls until it is admitted. */
 	RPCRDMA_ADMIT_MANUALLY = 1 << 1,
+	/* The server may call us on these connections; see rpcrdma_serve(). */
+	RPCRDMA_REVERSE_CALLS = 1 << 2,
 };
 
 /* Zero gives each field's default. Strings are read only while opening. */
@@ -383,6 +385,46 @@ void rpcrdma_defer(struct rpcrdma_client *client, struct rpcrdma_task *task,
 /* The same, as internal work. */
 void rpcrdma_defer_internal(struct rpcrdma_client *client,
 			    struct rpcrdma_task *task, unsigned int delay_ms);
+
+/* Calls from the server (RFC 8167) */
+
+/* Whole RPC messages that fit inline, whatever thresholds were agreed. */
+#define RPCRDMA_MAX_REVERSE_CALL 4068
+#define RPCRDMA_MAX_REVERSE_REPLY 996
+
+/* Valid while it is being served. */
+struct rpcrdma_reverse_call {
+	XDR *args;
+	XDR *results;
+	uint32_t version;
+	uint32_t procedure;
+	unsigned int connection;
+	unsigned int waited_ms; /* since it came */
+};
+
+struct rpcrdma_service {
+	size_t size;
+	/*
+	 * Internal work, for one call at a time. It returns 0 once it has
+	 * encoded the results, or -EAGAIN to get the call again in a few
+	 * milliseconds. -ENOSYS answers PROC_UNAVAIL, -EINVAL GARBAGE_ARGS, and
+	 * any other error SYSTEM_ERR.
+	 */
+	int (*serve)(void *context, const struct rpcrdma_reverse_call *call);
+	void *context;
+	uint32_t program;
+	uint32_t lowest_version;
+	uint32_t highest_version;
+	uint32_t flags; /* none yet */
+};
+
+/*
+ * Serves that program from now on, or none if it is NULL. -EINVAL without
+ * RPCRDMA_REVERSE_CALLS. It waits for a call that is being served, so hold
+ * nothing that "serve" needs; -EDEADLK from a callback.
+ */
+int rpcrdma_serve(struct rpcrdma_client *client,
+		  const struct rpcrdma_service *service);
 
 /* Contexts */
 

@@ -36,6 +36,7 @@ sim_tests = \
 	tests/sim/path_test \
 	tests/sim/recovery_test \
 	tests/sim/removal_test \
+	tests/sim/reverse_test \
 	tests/sim/rule_test \
 	tests/sim/state_test \
 	tests/sim/strict_test \
@@ -61,6 +62,8 @@ tests_sim_recovery_test_LDADD = $(sim_ldadd)
 tests_sim_recovery_test_LDFLAGS = $(sim_ldflags)
 tests_sim_removal_test_LDADD = $(sim_ldadd)
 tests_sim_removal_test_LDFLAGS = $(sim_ldflags)
+tests_sim_reverse_test_LDADD = $(sim_ldadd)
+tests_sim_reverse_test_LDFLAGS = $(sim_ldflags)
 tests_sim_rule_test_LDADD = $(sim_ldadd)
 tests_sim_rule_test_LDFLAGS = $(sim_ldflags)
 tests_sim_schedule_test_LDADD = $(sim_ldadd)

@@ -245,6 +245,7 @@ const struct transport rdma_transport = {
 	.send = rdma_send,
 	.flush = rdma_flush,
 	.poll = rdma_poll,
+	.answer = rdma_answer,
 	.sever = rdma_sever,
 	.destroy = rdma_destroy,
 };

@@ -3,10 +3,12 @@
 
 #include <errno.h>
 #include <rpc/rpc.h>
+#include <string.h>
 
 #define RPCRDMA_VERSION 1
 #define FIXED_WORDS 4
 #define SEGMENT_WORDS 4
+#define ERR_CHUNK 2
 
 static int32_t *put_segment(int32_t *word, const struct segment *segment)
 {
@@ -127,4 +129,69 @@ int header_decode(struct header *header, const void *buffer, size_t length)
 	if (header->type > RDMA_NOMSG || !get_chunk_lists(&words, header))
 		return -EBADMSG;
 	return (int)((size_t)(words.next - start) * sizeof(*start));
+}
+
+size_t header_encode_answer(uint32_t xid, uint32_t credits, bool refuse,
+			    void *buffer)
+{
+	const uint32_t words[HEADER_MIN_SIZE / sizeof(uint32_t)] = {
+		htonl(xid),
+		htonl(RPCRDMA_VERSION),
+		htonl(credits),
+		htonl(refuse ? RDMA_ERROR : RDMA_MSG),
+		htonl(refuse ? ERR_CHUNK : FALSE),
+	};
+	size_t length =
+		refuse ? (FIXED_WORDS + 1) * sizeof(*words) : sizeof(words);
+
+	memcpy(buffer, words, length);
+	return length;
+}
+
+static bool skip_words(struct words *words, uint64_t count)
+{
+	if (count > (uint64_t)(words->end - words->next))
+		return false;
+	words->next += count;
+	return true;
+}
+
+static bool skip_counted_chunk(struct words *words)
+{
+	return words->next != words->end &&
+	       skip_words(words,
+			  1 + (uint64_t)ntohl(*words->next) * SEGMENT_WORDS);
+}
+
+static bool skip_chunk_lists(struct words *words)
+{
+	int link;
+
+	while ((link = get_zero_or_one(words)) > 0)
+		if (!skip_words(words, 1 + SEGMENT_WORDS))
+			return false;
+	if (link)
+		return false;
+	while ((link = get_zero_or_one(words)) > 0)
+		if (!skip_counted_chunk(words))
+			return false;
+	if (link)
+		return false;
+	link = get_zero_or_one(words);
+	return link > 0 ? skip_counted_chunk(words) : !link;
+}
+
+bool header_is_of_call(const void *buffer, size_t length)
+{
+	const uint32_t *start = buffer;
+	struct words words = { start + FIXED_WORDS,
+			       start + length / sizeof(*start) };
+	uint32_t type = ntohl(start[3]);
+
+	if (type > RDMA_NOMSG || !skip_chunk_lists(&words))
+		return false;
+	/* A long call has no direction word here, but it has a Read list. */
+	if (type == RDMA_NOMSG)
+		return start[FIXED_WORDS];
+	return words.end - words.next >= 2 && words.next[1] == htonl(CALL);
 }

@@ -56,4 +56,11 @@ size_t header_encode(const struct header *header, void *buffer);
  */
 int header_decode(struct header *header, const void *buffer, size_t length);
 
+/* The header of our reply to the server's call, or ERR_CHUNK in its place. */
+size_t header_encode_answer(uint32_t xid, uint32_t credits, bool refuse,
+			    void *buffer);
+
+/* For what gave -EBADMSG: whether it is a call, with chunks of any shape. */
+bool header_is_of_call(const void *buffer, size_t length);
+
 #endif

@@ -40,15 +40,16 @@ static uint32_t send_depth(const struct rdma_endpoint *rep, uint32_t slots)
 	       slots * NR_CHUNK_KINDS + SELF_TEST_REQUESTS;
 }
 
-static uint32_t receive_depth(uint32_t slots)
+/* The server's own calls need receives too (RFC 8167 4.3.1). */
+static uint32_t receive_depth(const struct rdma_endpoint *rep, uint32_t slots)
 {
-	return slots + SPARE_RECEIVES;
+	return slots + rep->ep.conn->config->reverse_credits + SPARE_RECEIVES;
 }
 
 /* An error flushes every request, signalled or not. */
 static uint32_t cq_depth(const struct rdma_endpoint *rep, uint32_t slots)
 {
-	return send_depth(rep, slots) + receive_depth(slots);
+	return send_depth(rep, slots) + receive_depth(rep, slots);
 }
 
 static uint32_t slots_within_device(const struct rdma_endpoint *rep)
@@ -57,7 +58,7 @@ static uint32_t slots_within_device(const struct rdma_endpoint *rep)
 	uint32_t slots = rep->ep.conn->config->credits + 1;
 
 	while (slots > MIN_SLOTS &&
-	       (MAX(send_depth(rep, slots), receive_depth(slots)) >
+	       (MAX(send_depth(rep, slots), receive_depth(rep, slots)) >
 			(uint32_t)attr->max_qp_wr ||
 		cq_depth(rep, slots) > (uint32_t)attr->max_cqe))
 		slots--;
@@ -98,7 +99,8 @@ static int create_qp(struct rdma_endpoint *rep, struct cause *cause)
 			.send_cq = rep->cq,
 			.recv_cq = rep->cq,
 			.cap = { .max_send_wr = send_depth(rep, rep->nr_slots),
-				 .max_recv_wr = receive_depth(rep->nr_slots),
+				 .max_recv_wr =
+					 receive_depth(rep, rep->nr_slots),
 				 .max_send_sge = 1,
 				 .max_recv_sge = 1,
 				 .max_inline_data = inline_sizes[i] },
@@ -130,7 +132,7 @@ static size_t send_ring_size(const struct rdma_endpoint *rep)
 static size_t rings_size(const struct rdma_endpoint *rep)
 {
 	return send_ring_size(rep) +
-	       (size_t)receive_depth(rep->nr_slots) * rep->receive_size;
+	       (size_t)receive_depth(rep, rep->nr_slots) * rep->receive_size;
 }
 
 /* Takes fewer slots while locked memory is short. */
@@ -159,7 +161,7 @@ static int map_rings(struct rdma_endpoint *rep, struct cause *cause)
 
 static int post_receives(struct rdma_endpoint *rep, struct cause *cause)
 {
-	uint32_t count = receive_depth(rep->nr_slots);
+	uint32_t count = receive_depth(rep, rep->nr_slots);
 	struct ibv_recv_wr *bad;
 
 	for (uint32_t i = 0; i < count; i++) {
@@ -190,7 +192,7 @@ int queues_fill(struct rdma_endpoint *rep, struct cause *cause)
 	if (rc)
 		return rc;
 
-	receives = receive_depth(rep->nr_slots);
+	receives = receive_depth(rep, rep->nr_slots);
 	rep->slots = calloc(rep->nr_slots, sizeof(*rep->slots));
 	rep->batch =
 		calloc(send_depth(rep, rep->nr_slots), sizeof(*rep->batch));

@@ -168,6 +168,8 @@ void queues_destroy(struct rdma_endpoint *rep);
 
 /* send.c */
 int rdma_send(struct endpoint *ep, struct xprt_request *request);
+int rdma_answer(struct endpoint *ep, uint32_t xid, const void *message,
+		uint32_t length);
 void rdma_flush(struct endpoint *ep);
 
 /* poll.c */

@@ -74,6 +74,22 @@ static bool accept_invalidation(struct rdma_endpoint *rep, struct slot *slot,
 	return false;
 }
 
+/* We take only calls that are wholly inline (RFC 8167 5.3). */
+static __attribute__((cold)) void take_call(struct rdma_endpoint *rep,
+					    uint32_t receive, uint32_t length)
+{
+	const uint8_t *buffer = receive_buffer(rep, receive);
+	struct conn *conn = rep->ep.conn;
+	struct header header;
+
+	if (header_decode(&header, buffer, length) == HEADER_MIN_SIZE)
+		conn->upcalls->called(conn, header.xid,
+				      buffer + HEADER_MIN_SIZE,
+				      length - HEADER_MIN_SIZE);
+	else
+		conn->upcalls->called(conn, header.xid, NULL, 0);
+}
+
 void reply_received(struct rdma_endpoint *rep, uint32_t receive,
 		    const struct ibv_wc *completion)
 {
@@ -86,9 +102,12 @@ void reply_received(struct rdma_endpoint *rep, uint32_t receive,
 	uint32_t skip = (uint32_t)MAX(rc, 0);
 	struct slot *slot;
 
-	if (rc == -ENODATA ||
-	    (rc > 0 && is_reverse_call(&header, buffer + skip, length - skip)))
+	if (rc == -ENODATA)
 		conn->counters.bad_replies++;
+	else if (rc > 0 ? is_reverse_call(&header, buffer + skip,
+					  length - skip) :
+			  header_is_of_call(buffer, length))
+		take_call(rep, receive, length);
 	else
 		request = conn_claim(conn, header.xid);
 	slot = request ? &rep->slots[request->slot] : NULL;

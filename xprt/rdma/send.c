@@ -133,14 +133,49 @@ static void count_chunks(struct conn_counters *counters,
 		counters->reply_chunks++;
 }
 
+static inline bool ring_is_full(const struct rdma_endpoint *rep)
+{
+	return rep->ring_head - rep->ring_tail == rep->ring_entries;
+}
+
+static inline uint8_t *next_entry(const struct rdma_endpoint *rep)
+{
+	return rep->rings.start +
+	       (size_t)rep->ring_next * rep->ep.terms.inline_send;
+}
+
+static inline __attribute__((always_inline)) void
+batch_entry(struct rdma_endpoint *rep, const uint8_t *entry, size_t length,
+	    bool probe)
+{
+	struct ibv_sge *sge = &rep->send_sges[rep->ring_next];
+	struct ibv_send_wr *wr;
+
+	sge->addr = (uintptr_t)entry;
+	sge->length = (uint32_t)length;
+	sge->lkey = rep->rings.mr->lkey;
+	if (++rep->ring_next == rep->ring_entries)
+		rep->ring_next = 0;
+
+	wr = batch_add(
+		rep, IBV_WR_SEND,
+		work_id(probe ? WORK_PROBE : WORK_SEND, ++rep->ring_head));
+	wr->sg_list = sge;
+	wr->num_sge = 1;
+	if (length <= rep->max_inline_data)
+		wr->send_flags = IBV_SEND_INLINE;
+	if (probe ||
+	    rep->ring_head - rep->ring_signalled >= rep->signal_interval) {
+		wr->send_flags |= IBV_SEND_SIGNALED;
+		rep->ring_signalled = rep->ring_head;
+	}
+}
+
 static void batch_send(struct rdma_endpoint *rep, const struct header *header,
 		       const struct xprt_request *request)
 {
-	struct ibv_sge *sge = &rep->send_sges[rep->ring_next];
-	uint8_t *entry = rep->rings.start +
-			 (size_t)rep->ring_next * rep->ep.terms.inline_send;
+	uint8_t *entry = next_entry(rep);
 	size_t length = header_encode(header, entry);
-	struct ibv_send_wr *wr;
 
 	if (!header->has[READ_CHUNK]) {
 		copy_whole_call(rep, entry + length, request);
@@ -149,24 +184,7 @@ static void batch_send(struct rdma_endpoint *rep, const struct header *header,
 		memcpy(entry + length, request->message, request->message_len);
 		length += request->message_len;
 	}
-	sge->addr = (uintptr_t)entry;
-	sge->length = (uint32_t)length;
-	sge->lkey = rep->rings.mr->lkey;
-	if (++rep->ring_next == rep->ring_entries)
-		rep->ring_next = 0;
-
-	wr = batch_add(rep, IBV_WR_SEND,
-		       work_id(request->probe ? WORK_PROBE : WORK_SEND,
-			       ++rep->ring_head));
-	wr->sg_list = sge;
-	wr->num_sge = 1;
-	if (length <= rep->max_inline_data)
-		wr->send_flags = IBV_SEND_INLINE;
-	if (request->probe ||
-	    rep->ring_head - rep->ring_signalled >= rep->signal_interval) {
-		wr->send_flags |= IBV_SEND_SIGNALED;
-		rep->ring_signalled = rep->ring_head;
-	}
+	batch_entry(rep, entry, length, request->probe);
 }
 
 int rdma_send(struct endpoint *ep, struct xprt_request *request)
@@ -177,7 +195,7 @@ int rdma_send(struct endpoint *ep, struct xprt_request *request)
 	struct header header;
 	int rc;
 
-	if (!slot || rep->ring_head - rep->ring_tail == rep->ring_entries)
+	if (!slot || ring_is_full(rep))
 		return -EAGAIN;
 	slot->request = request;
 	rc = make_offers(rep, slot, &header);
@@ -193,6 +211,24 @@ int rdma_send(struct endpoint *ep, struct xprt_request *request)
 	header.credits = rep->nr_slots;
 	batch_send(rep, &header, request);
 	count_chunks(&ep->conn->counters, &header, request->probe);
+	return 0;
+}
+
+/* It takes an entry of the ring, but no slot and none of our credits. */
+int rdma_answer(struct endpoint *ep, uint32_t xid, const void *message,
+		uint32_t length)
+{
+	struct rdma_endpoint *rep = rdma_endpoint(ep);
+	uint8_t *entry = next_entry(rep);
+	size_t used;
+
+	if (ring_is_full(rep))
+		return -EAGAIN;
+	used = header_encode_answer(xid, ep->conn->config->reverse_credits,
+				    !message, entry);
+	if (message)
+		memcpy(entry + used, message, length);
+	batch_entry(rep, entry, used + length, false);
 	return 0;
 }
 

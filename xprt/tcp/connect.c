@@ -109,7 +109,8 @@ static int prepare_stream(struct endpoint *ep, struct cause *cause)
 	if (!memcmp(&ep->terms.source, &ep->terms.server, size))
 		return cause_set(cause, -ECONNREFUSED, "%s",
 				 strerror(ECONNREFUSED));
-	tcp->unsent = calloc(tcp_window(ep), sizeof(struct xprt_request *));
+	tcp->unsent =
+		calloc(tcp_unsent_room(ep), sizeof(struct xprt_request *));
 	if (!tcp->unsent)
 		return cause_set(cause, -ENOMEM, "out of memory");
 	/* The kernel retransmits, and tells us when it gives up. */
@@ -159,6 +160,7 @@ const struct transport tcp_transport = {
 	.send = tcp_send,
 	.flush = tcp_flush,
 	.poll = tcp_poll,
+	.answer = tcp_answer,
 	.sever = tcp_sever,
 	.destroy = tcp_destroy,
 };

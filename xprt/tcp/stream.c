@@ -14,8 +14,8 @@
 
 /* Values of a request's slot. */
 enum {
+	WRITTEN, /* as an answer is that has never been used */
 	WRITING,
-	WRITTEN,
 };
 
 struct gather {
@@ -26,7 +26,8 @@ struct gather {
 
 static struct xprt_request **unsent_at(struct tcp_endpoint *tcp, uint32_t i)
 {
-	return &tcp->unsent[(tcp->first_unsent + i) % tcp_window(&tcp->ep)];
+	return &tcp->unsent[(tcp->first_unsent + i) %
+			    tcp_unsent_room(&tcp->ep)];
 }
 
 int tcp_send(struct endpoint *ep, struct xprt_request *request)
@@ -40,6 +41,26 @@ int tcp_send(struct endpoint *ep, struct xprt_request *request)
 		    REPLY_SLACK + request->reply_max + request->in_len);
 	ep->probe_delivered |= request->probe;
 	return 0;
+}
+
+int tcp_answer(struct endpoint *ep, uint32_t xid, const void *message,
+	       uint32_t length)
+{
+	struct tcp_endpoint *tcp = tcp_endpoint(ep);
+
+	for (int i = 0; i < REVERSE_CREDITS; i++) {
+		struct tcp_answer *answer = &tcp->answers[i];
+
+		if (answer->request.slot == WRITING)
+			continue;
+		answer->request = (struct xprt_request){
+			.xid = xid,
+			.message = memcpy(answer->bytes, message, length),
+			.message_len = length,
+		};
+		return tcp_send(ep, &answer->request);
+	}
+	return -EAGAIN;
 }
 
 static void gather_add(struct gather *gather, const void *bytes, size_t length)
@@ -93,7 +114,7 @@ static void retire_written(struct tcp_endpoint *tcp)
 		tcp->written -= length;
 		request->slot = WRITTEN;
 		tcp->first_unsent =
-			(tcp->first_unsent + 1) % tcp_window(&tcp->ep);
+			(tcp->first_unsent + 1) % tcp_unsent_room(&tcp->ep);
 		tcp->nr_unsent--;
 	}
 }
@@ -128,8 +149,12 @@ static void take_record(struct endpoint *ep, const uint8_t *record,
 	struct xprt_request *request;
 	struct message_start start;
 
-	if (!message_start_decode(&start, record, length) || !start.is_reply) {
+	if (!message_start_decode(&start, record, length)) {
 		ep->conn->counters.bad_replies++;
+		return;
+	}
+	if (!start.is_reply) {
+		ep->conn->upcalls->called(ep->conn, start.xid, record, length);
 		return;
 	}
 	request = conn_claim(ep->conn, start.xid);

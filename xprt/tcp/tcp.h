@@ -10,6 +10,12 @@
 
 #define TCP_EVENTS (EPOLLIN | EPOLLRDHUP)
 
+/* A reply to the server's call, until it is written. */
+struct tcp_answer {
+	struct xprt_request request;
+	uint8_t bytes[REVERSE_REPLY_MAX];
+};
+
 struct tcp_endpoint {
 	struct endpoint ep;
 	struct record_reader reader;
@@ -19,6 +25,7 @@ struct tcp_endpoint {
 	uint32_t first_unsent;
 	uint32_t nr_unsent;
 	size_t written; /* of the first */
+	struct tcp_answer answers[REVERSE_CREDITS];
 };
 
 static inline struct tcp_endpoint *tcp_endpoint(struct endpoint *ep)
@@ -32,6 +39,13 @@ static inline uint32_t tcp_window(const struct endpoint *ep)
 	return ep->conn->config->credits + 1;
 }
 
+static inline uint32_t tcp_unsent_room(const struct endpoint *ep)
+{
+	return tcp_window(ep) + REVERSE_CREDITS;
+}
+
+int tcp_answer(struct endpoint *ep, uint32_t xid, const void *message,
+	       uint32_t length);
 int tcp_send(struct endpoint *ep, struct xprt_request *request);
 void tcp_flush(struct endpoint *ep);
 void tcp_poll(struct endpoint *ep, bool rearm);
