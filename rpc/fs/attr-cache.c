@@ -13,18 +13,23 @@
 static void set_attr(struct fs_inode *inode, const struct rdmanfs_attr *attr)
 {
 	inode->attr = *attr;
-	atomic_store_explicit(&inode->unlinked, !attr->nlink,
+	atomic_store_explicit(&inode->stub->unlinked, !attr->nlink,
 			      memory_order_relaxed);
 	atomic_store_explicit(&inode->number,
 			      fs_inode_number(inode->cache, attr),
 			      memory_order_relaxed);
 }
 
-static void renew(struct fs_inode *inode, uint64_t sent, bool changed)
+const struct fs_lifetime *fs_inode_lifetimes(const struct fs_inode *inode)
 {
 	const struct fs_settings *settings = &inode->cache->settings;
-	const struct fs_lifetime *lifetime =
-		S_ISDIR(inode->attr.mode) ? &settings->dirs : &settings->files;
+
+	return S_ISDIR(inode->attr.mode) ? &settings->dirs : &settings->files;
+}
+
+static void renew(struct fs_inode *inode, uint64_t sent, bool changed)
+{
+	const struct fs_lifetime *lifetime = fs_inode_lifetimes(inode);
 
 	if (changed)
 		inode->lifetime = lifetime->min_ns;
@@ -32,7 +37,7 @@ static void renew(struct fs_inode *inode, uint64_t sent, bool changed)
 		inode->lifetime = MIN(2 * inode->lifetime, lifetime->max_ns);
 	if (sent > inode->expired_at) {
 		inode->valid_until = sent + inode->lifetime;
-		atomic_store_explicit(&inode->stale, false,
+		atomic_store_explicit(&inode->stub->stale, false,
 				      memory_order_relaxed);
 	}
 }
@@ -61,21 +66,32 @@ static bool take_first_news(struct fs_inode *inode,
 	return true;
 }
 
+struct fs_inode *fs_inode_find(struct fs_cache *cache,
+			       const struct rdmanfs_fh *fh)
+{
+	struct nfs_inode *base = nfs_inode_pin(cache->fs, fh);
+	struct fs_inode *inode;
+
+	if (!base)
+		return NULL;
+	inode = fs_stub_inode(fs_stub_of(base));
+	nfs_inode_unpin(base);
+	return inode;
+}
+
 struct fs_inode *fs_inode_obtain(struct fs_cache *cache,
 				 const struct rdmanfs_fh *fh,
 				 const struct rdmanfs_attr *attr, uint64_t sent)
 {
-	struct nfs_inode *base;
+	struct fs_inode *inode;
 
-	while ((base = nfs_inode_pin(cache->fs, fh))) {
-		struct fs_inode *inode = base->upper;
-
+	while ((inode = fs_inode_find(cache, fh))) {
 		fs_hold(inode);
 		if (take_first_news(inode, attr, sent))
 			return inode;
-		inode->stale = true;
+		inode->stub->stale = true;
 		fs_inode_expire(inode);
-		nfs_inode_unhash(base);
+		nfs_inode_unhash(inode->base);
 		fs_unhold(inode);
 		fs_inode_put(inode);
 	}

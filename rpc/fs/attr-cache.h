@@ -20,7 +20,10 @@ enum fs_news {
 	FS_TRUNCATED, /* likewise, and attr.size has been set */
 };
 
-/* Finds or makes the inode. Returns it held and with a reference, or NULL. */
+/* A reference to the handle's inode, which may be new and blank; or NULL. */
+struct fs_inode *fs_inode_find(struct fs_cache *cache,
+			       const struct rdmanfs_fh *fh);
+/* The same, but it is held, and has been told these attributes. */
 struct fs_inode *fs_inode_obtain(struct fs_cache *cache,
 				 const struct rdmanfs_fh *fh,
 				 const struct rdmanfs_attr *attr,
@@ -40,6 +43,7 @@ void fs_inode_doubt_contents(struct fs_inode *inode);
 void fs_inode_invalidate(struct fs_inode *inode);
 /* The same, and the observer's copy of the contents must go. */
 void fs_inode_outdate(struct fs_inode *inode);
+const struct fs_lifetime *fs_inode_lifetimes(const struct fs_inode *inode);
 bool fs_inode_is_fresh(const struct fs_inode *inode);
 /* Whether these show that the server has given its handle to something else. */
 bool fs_inode_is_replaced(const struct fs_inode *inode,

@@ -21,6 +21,8 @@ struct fs_cache;
 struct fs_inode;
 struct fs_name;
 
+#define FS_STUB_LOCKS 64
+
 struct fs_lifetime {
 	uint64_t min_ns;
 	uint64_t max_ns;
@@ -41,11 +43,19 @@ struct fs_settings {
  * under the locks of the inodes that it is given, and may be NULL.
  */
 struct fs_observer {
+	size_t stub_size; /* of stub->upper */
 	size_t inode_size; /* of inode->upper */
 	size_t file_size; /* of file->upper */
 
-	/* Before anyone else can find it; no lock may be taken. */
-	void (*created)(struct fs_inode *inode);
+	/*
+	 * See stub.h; these two may take no lock. The first comes with each
+	 * last reference, and says whether stub->upper now has all that
+	 * matters. It may raise the time that will come back as
+	 * inode->updated_at.
+	 */
+	bool (*pack)(const struct fs_inode *inode, uint64_t *latest);
+	void (*unpacked)(struct fs_inode *inode);
+
 	void (*attr_outdated)(struct fs_inode *inode);
 	/* The data, or the names, are known to be false, not only in doubt. */
 	void (*contents_outdated)(struct fs_inode *inode);
@@ -91,6 +101,8 @@ struct fs_cache {
 	pthread_mutex_t listings_lock; /* see listings.h */
 	struct nfs_table batch_table;
 	struct cds_list_head batches; /* least recently used first */
+
+	pthread_mutex_t stub_locks[FS_STUB_LOCKS]; /* taken after any other */
 
 	pthread_mutex_t opens_lock;
 	struct cds_list_head files; /* that the user has open */

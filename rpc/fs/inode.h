@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * What is cached of one object on the server. It extends the inode of rpc/nfs,
- * which has the handle, the dirty ranges and the count of failed writes.
+ * What is cached of one object on the server, while it is in use. The inode of
+ * rpc/nfs has the handle, the dirty ranges and the count of failed writes.
+ *
+ * Fields for open files go here, where size matters little. But the last
+ * reference frees all this, and leaves only a stub (stub.h). A field that must
+ * outlast it needs a test in has_more_to_remember(), in stub.c.
  */
 #ifndef RPC_FS_INODE_H
 #define RPC_FS_INODE_H
 
-#include "rpc/fs/cache.h"
-#include "rpc/nfs/core/inode.h"
+#include "rpc/fs/stub.h"
 
 struct fs_access_entry;
 struct fs_silly_name;
@@ -18,7 +21,9 @@ struct fs_silly_name;
  */
 struct fs_inode {
 	struct nfs_inode *base;
+	struct fs_stub *stub;
 	struct fs_cache *cache;
+	atomic_uint refs;
 	pthread_mutex_t lock;
 
 	/* attr-cache.h */
@@ -30,11 +35,8 @@ struct fs_inode {
 	uint64_t lifetime; /* grows while the object stays the same */
 	uint32_t generation; /* counts changes that may not be ours; never 0 */
 	_Atomic uint64_t number; /* st_ino */
-	atomic_bool unlinked;
-	atomic_bool stale;
 
 	struct fs_access_entry *access; /* most recently used first */
-	struct fs_name *name; /* the latest that led here; the names' lock */
 	atomic_int opens; /* by the user, those under way included */
 
 	/* settle.h */
@@ -64,24 +66,20 @@ struct fs_inode {
 	uint64_t upper[]; /* the observer's */
 };
 
-static inline const struct rdmanfs_fh *fs_handle(const struct fs_inode *inode)
-{
-	return &inode->base->fh;
-}
+/* A copy, which lasts as long as the block. */
+#define fs_handle(inode)                                                       \
+	nfs_inode_handle((inode)->base, &(struct rdmanfs_fh){ 0 })
 
 /* References need no lock, and NULL will do for an inode. */
 static inline struct fs_inode *fs_inode_get(struct fs_inode *inode)
 {
 	if (inode)
-		nfs_inode_pin_again(inode->base);
+		atomic_fetch_add_explicit(&inode->refs, 1,
+					  memory_order_relaxed);
 	return inode;
 }
 
-static inline void fs_inode_put(struct fs_inode *inode)
-{
-	if (inode)
-		nfs_inode_unpin(inode->base);
-}
+void fs_inode_put(struct fs_inode *inode);
 
 /* Whether the attributes may have yet to show writes of ours. */
 static inline bool fs_inode_has_writes(const struct fs_inode *inode)

@@ -47,6 +47,8 @@ rpc_fs_libfs_la_SOURCES = \
 	rpc/fs/setup.h \
 	rpc/fs/silly.c \
 	rpc/fs/silly.h \
+	rpc/fs/stub.c \
+	rpc/fs/stub.h \
 	rpc/fs/sync.c \
 	rpc/fs/sync.h
 

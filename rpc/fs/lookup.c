@@ -84,6 +84,9 @@ void fs_lookup(struct fs_op *op, fs_step_fn next)
 {
 	fs_op_push(op, next);
 	op->inode->entries_wanted = true;
+	/* A walk has let go of it, and the child may get its address. */
+	if (op->attr_fetched != op->inode && op->attr_fetched != op->other)
+		op->attr_fetched = NULL;
 	if (strlen(op->name) > op->cache->info.name_max)
 		fs_op_return(op, -ENAMETOOLONG);
 	else if (fs_name_peek(op->inode, op->name).trusted)

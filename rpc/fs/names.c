@@ -40,18 +40,18 @@ static int has_key(struct cds_lfht_node *node, const void *context)
 	return name->dir == key->dir && !strcmp(name->text, key->text);
 }
 
-static void point_at(struct fs_name *name, struct fs_inode *inode)
+static void point_at(struct fs_name *name, struct fs_stub *stub)
 {
-	struct fs_inode *old = name->inode;
+	struct fs_stub *old = name->stub;
 
 	if (old && old->name == name)
 		old->name = NULL;
-	if (old && old != inode)
-		fs_notify(old->cache, name_leaves_inode, name);
-	name->inode = fs_inode_get(inode);
-	if (inode)
-		inode->name = name;
-	fs_inode_put(old);
+	if (old && old != stub)
+		fs_notify(name->dir->cache, name_leaves_inode, name);
+	name->stub = fs_stub_pin(stub);
+	if (stub)
+		stub->name = name;
+	fs_stub_unpin(old);
 }
 
 static void destroy_all(struct fs_cache *cache, struct cds_list_head *names)
@@ -115,13 +115,13 @@ struct fs_name *fs_name_find_locked(struct fs_inode *dir, const char *text)
 bool fs_name_is_trusted_locked(const struct fs_name *name)
 {
 	const struct fs_settings *settings = &name->dir->cache->settings;
-	const struct fs_inode *inode = name->inode;
+	const struct fs_stub *stub = name->stub;
 
 	if (name->generation != name->dir->generation)
 		return false;
-	if (!inode)
+	if (!stub)
 		return settings->cache_missing_names;
-	return settings->cache_names && !inode->stale && !inode->unlinked;
+	return settings->cache_names && !stub->stale && !stub->unlinked;
 }
 
 static struct fs_name_state state_of(const struct fs_name *name)
@@ -129,7 +129,7 @@ static struct fs_name_state state_of(const struct fs_name *name)
 	if (!name)
 		return (struct fs_name_state){ 0 };
 	return (struct fs_name_state){
-		.exists = name->inode,
+		.exists = name->stub,
 		.trusted = fs_name_is_trusted_locked(name),
 		.generation = name->generation,
 		.set_at = name->set_at,
@@ -155,11 +155,12 @@ static struct fs_inode *follow(struct fs_inode *dir, const char *text,
 
 	fs_names_lock(dir->cache);
 	name = fs_name_find_locked(dir, text);
-	inode = name ? fs_inode_get(name->inode) : NULL;
+	inode = name && name->stub ? fs_stub_inode(name->stub) : NULL;
 	if (inode)
-		inode->name = name;
+		inode->stub->name = name;
+	/* Without memory for its inode, we know nothing. */
 	if (state)
-		*state = state_of(name);
+		*state = state_of(name && name->stub && !inode ? NULL : name);
 	fs_names_unlock(dir->cache);
 	return inode;
 }
@@ -192,7 +193,7 @@ void fs_name_set(struct fs_inode *dir, const char *text, struct fs_inode *inode,
 	fs_names_lock(cache);
 	name = fs_name_find_locked(dir, text) ?: name_create(dir, text);
 	if (name) {
-		point_at(name, inode);
+		point_at(name, inode ? inode->stub : NULL);
 		name->generation = trusted ? dir->generation : 0;
 		name->set_at = fs_now(cache);
 	}
@@ -217,7 +218,7 @@ struct fs_inode *fs_names_parent(const struct fs_inode *inode)
 	struct fs_inode *dir;
 
 	fs_names_lock(inode->cache);
-	dir = inode->name ? fs_inode_get(inode->name->dir) : NULL;
+	dir = inode->stub->name ? fs_inode_get(inode->stub->name->dir) : NULL;
 	fs_names_unlock(inode->cache);
 	return dir;
 }
@@ -227,7 +228,7 @@ bool fs_names_lead_to(const struct fs_inode *inode)
 	bool lead;
 
 	fs_names_lock(inode->cache);
-	lead = inode->name && inode->name->generation;
+	lead = inode->stub->name && inode->stub->name->generation;
 	fs_names_unlock(inode->cache);
 	return lead;
 }
@@ -237,9 +238,9 @@ void fs_names_distrust_path(struct fs_inode *inode)
 	struct fs_cache *cache = inode->cache;
 
 	fs_names_lock(cache);
-	for (int depth = 0; inode->name && depth < MAX_DEPTH; depth++) {
-		inode->name->generation = 0;
-		inode = inode->name->dir;
+	for (int depth = 0; inode->stub->name && depth < MAX_DEPTH; depth++) {
+		inode->stub->name->generation = 0;
+		inode = inode->stub->name->dir;
 	}
 	fs_names_unlock(cache);
 }
@@ -265,10 +266,10 @@ char *fs_names_path(const struct fs_inode *dir, const char *text)
 	fs_names_lock(cache);
 	while ((longer = prepend(room, path, text))) {
 		path = longer;
-		if (!dir->name)
+		if (!dir->stub->name)
 			break;
-		text = dir->name->text;
-		dir = dir->name->dir;
+		text = dir->stub->name->text;
+		dir = dir->stub->name->dir;
 	}
 	fs_names_unlock(cache);
 	return strdup(path);

@@ -13,7 +13,7 @@
 struct fs_name {
 	struct cds_lfht_node node;
 	struct fs_inode *dir;
-	struct fs_inode *inode; /* NULL: there is no such name */
+	struct fs_stub *stub; /* pinned; NULL: there is no such name */
 	uint32_t generation; /* the directory's when this was true, or 0 */
 	uint64_t set_at;
 	struct cds_list_head lru;

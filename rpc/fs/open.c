@@ -47,7 +47,7 @@ static void open_ended(struct fs_op *op, int status)
 static void check_still_linked(struct fs_op *op, int status)
 {
 	/* Someone has replaced it, and the server still has it open. */
-	if (!status && op->inode->unlinked && fs_names_lead_to(op->inode))
+	if (!status && op->inode->stub->unlinked && fs_names_lead_to(op->inode))
 		status = -ESTALE;
 	open_ended(op, status);
 }

@@ -170,7 +170,7 @@ static void suspect(struct fs_inode *inode)
 {
 	if (!inode)
 		return;
-	inode->stale = true;
+	inode->stub->stale = true;
 	fs_inode_expire(inode);
 	fs_names_distrust_path(inode);
 }

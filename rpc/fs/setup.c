@@ -6,7 +6,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "rpc/fs/access-cache.h"
 #include "rpc/fs/attr-cache.h"
 #include "rpc/fs/dir.h"
 #include "rpc/fs/file.h"
@@ -44,31 +43,6 @@ void fs_settings_from(struct fs_settings *settings,
 	};
 }
 
-static void inode_init(struct nfs_inode *base)
-{
-	struct fs_inode *inode = base->upper;
-
-	inode->base = base;
-	inode->cache = base->fs->upper;
-	inode->generation = 1;
-	pthread_mutex_init(&inode->lock, NULL);
-	CDS_INIT_LIST_HEAD(&inode->settle_queue);
-	CDS_INIT_LIST_HEAD(&inode->sync_queue);
-	CDS_INIT_LIST_HEAD(&inode->files);
-	inode->cache->nr_inodes++;
-	fs_notify(inode->cache, created, inode);
-}
-
-static void inode_release(struct nfs_inode *base)
-{
-	struct fs_inode *inode = base->upper;
-
-	fs_access_clear(inode);
-	free(inode->link_text);
-	pthread_mutex_destroy(&inode->lock);
-	inode->cache->nr_inodes--;
-}
-
 static int cache_init(struct owned_cache *owned, struct rdmanfs *fs,
 		      const struct fs_user *user)
 {
@@ -88,15 +62,17 @@ static int cache_init(struct owned_cache *owned, struct rdmanfs *fs,
 	pthread_mutex_init(&cache->names_lock, NULL);
 	pthread_mutex_init(&cache->listings_lock, NULL);
 	pthread_mutex_init(&cache->opens_lock, NULL);
+	for (size_t i = 0; i < FS_STUB_LOCKS; i++)
+		pthread_mutex_init(&cache->stub_locks[i], NULL);
 	CDS_INIT_LIST_HEAD(&cache->names);
 	CDS_INIT_LIST_HEAD(&cache->batches);
 	CDS_INIT_LIST_HEAD(&cache->files);
 	CDS_INIT_LIST_HEAD(&cache->dirs);
 
 	owned->inode_class = (struct nfs_inode_class){
-		.size = sizeof(struct fs_inode) + cache->observer->inode_size,
-		.init = inode_init,
-		.release = inode_release,
+		.size = sizeof(struct fs_stub) + cache->observer->stub_size,
+		.init = fs_stub_init,
+		.release = fs_stub_release,
 	};
 	fs->inode_class = &owned->inode_class;
 	fs->upper = cache;
@@ -143,13 +119,13 @@ int fs_cache_create(struct rdmanfs *fs, const struct fs_user *user,
 
 static void visit_upper(struct nfs_inode *base, void *context)
 {
-	void (**visit)(struct fs_inode * inode) = context;
+	void (**visit)(struct fs_stub * stub) = context;
 
-	(*visit)(base->upper);
+	(*visit)(fs_stub_of(base));
 }
 
-void fs_inodes_for_each(struct fs_cache *cache,
-			void (*visit)(struct fs_inode *inode))
+void fs_stubs_for_each(struct fs_cache *cache,
+		       void (*visit)(struct fs_stub *stub))
 {
 	nfs_inode_for_each_pinned(cache->fs, visit_upper, &visit);
 }
@@ -178,6 +154,8 @@ int fs_cache_detach(struct fs_cache *cache)
 	pthread_mutex_destroy(&cache->names_lock);
 	pthread_mutex_destroy(&cache->listings_lock);
 	pthread_mutex_destroy(&cache->opens_lock);
+	for (size_t i = 0; i < FS_STUB_LOCKS; i++)
+		pthread_mutex_destroy(&cache->stub_locks[i]);
 	free(cache);
 	return rc;
 }

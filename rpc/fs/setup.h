@@ -3,7 +3,7 @@
 #ifndef RPC_FS_SETUP_H
 #define RPC_FS_SETUP_H
 
-#include "rpc/fs/cache.h"
+#include "rpc/fs/stub.h"
 
 /* Any part may be NULL. */
 struct fs_user {
@@ -21,10 +21,9 @@ void fs_settings_from(struct fs_settings *settings,
  */
 int fs_cache_create(struct rdmanfs *fs, const struct fs_user *user,
 		    struct fs_cache **cache);
-/* Visits each inode, with no lock; it may miss those that are made meanwhile.
- */
-void fs_inodes_for_each(struct fs_cache *cache,
-			void (*visit)(struct fs_inode *inode));
+/* Visits each stub, with no lock; it may miss those that are made meanwhile. */
+void fs_stubs_for_each(struct fs_cache *cache,
+		       void (*visit)(struct fs_stub *stub));
 /* Starts to close all that the user has open; wait until nr_ops is 0. */
 void fs_cache_close_all(struct fs_cache *cache);
 /*

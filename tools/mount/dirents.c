@@ -24,7 +24,7 @@ struct dirents {
 	struct request *rq;
 	char *data;
 	size_t used;
-	struct fs_inode **given; /* each is a look-up, if the answer is taken */
+	struct fs_stub **given; /* each is a look-up, if the answer is taken */
 	size_t nr_given;
 };
 
@@ -75,7 +75,7 @@ static void lend(struct dirents *out, const char *text,
 		entry->attr_timeout =
 			kernel_attr_tell(NULL, inode, &entry->attr);
 		kernel_refs_add(inode);
-		out->given[out->nr_given++] = inode;
+		out->given[out->nr_given++] = inode->stub;
 	}
 	fs_unhold(inode);
 	fs_inode_put(inode);
@@ -135,7 +135,7 @@ void reply_dirents(struct fs_op *op, int status)
 	if (!status) {
 		out.data = malloc(out.rq->dirents.size);
 		out.given = calloc(op->list.dir->batch->count + NR_DOTS,
-				   sizeof(struct fs_inode *));
+				   sizeof(struct fs_stub *));
 	}
 	if (out.data && out.given)
 		send_dirents(&out);

@@ -96,7 +96,7 @@ void kernel_size_overtaken(struct fs_inode *inode, uint64_t size)
 {
 	struct kernel_inode *kernel = kernel_of(inode);
 
-	if (!kernel->lookups || !S_ISREG(inode->attr.mode))
+	if (!kernel_knows(inode) || !S_ISREG(inode->attr.mode))
 		return;
 	kernel->may_be_short |= size > inode->attr.size;
 	kernel->may_be_long |= size < inode->attr.size;

@@ -33,18 +33,35 @@ enum acl_state {
 	ACL_UNTOLD, /* the server cannot say */
 };
 
-/* Under the inode's lock, but for what is atomic or the names' lock's. */
-struct kernel_inode {
+/* Every cached file has one: fields for files in use go in kernel_inode. */
+struct kernel_stub {
 	_Atomic uint64_t lookups; /* its references; kernel-refs.h */
+
+	/* Its own names, under the names' lock; kernel-names.h */
+	const struct fs_name *lent_as; /* NULL unless it was only this one */
+	uint32_t lent_until; /* the latest of their time-outs, in seconds */
+
+	/* From kernel_inode, as it was when last used; observer.c */
+	atomic_bool has_pages;
+	bool has_attr : 1;
+	bool disturbed : 1;
+	bool contents_in_doubt : 1;
+	bool outdated : 1;
+};
+
+_Static_assert(sizeof(struct kernel_stub) <= 24, "a name may take 400 bytes");
+
+/*
+ * Under the inode's lock, but for what is the names' lock's. It goes with the
+ * inode's last reference (rpc/fs/stub.h), so a field that matters while the
+ * file is neither open nor asked about needs a line in pack(), in observer.c.
+ */
+struct kernel_inode {
 	uint64_t attr_until; /* it may trust its attributes until then */
 	uint64_t disturbed_at; /* it may ignore answers to older requests */
 	uint32_t generation; /* the inode's, when its contents were true */
 	bool outdated; /* they are known to be false, not only in doubt */
 	struct cds_list_head queue; /* requests behind a refresh or a recall */
-
-	/* Its own names, under the names' lock; kernel-names.h */
-	uint64_t lent_until; /* the latest of their time-outs */
-	const struct fs_name *lent_as; /* NULL unless it was only this one */
 
 	/* Regular files; kernel-attr.h and kernel-pages.h */
 	bool has_pages;
@@ -82,20 +99,38 @@ static inline struct kernel_inode *kernel_of(const struct fs_inode *inode)
 	return (struct kernel_inode *)inode->upper;
 }
 
+static inline struct kernel_stub *kernel_stub_of(const struct fs_stub *stub)
+{
+	return (struct kernel_stub *)stub->upper;
+}
+
+static inline bool kernel_knows(const struct fs_inode *inode)
+{
+	return kernel_stub_of(inode->stub)->lookups;
+}
+
 static inline struct kernel_file *kernel_file_of(const struct fs_file *file)
 {
 	return (struct kernel_file *)file->upper;
 }
 
-static inline struct fs_inode *inode_of(const struct mount *mount,
-					fuse_ino_t id)
+static inline struct fs_stub *stub_of(const struct mount *mount, fuse_ino_t id)
 {
-	return id == FUSE_ROOT_ID ? mount->cache->root : handle_pointer(id);
+	return id == FUSE_ROOT_ID ? mount->cache->root->stub :
+				    handle_pointer(id);
+}
+
+/* A reference, or NULL without memory. */
+static inline struct fs_inode *inode_get(const struct mount *mount,
+					 fuse_ino_t id)
+{
+	return fs_stub_inode(stub_of(mount, id));
 }
 
 static inline fuse_ino_t node_id(const struct fs_inode *inode)
 {
-	return inode == inode->cache->root ? FUSE_ROOT_ID : (uintptr_t)inode;
+	return inode == inode->cache->root ? FUSE_ROOT_ID :
+					     (uintptr_t)inode->stub;
 }
 
 /*

@@ -116,16 +116,16 @@ static void mark_lent_locked(struct fs_name *name)
 		cds_list_add_tail(&name->upper, &kernel->lent);
 }
 
-static bool is_on_loan_locked(const struct kernel_inode *kernel, uint64_t time)
+static bool is_on_loan_locked(const struct kernel_stub *kernel, uint64_t time)
 {
 	return kernel->lent_until &&
-	       time < kernel->lent_until + LONGEST_WALK_NS;
+	       time < kernel->lent_until * NS_PER_SEC + LONGEST_WALK_NS;
 }
 
 bool kernel_may_have_walked_unasked(const struct request *rq, char **text,
 				    struct fs_inode **dir)
 {
-	const struct kernel_inode *kernel = kernel_of(rq->op.inode);
+	const struct kernel_stub *kernel = kernel_stub_of(rq->op.inode->stub);
 	bool on_loan;
 
 	fs_names_lock(rq->op.cache);
@@ -140,12 +140,13 @@ bool kernel_may_have_walked_unasked(const struct request *rq, char **text,
 
 static void note_loan_locked(struct fs_name *name, uint64_t now)
 {
-	struct kernel_inode *kernel = kernel_of(name->inode);
+	struct kernel_stub *kernel = kernel_stub_of(name->stub);
+	uint64_t until = howmany(name->dir->valid_until, NS_PER_SEC);
 	bool only = !is_on_loan_locked(kernel, now) || kernel->lent_as == name;
 
 	mark_lent_locked(name);
 	kernel->lent_as = only ? name : NULL;
-	kernel->lent_until = MAX(kernel->lent_until, name->dir->valid_until);
+	kernel->lent_until = MAX(kernel->lent_until, MIN(until, UINT32_MAX));
 }
 
 double kernel_name_lend(struct fs_inode *dir, const char *text,
@@ -160,8 +161,8 @@ double kernel_name_lend(struct fs_inode *dir, const char *text,
 		return 0;
 	fs_names_lock(dir->cache);
 	name = fs_name_find_locked(dir, text);
-	trusted =
-		name && name->inode == inode && fs_name_is_trusted_locked(name);
+	trusted = name && name->stub == inode->stub &&
+		  fs_name_is_trusted_locked(name);
 	if (trusted)
 		note_loan_locked(name, now);
 	fs_names_unlock(dir->cache);
@@ -180,8 +181,8 @@ void kernel_name_moved(struct fs_inode *dir, const char *name,
 	to = fs_name_find_locked(to_dir, to_name);
 	/* A recall that is under way will miss the name once it has moved. */
 	if (from && to && (is_lent_locked(from) || kernel_of(dir)->recalls)) {
-		if (to->inode && kernel_of(to->inode)->lent_as == from)
-			kernel_of(to->inode)->lent_as = to;
+		if (to->stub && kernel_stub_of(to->stub)->lent_as == from)
+			kernel_stub_of(to->stub)->lent_as = to;
 		mark_lent_locked(to);
 		recall = !fs_name_is_trusted_locked(to) ||
 			 !kernel_names_can_be_lent(to_dir);
@@ -193,7 +194,7 @@ void kernel_name_moved(struct fs_inode *dir, const char *name,
 
 void kernel_name_leaves_inode(const struct fs_name *name)
 {
-	struct kernel_inode *kernel = kernel_of(name->inode);
+	struct kernel_stub *kernel = kernel_stub_of(name->stub);
 
 	if (kernel->lent_as == name)
 		kernel->lent_as = NULL;
@@ -209,7 +210,7 @@ static void add_notice_locked(struct request *job, const struct fs_name *name)
 	if (!notice)
 		return;
 	notice->dir = fs_inode_get(name->dir);
-	notice->open = name->inode && name->inode->opens;
+	notice->open = name->stub && fs_stub_is_open(name->stub);
 	(void)snprintf(notice->names, size, "/%s/", name->text);
 	cds_list_add_tail(&notice->link, &job->recall.names);
 	mount_of(&job->op)->nr_evictions += job->recall.evicting;
@@ -331,8 +332,8 @@ void kernel_names_evict(struct fs_cache *cache, struct cds_list_head *names)
 	if (!job)
 		return;
 	cds_list_for_each_entry(name, names, lru)
-		if (name->inode ? kernel_of(name->inode)->lookups > 0 :
-				  is_lent_locked(name))
+		if (name->stub ? kernel_stub_of(name->stub)->lookups > 0 :
+				 is_lent_locked(name))
 			add_notice_locked(job, name);
 	notifier_run(&job->op, NOTIFY_IN_TURN, give_notices, notices_given);
 }
@@ -363,7 +364,7 @@ static bool kernel_may_have_name(struct fs_inode *dir, const char *text)
 
 	fs_names_lock(dir->cache);
 	name = fs_name_find_locked(dir, text);
-	has = name ? name->inode && kernel_of(name->inode)->lookups :
+	has = name ? name->stub && kernel_stub_of(name->stub)->lookups :
 		     mount_of(dir)->has_evicted;
 	fs_names_unlock(dir->cache);
 	return has;

@@ -150,7 +150,7 @@ static uint64_t size_to_give(const struct fs_inode *inode, uint64_t locked_end)
 {
 	uint64_t size = MIN(inode->attr.size, INT64_MAX);
 
-	if (!kernel_of(inode)->may_be_short || !kernel_of(inode)->lookups)
+	if (!kernel_of(inode)->may_be_short || !kernel_knows(inode))
 		return 0;
 	return fs_file_for(inode, FS_WRITES) ? MIN(size, locked_end) : size;
 }

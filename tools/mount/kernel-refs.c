@@ -8,31 +8,38 @@
 
 void kernel_refs_add(struct fs_inode *inode)
 {
-	if (!kernel_of(inode)->lookups++)
-		fs_inode_get(inode);
+	if (!kernel_stub_of(inode->stub)->lookups++)
+		fs_stub_pin(inode->stub);
 }
 
-void kernel_refs_forget(struct fs_inode *inode, uint64_t lookups)
+/* Without memory the record stays as it is, which errs on the safe side. */
+void kernel_refs_forget(struct fs_stub *stub, uint64_t lookups)
 {
-	struct kernel_inode *kernel = kernel_of(inode);
+	struct kernel_stub *kernel = kernel_stub_of(stub);
+	struct fs_inode *inode = fs_stub_inode(stub);
+	uint64_t had = kernel->lookups;
 
 	fs_hold(inode);
-	lookups = MIN(lookups, kernel->lookups);
-	kernel->lookups -= lookups;
-	if (lookups && !kernel->lookups) {
-		kernel->has_pages = false;
-		kernel_size_set(inode, inode->attr.size);
-		fs_inode_put(inode);
+	while (!atomic_compare_exchange_weak(&kernel->lookups, &had,
+					     had - MIN(lookups, had)))
+		continue;
+	if (had && had <= lookups) {
+		if (inode) {
+			kernel_of(inode)->has_pages = false;
+			kernel_size_set(inode, inode->attr.size);
+		}
+		fs_stub_unpin(stub);
 	}
 	fs_unhold(inode);
+	fs_inode_put(inode);
 }
 
-static void forget_wholly(struct fs_inode *inode)
+static void forget_wholly(struct fs_stub *stub)
 {
-	kernel_refs_forget(inode, UINT64_MAX);
+	kernel_refs_forget(stub, UINT64_MAX);
 }
 
 void kernel_refs_forget_all(struct mount *mount)
 {
-	fs_inodes_for_each(mount->cache, forget_wholly);
+	fs_stubs_for_each(mount->cache, forget_wholly);
 }

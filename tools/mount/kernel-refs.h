@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The kernel's references to inodes, which together hold one of ours. */
+/* The kernel's references to inodes, which together pin the stub. */
 #ifndef TOOLS_MOUNT_KERNEL_REFS_H
 #define TOOLS_MOUNT_KERNEL_REFS_H
 
@@ -8,7 +8,7 @@
 /* Under its lock, before an answer that names it. If that fails, forget one. */
 void kernel_refs_add(struct fs_inode *inode);
 /* It holds the inode. */
-void kernel_refs_forget(struct fs_inode *inode, uint64_t lookups);
+void kernel_refs_forget(struct fs_stub *stub, uint64_t lookups);
 /* Once the session is closed. */
 void kernel_refs_forget_all(struct mount *mount);
 

@@ -1,15 +1,42 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "tools/mount/observer.h"
 
+#include <sys/param.h>
+
 #include "tools/mount/kernel-attr.h"
 #include "tools/mount/kernel-names.h"
 #include "tools/mount/log.h"
 
-static void created(struct fs_inode *inode)
+static bool pack(const struct fs_inode *inode, uint64_t *latest)
 {
+	const struct kernel_inode *kernel = kernel_of(inode);
+	struct kernel_stub *stub = kernel_stub_of(inode->stub);
+
+	stub->has_pages = kernel->has_pages;
+	stub->has_attr = kernel->attr_until;
+	stub->disturbed = kernel->disturbed_at;
+	stub->contents_in_doubt = kernel->generation != inode->generation;
+	stub->outdated = kernel->outdated;
+	*latest = MAX(*latest, kernel->disturbed_at);
+	if (S_ISREG(inode->attr.mode) && kernel_knows(inode) &&
+	    (kernel_size_in_doubt(inode) ||
+	     kernel->safe_size != inode->attr.size))
+		return false;
+	return kernel->attr_until <= inode->valid_until &&
+	       kernel->acl == ACL_UNKNOWN && !kernel->refuses;
+}
+
+static void unpacked(struct fs_inode *inode)
+{
+	const struct kernel_stub *stub = kernel_stub_of(inode->stub);
 	struct kernel_inode *kernel = kernel_of(inode);
 
-	kernel->generation = inode->generation;
+	kernel->has_pages = stub->has_pages;
+	kernel->attr_until = stub->has_attr ? inode->valid_until : 0;
+	kernel->disturbed_at = stub->disturbed ? inode->updated_at : 0;
+	kernel->generation = stub->contents_in_doubt ? 0 : inode->generation;
+	kernel->outdated = stub->outdated;
+	kernel->safe_size = inode->attr.size;
 	CDS_INIT_LIST_HEAD(&kernel->queue);
 	CDS_INIT_LIST_HEAD(&kernel->reads);
 	CDS_INIT_LIST_HEAD(&kernel->writes);
@@ -39,9 +66,11 @@ static void truncated(struct fs_inode *inode, uint64_t size, bool told)
 }
 
 const struct fs_observer kernel_observer = {
+	.stub_size = sizeof(struct kernel_stub),
 	.inode_size = sizeof(struct kernel_inode),
 	.file_size = sizeof(struct kernel_file),
-	.created = created,
+	.pack = pack,
+	.unpacked = unpacked,
 	.attr_outdated = kernel_attr_recall,
 	.contents_outdated = contents_outdated,
 	.rights_changed = rights_changed,

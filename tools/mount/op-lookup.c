@@ -132,7 +132,7 @@ static void use_cache(struct fs_op *op, int status)
 	/* A file may be opened with O_CREAT, for which the kernel takes no
 	 * lock. */
 	may_be_walk = usable && S_ISDIR(child->attr.mode) &&
-		      kernel_of(child)->lookups && !rq->retried;
+		      kernel_knows(child) && !rq->retried;
 	fs_unhold(child);
 	fs_inode_put(child);
 	if (may_be_walk)
@@ -174,7 +174,7 @@ static void op_forget_multi(fuse_req_t req, size_t count,
 	const struct mount *mount = fuse_req_userdata(req);
 
 	for (size_t i = 0; i < count; i++)
-		kernel_refs_forget(inode_of(mount, forgets[i].ino),
+		kernel_refs_forget(stub_of(mount, forgets[i].ino),
 				   forgets[i].nlookup);
 	fuse_reply_none(req);
 }

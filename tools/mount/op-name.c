@@ -71,12 +71,18 @@ static void check_link(struct fs_op *op)
 		       link_if_allowed);
 }
 
+static void lack_memory(struct fs_op *op)
+{
+	reply_status(op, -ENOMEM);
+}
+
 static void start_with_other(struct request *rq, fuse_ino_t other,
 			     void (*first)(struct fs_op *op))
 {
-	if (rq)
-		rq->op.other = fs_inode_get(inode_of(mount_of(&rq->op), other));
-	request_start(rq, first);
+	if (!rq)
+		return;
+	rq->op.other = inode_get(mount_of(&rq->op), other);
+	request_start(rq, rq->op.other ? first : lack_memory);
 }
 
 static void op_link(fuse_req_t req, fuse_ino_t id, fuse_ino_t dir,

@@ -44,7 +44,7 @@ bool send_entry(struct request *rq, const struct fuse_file_info *fi)
 	if (!(fi ? fuse_reply_create(req, &entry, fi) :
 		   fuse_reply_entry(req, &entry)))
 		return true;
-	kernel_refs_forget(child, 1);
+	kernel_refs_forget(child->stub, 1);
 	return false;
 }
 

@@ -54,9 +54,11 @@ struct request *request_create(fuse_req_t req, fuse_ino_t id, const char *name,
 {
 	const struct fuse_ctx *caller = fuse_req_ctx(req);
 	struct mount *mount = fuse_req_userdata(req);
+	struct fs_inode *inode = inode_get(mount, id);
 	struct request *rq =
-		request_alloc(mount, inode_of(mount, id), name, to_name);
+		inode ? request_alloc(mount, inode, name, to_name) : NULL;
 
+	fs_inode_put(inode);
 	if (!rq) {
 		fuse_reply_err(req, ENOMEM);
 		return NULL;

@@ -49,12 +49,12 @@ static void opened(struct fs_op *op, int status)
 static bool take_inode(struct fs_op *op, struct fs_inode **slot,
 		       const struct rdmanfs_fh *fh)
 {
-	struct nfs_inode *base = nfs_inode_pin(op->cache->fs, fh);
+	struct fs_inode *inode = fs_inode_find(op->cache, fh);
 
-	if (!base)
+	if (!inode)
 		return false;
-	path_set(slot, base->upper);
-	nfs_inode_unpin(base);
+	path_set(slot, inode);
+	fs_inode_put(inode);
 	return true;
 }
 

@@ -43,7 +43,6 @@ struct rdmanfs *nfs_attachment_create(const struct nfs_version *version,
 	fs->version = version;
 	pthread_mutex_init(&fs->lock, NULL);
 	CDS_INIT_LIST_HEAD(&fs->files);
-	CDS_INIT_LIST_HEAD(&fs->inodes);
 	CDS_INIT_LIST_HEAD(&fs->open_inodes);
 	if (rdmanfs_options_copy(options, &fs->options) ||
 	    read_process_cred(&fs->cred) || nfs_pool_create(fs) ||

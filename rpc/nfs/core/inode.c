@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /*
  * fs->lock guards the hash table and the lists. Counts move without it, except
- * to and from 0, so whatever is found under the lock is alive. A walk over a
- * list drops the lock for each visit, and keeps its place by holding the inode.
+ * to and from 0, so whatever is found under the lock is alive. A walk
+ * drops the lock for each visit, and keeps its place by holding the inode.
  */
 #include "rpc/nfs/core/inode.h"
 
@@ -25,10 +25,39 @@ static unsigned long hash_of(const struct rdmanfs_fh *fh)
 	return nfs_table_hash(fh->data, fh->len, 0);
 }
 
-static int has_handle(struct cds_lfht_node *node, const void *fh)
+static size_t handle_offset(const struct rdmanfs *fs)
 {
-	return !nfs_handle_compare(
-		&caa_container_of(node, struct nfs_inode, node)->fh, fh);
+	return sizeof(struct nfs_inode) +
+	       (fs->inode_class ? fs->inode_class->size : 0);
+}
+
+static const void *handle_of(const struct nfs_inode *inode)
+{
+	return (const char *)inode + handle_offset(inode->fs);
+}
+
+struct rdmanfs_fh *nfs_inode_handle(const struct nfs_inode *inode,
+				    struct rdmanfs_fh *fh)
+{
+	fh->len = inode->handle_length;
+	memcpy(fh->data, handle_of(inode), fh->len);
+	return fh;
+}
+
+size_t nfs_inode_size(const struct nfs_inode *inode)
+{
+	return handle_offset(inode->fs) + inode->handle_length;
+}
+
+/* One that is not hashed stays in the table, for walks to find. */
+static int has_handle(struct cds_lfht_node *node, const void *key)
+{
+	const struct nfs_inode *inode =
+		caa_container_of(node, struct nfs_inode, node);
+	const struct rdmanfs_fh *fh = key;
+
+	return inode->hashed && inode->handle_length == fh->len &&
+	       !memcmp(handle_of(inode), fh->data, fh->len);
 }
 
 static struct nfs_inode *
@@ -67,18 +96,17 @@ pin_locked(struct rdmanfs *fs, const struct rdmanfs_fh *fh, unsigned long hash)
 		nfs_inode_pin_again(inode);
 		return inode;
 	}
-	inode = calloc(1, sizeof(*inode) + (class ? class->size : 0));
+	inode = calloc(1, handle_offset(fs) + fh->len);
 	if (!inode)
 		return NULL;
-	inode->fh = *fh;
+	memcpy((char *)inode + handle_offset(fs), fh->data, fh->len);
+	inode->handle_length = (uint8_t)fh->len;
 	inode->fs = fs;
-	inode->upper = class ? inode->room : NULL;
 	inode->hashed = true;
 	atomic_init(&inode->pins, 1);
 	if (class && class->init)
 		class->init(inode);
 	nfs_table_add(&fs->inode_table, hash, &inode->node);
-	cds_list_add(&inode->link, &fs->inodes);
 	return inode;
 }
 
@@ -98,17 +126,10 @@ void nfs_inode_pin_again(struct nfs_inode *inode)
 	atomic_fetch_add_explicit(&inode->pins, 1, memory_order_relaxed);
 }
 
-static void unhash_locked(struct nfs_inode *inode)
-{
-	if (inode->hashed)
-		nfs_table_remove(&inode->fs->inode_table, &inode->node);
-	inode->hashed = false;
-}
-
 void nfs_inode_unhash(struct nfs_inode *inode)
 {
 	pthread_mutex_lock(&inode->fs->lock);
-	unhash_locked(inode);
+	inode->hashed = false;
 	pthread_mutex_unlock(&inode->fs->lock);
 }
 
@@ -119,25 +140,27 @@ void nfs_inode_unpin(struct nfs_inode *inode)
 
 	if (!drop_and_lock(fs, &inode->pins))
 		return;
-	unhash_locked(inode);
-	cds_list_del(&inode->link);
+	nfs_table_remove(&fs->inode_table, &inode->node);
 	pthread_mutex_unlock(&fs->lock);
 	if (class && class->release)
 		class->release(inode);
 	free(inode);
 }
 
-/* The inode after a place in fs->inodes, pinned; or NULL. */
-static struct nfs_inode *pin_next(struct rdmanfs *fs,
-				  const struct cds_list_head *place)
+/* The inode after this one, or the first, pinned; or NULL. */
+static struct nfs_inode *pin_next(struct rdmanfs *fs, struct nfs_inode *inode)
 {
-	struct nfs_inode *inode = NULL;
+	struct cds_lfht_node *node;
+	struct rdmanfs_fh fh;
 
 	pthread_mutex_lock(&fs->lock);
-	if (place->next != &fs->inodes) {
-		inode = cds_list_entry(place->next, struct nfs_inode, link);
+	node = inode ? nfs_table_next(&fs->inode_table,
+				      hash_of(nfs_inode_handle(inode, &fh)),
+				      &inode->node) :
+		       nfs_table_next(&fs->inode_table, 0, NULL);
+	inode = node ? caa_container_of(node, struct nfs_inode, node) : NULL;
+	if (inode)
 		nfs_inode_pin_again(inode);
-	}
 	pthread_mutex_unlock(&fs->lock);
 	return inode;
 }
@@ -147,11 +170,11 @@ void nfs_inode_for_each_pinned(struct rdmanfs *fs,
 					     void *context),
 			       void *context)
 {
-	struct nfs_inode *inode = pin_next(fs, &fs->inodes), *next;
+	struct nfs_inode *inode = pin_next(fs, NULL), *next;
 
 	for (; inode; inode = next) {
 		visit(inode, context);
-		next = pin_next(fs, &inode->link);
+		next = pin_next(fs, inode);
 		nfs_inode_unpin(inode);
 	}
 }
@@ -191,6 +214,7 @@ static struct nfs_inode *open_locked(struct nfs_inode *inode)
 
 	if (!wb)
 		return NULL;
+	nfs_inode_handle(inode, &wb->fh);
 	inode->writeback = wb;
 	inode->state = wb->version_state;
 	cds_list_add(&wb->link, &inode->fs->open_inodes);
@@ -301,6 +325,8 @@ int nfs_file_bind(struct rdmanfs_file *file, const struct rdmanfs_fh *fh)
 	if (inode)
 		file->inode = nfs_inode_get(inode) ?: open_locked(inode);
 	pthread_mutex_unlock(&fs->lock);
+	if (file->inode)
+		file->fh = &inode->writeback->fh;
 	if (inode)
 		nfs_inode_unpin(inode);
 	return file->inode ? 0 : -ENOMEM;

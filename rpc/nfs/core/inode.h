@@ -23,6 +23,12 @@ struct nfs_inode_class {
 
 int nfs_handle_compare(const struct rdmanfs_fh *a, const struct rdmanfs_fh *b);
 
+/* Copies the inode's handle, and returns the copy. */
+struct rdmanfs_fh *nfs_inode_handle(const struct nfs_inode *inode,
+				    struct rdmanfs_fh *fh);
+/* What it takes of the heap. */
+size_t nfs_inode_size(const struct nfs_inode *inode);
+
 /* Pins; the layer above drops all of its own before rdmanfs_detach(). */
 
 /* Finds or makes the inode; NULL without memory. */

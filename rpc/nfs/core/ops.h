@@ -160,14 +160,13 @@ struct nfs_op {
 	void *state;
 };
 
-/* What a file handle stands for; see inode.h. */
+/*
+ * What a file handle stands for; see inode.h. Every cached file has one, so
+ * fields for open files go in struct nfs_writeback or in the version's state.
+ */
 struct nfs_inode {
-	struct rdmanfs_fh fh;
-	bool hashed; /* under fs->lock, as are the next two */
-	struct cds_lfht_node node;
-	struct cds_list_head link;
+	struct cds_lfht_node node; /* under fs->lock */
 	struct rdmanfs *fs;
-	void *upper; /* inode_class->size bytes for the layer above, zeroed */
 
 	/* Only while it is open */
 	void *state; /* inode_size bytes for the version, zeroed */
@@ -178,12 +177,19 @@ struct nfs_inode {
 	atomic_uint refs;
 	atomic_uint_least64_t errors;
 	atomic_uint unstable_writes;
-	max_align_t room[];
+	bool hashed; /* under fs->lock */
+	uint8_t handle_length;
+	/* inode_class->size bytes for the layer above, zeroed; then the handle
+	 */
+	uint64_t upper[];
 };
+
+_Static_assert(sizeof(struct nfs_inode) <= 64, "a name may take 400 bytes");
 
 struct rdmanfs_file {
 	struct rdmanfs *fs;
 	struct nfs_inode *inode; /* NULL in a CREATE until nfs_file_bind() */
+	const struct rdmanfs_fh *fh; /* the inode's, from then on */
 	int access; /* O_RDONLY, O_WRONLY or O_RDWR */
 	struct rpcrdma_cred cred;
 	void *state; /* file_size bytes for the version, zeroed */
@@ -249,7 +255,6 @@ struct rdmanfs {
 
 	pthread_mutex_t lock; /* over the rest */
 	struct cds_list_head files;
-	struct cds_list_head inodes;
 	struct cds_list_head open_inodes;
 	struct nfs_table inode_table;
 };
@@ -319,7 +324,7 @@ static inline void nfs_result_clear(struct rdmanfs_result *result)
 static inline void nfs_op_set_file(struct nfs_op *op, struct rdmanfs_file *file)
 {
 	op->file = file;
-	op->fh = &file->inode->fh;
+	op->fh = file->fh;
 	op->cred = &file->cred;
 }
 

@@ -12,6 +12,8 @@
 #include <xxhash.h>
 
 #define FIRST_BUCKETS 8
+/* At most. A bucket takes 16 bytes, and a search compares hashes first. */
+#define NODES_PER_BUCKET 4
 
 static unsigned char secret[XXH3_SECRET_SIZE_MIN];
 static int secret_error;
@@ -74,7 +76,7 @@ struct cds_lfht_node *nfs_table_find(struct nfs_table *table,
 void nfs_table_add(struct nfs_table *table, unsigned long hash,
 		   struct cds_lfht_node *node)
 {
-	if (++table->count > table->buckets) {
+	if (++table->count > NODES_PER_BUCKET * table->buckets) {
 		table->buckets *= 2;
 		cds_lfht_resize(table->nodes, table->buckets);
 	}
@@ -115,6 +117,24 @@ struct cds_lfht_node *nfs_table_any(struct nfs_table *table)
 	if (!table->count)
 		return NULL;
 	return table->cursor.node ?: advance(table, &table->cursor);
+}
+
+static int is_node(struct cds_lfht_node *node, const void *key)
+{
+	return node == key;
+}
+
+struct cds_lfht_node *nfs_table_next(struct nfs_table *table,
+				     unsigned long hash,
+				     const struct cds_lfht_node *node)
+{
+	struct cds_lfht_iter iter = { 0 };
+
+	urcu_bp_read_lock();
+	if (node)
+		cds_lfht_lookup(table->nodes, hash, is_node, node, &iter);
+	urcu_bp_read_unlock();
+	return advance(table, &iter);
 }
 
 void nfs_table_for_each(struct nfs_table *table,

@@ -29,6 +29,10 @@ void nfs_table_remove(struct nfs_table *table, struct cds_lfht_node *node);
 
 /* NULL if it is empty. Emptying a table this way takes linear time. */
 struct cds_lfht_node *nfs_table_any(struct nfs_table *table);
+/* The node after this one, or the first. Growth does not change the order. */
+struct cds_lfht_node *nfs_table_next(struct nfs_table *table,
+				     unsigned long hash,
+				     const struct cds_lfht_node *node);
 /* A visit may remove its own node, and make no other change. */
 void nfs_table_for_each(struct nfs_table *table,
 			void (*visit)(struct cds_lfht_node *node,

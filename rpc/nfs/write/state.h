@@ -76,6 +76,7 @@ struct nfs_write_rpc {
 
 struct nfs_writeback {
 	struct nfs_inode *inode;
+	struct rdmanfs_fh fh; /* the inode has no room for a whole one */
 	struct cds_list_head link; /* in fs->open_inodes, under fs->lock */
 	atomic_uint early_writes; /* unsettled; none, and reads need no lock */
 

@@ -12,7 +12,7 @@ static atomic_uint made, released;
 
 static void init(struct nfs_inode *inode)
 {
-	*(unsigned int *)inode->upper += ++made;
+	inode->upper[0] += ++made;
 }
 
 static void release(struct nfs_inode *inode)
@@ -22,7 +22,7 @@ static void release(struct nfs_inode *inode)
 	released++;
 }
 
-static const struct nfs_inode_class numbered = { sizeof(unsigned int), init,
+static const struct nfs_inode_class numbered = { sizeof(uint64_t), init,
 						 release };
 
 /* Returns the file's inode, pinned and not open. */
@@ -63,7 +63,7 @@ TEST(pins_and_opens_share_an_inode_until_the_last_goes)
 	struct nfs_inode *inode = begin();
 	struct rdmanfs_file *file;
 
-	assert_int_equal(*(unsigned int *)inode->upper, 1);
+	assert_int_equal(inode->upper[0], 1);
 	assert_null(inode->writeback);
 	file = open_file();
 	assert_ptr_equal(file->inode, inode);
@@ -77,7 +77,7 @@ TEST(pins_and_opens_share_an_inode_until_the_last_goes)
 
 static void add_number(struct nfs_inode *inode, void *sum)
 {
-	*(unsigned int *)sum += *(unsigned int *)inode->upper;
+	*(unsigned int *)sum += inode->upper[0];
 }
 
 TEST(a_reused_handle_gets_a_new_inode_and_the_old_one_keeps_its_writes)
