@@ -106,6 +106,23 @@ EXTRA_PROGRAMS += tests/sim/bench/bare-fuse
 tests_sim_bench_bare_fuse_LDADD = $(FUSE_LIBS)
 CLEANFILES += tests/sim/bench/bare-fuse
 
+# The mount's own ceiling, beside that
+idle_server = tests/sim/bench/idle-server.c tests/sim/bench/idle-server.h
+EXTRA_PROGRAMS += tests/sim/bench/idle-mount
+tests_sim_bench_idle_mount_SOURCES = tests/sim/bench/idle-mount.c \
+	$(idle_server) $(tools_mount_mount_rdmanfs_SOURCES)
+tests_sim_bench_idle_mount_LDADD = tests/sim/libexport.la \
+	tools/common/libcommon.la rpc/fs/libfs.la rpc/nfs/libnfs-core.la \
+	rpc/librpc-core.la tests/sim/libsim.la $(FUSE_LIBS) $(MOUNT_LIBS)
+tests_sim_bench_idle_mount_LDFLAGS = -Wl,--wrap=main
+EXTRA_DIST += tests/sim/bench/ceiling
+CLEANFILES += tests/sim/bench/idle-mount
+
+.PHONY: bench-ceiling
+bench-ceiling: tests/sim/bench/idle-mount tests/sim/bench/bare-fuse \
+		tools/rpcbench/rpcbench
+	@$(srcdir)/tests/sim/bench/ceiling . '$(PAIRS)' '$(SAMPLE)' '$(OPTIONS)'
+
 # NFSv4.1 against a model of a server
 check_PROGRAMS += tests/sim/nfs4/nfs4
 TESTS += tests/sim/nfs4/nfs4

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: BSD-3-Clause
+/*
+ * mount.rdmanfs itself, in the foreground, on simulated verbs and the idle
+ * server. It is linked with --wrap=main.
+ *
+ *   idle-mount DIR [OPTIONS]
+ */
+#include <err.h>
+
+#include "tests/sim/bench/idle-server.h"
+#include "tests/sim/server/export.h"
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+int __real_main(int argc, char **argv);
+int __wrap_main(int argc, char **argv);
+
+int __wrap_main(int argc, char **argv)
+{
+	static struct sim_mountd mountd;
+	char *args[] = { argv[0], SIM_EXPORT_TARGET, argv[1], "-oforeground",
+			 "-o", mountd.options, "-o", argc > 2 ? argv[2] : "",
+			 NULL };
+	int status;
+
+	if (argc < 2 || argc > 3)
+		errx(2, "usage: idle-mount DIR [OPTIONS]");
+	idle_server_start();
+	sim_mountd_start(&mountd);
+	status = __real_main(sizeof(args) / sizeof(*args) - 1, args);
+	return sim_take_violation() ? 1 : status;
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
