@@ -46,8 +46,8 @@ int rpcrdma_context_progress(struct rpcrdma_context *context, int timeout_ms)
 	return progress(context, NULL, timeout_ms);
 }
 
-int rpcrdma_connection_progress(struct rpcrdma_client *client,
-				unsigned int connection)
+static inline int progress_one(struct rpcrdma_client *client,
+			       unsigned int connection, bool rearm)
 {
 	int rc = connection < client->nr_connections ? enter() : -EINVAL;
 	struct connection *chosen;
@@ -56,9 +56,22 @@ int rpcrdma_connection_progress(struct rpcrdma_client *client,
 		return rc;
 	chosen = client->connections[connection];
 	dispatch_dedicate(chosen);
-	rc = connection_progress(chosen, client->wait != RPCRDMA_WAIT_SPIN);
+	rc = connection_progress(chosen, rearm);
 	dispatch_undedicate(chosen);
 	return rc;
+}
+
+int rpcrdma_connection_progress(struct rpcrdma_client *client,
+				unsigned int connection)
+{
+	return progress_one(client, connection,
+			    client->wait != RPCRDMA_WAIT_SPIN);
+}
+
+int rpcrdma_connection_poll(struct rpcrdma_client *client,
+			    unsigned int connection)
+{
+	return progress_one(client, connection, false);
 }
 
 int rpcrdma_wait(struct rpcrdma_client *client, const int *flag, int timeout_ms)

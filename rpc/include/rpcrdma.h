@@ -355,6 +355,13 @@ int rpcrdma_connection_progress(struct rpcrdma_client *client,
 				unsigned int connection);
 int rpcrdma_connection_fd(const struct rpcrdma_client *client,
 			  unsigned int connection);
+/*
+ * The same progress, for a thread that is not about to sleep. Over RDMA it
+ * makes no system call and asks for no interrupt, so the descriptor may stay
+ * readable.
+ */
+int rpcrdma_connection_poll(struct rpcrdma_client *client,
+			    unsigned int connection);
 
 /*
  * Runs callbacks until rpcrdma_wake() has set *flag, which starts as 0.

@@ -14,7 +14,7 @@ test_promises_hold_on_one_connection() {
 		ganesha_stop
 		ganesha_start graceless
 	fi
-	check_our_promises nconnect=1
+	check_our_promises nconnect=1,workers=6
 }
 
 test_promises_hold_on_four_connections() { check_our_promises nconnect=4; }

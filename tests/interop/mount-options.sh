@@ -125,3 +125,26 @@ test_default_permissions_has_the_kernel_check_modes() {
 	assert cat "$OURS/null"
 	refute as_user 1001 cat "$OURS/null"
 }
+
+# threads_called NAME: the daemon's, as folders of /proc.
+threads_called() { grep -lx "$1" "/proc/$OURS_PID/task"/*/comm | sed 's,/comm$,,'; }
+
+bytes_moved_by_spares() {
+	threads_called rdmanfs-spare | sed 's,$,/io,' |
+		xargs awk '/^[rw]char/ { sum += $2 } END { print sum }'
+}
+
+spares_help_with_a_crowd() {
+	seq 8 | xargs -P8 -I{} dd status=none bs=8M iflag=direct if="$OURS/file" of=copy{}
+	[ "$(bytes_moved_by_spares)" -gt $((1 << 20)) ]
+}
+
+test_spare_workers_sleep_until_there_is_a_backlog() {
+	head -c 8M /dev/urandom >"$TEST_SCRATCH/file"
+	mount_ours workers=4
+	assert dd status=none bs=4k count=100 iflag=direct if="$OURS/file" of=/dev/null
+	assert_eq "$(bytes_moved_by_spares)" 0
+	wait_for spares_help_with_a_crowd
+	for copy in copy?; do assert_same "$copy" "$TEST_SCRATCH/file"; done
+	assert_eq "$(threads_called 'rdmanfs-\(spare\|worker\)' | wc -l)" 4
+}

@@ -171,6 +171,25 @@ TEST(the_last_waiter_serves_the_whole_context)
 	world_end();
 }
 
+TEST(a_poll_completes_calls_and_leaves_the_descriptor_for_progress)
+{
+	struct job *job;
+	int fd;
+
+	open_with(RPCRDMA_WAIT_EVENT);
+	world_halt_event_thread();
+	fd = rpcrdma_connection_fd(world.client, 1);
+	job = job_start(ON(1, .fate = JOB_ANSWERED));
+	assert_true(rpcrdma_connection_poll(world.client, 1) > 0);
+	assert_int_equal(job->completions, 1);
+	assert_true(readable(fd));
+	rpcrdma_connection_progress(world.client, 1);
+	assert_false(readable(fd));
+	assert_int_equal(rpcrdma_connection_poll(world.client, CONNECTIONS),
+			 -EINVAL);
+	world_end();
+}
+
 static void assert_descriptor_tells_of(unsigned int connection)
 {
 	int fd = rpcrdma_fd(world.client);
@@ -316,6 +335,8 @@ int main(int argc, char **argv)
 			a_blocking_call_does_not_wait_for_another_threads_callback),
 		WORLD_TEST(each_caller_takes_its_own_reply),
 		WORLD_TEST(the_last_waiter_serves_the_whole_context),
+		WORLD_TEST(
+			a_poll_completes_calls_and_leaves_the_descriptor_for_progress),
 		WORLD_TEST(
 			the_descriptor_has_a_connection_back_when_its_waiter_leaves),
 		WORLD_TEST(

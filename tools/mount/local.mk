@@ -14,6 +14,8 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/dirents.h \
 	tools/mount/guard.c \
 	tools/mount/guard.h \
+	tools/mount/intake.c \
+	tools/mount/intake.h \
 	tools/mount/kernel-attr.c \
 	tools/mount/kernel-attr.h \
 	tools/mount/kernel-inode.h \
@@ -56,6 +58,8 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/session.h \
 	tools/mount/settings.c \
 	tools/mount/settings.h \
+	tools/mount/spares.c \
+	tools/mount/spares.h \
 	tools/mount/transfers.c \
 	tools/mount/transfers.h \
 	tools/mount/waiters.c \

@@ -2,9 +2,9 @@
 /*
  * One mounted export.
  *
- * Nothing in the daemon waits for the server. A worker for each connection
- * reads FUSE requests and runs the library's callbacks; a request is a chain of
- * steps (request.h) between calls. The main thread frees callers that were
+ * Nothing in the daemon waits for the server. Workers read FUSE requests and
+ * run the library's callbacks; a request is a chain of steps (request.h)
+ * between calls. The main thread frees callers that were
  * killed and watches open files, and the notifier's threads make the calls into
  * the kernel that can block.
  */
@@ -23,6 +23,7 @@
 struct buffers;
 struct guard;
 struct notifier;
+struct spares;
 
 struct mount {
 	/* Constant while the workers run. */
@@ -34,6 +35,7 @@ struct mount {
 	struct buffers *buffers;
 	struct notifier *notifier;
 	struct guard *guard;
+	struct spares *spares;
 	int event_fd; /* wakes the main thread */
 	bool reads_check; /* files' attributes are not cached at all */
 	bool can_expire_names; /* the kernel can, without dropping them */

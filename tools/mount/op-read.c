@@ -5,7 +5,10 @@
 #include "tools/mount/kernel-attr.h"
 #include "tools/mount/ops.h"
 #include "tools/mount/refill.h"
+#include "tools/mount/spares.h"
 #include "tools/mount/transfers.h"
+
+#define LEAST_SHARED_COPY (128U << 10)
 
 static void take_buffer(struct fs_op *op, int status);
 
@@ -22,6 +25,14 @@ static void send_data(struct fs_op *op)
 	fuse_reply_buf(rq->transfer.claimed, rq->buffer->data,
 		       rq->transfer.count);
 	fs_op_run(op, read_ended, 0);
+}
+
+static void share_or_send_data(struct fs_op *op)
+{
+	if (request_of(op)->transfer.count >= LEAST_SHARED_COPY)
+		spares_share(op, send_data);
+	else
+		send_data(op);
 }
 
 static void was_read(struct fs_op *op, int status)
@@ -45,7 +56,7 @@ static void was_read(struct fs_op *op, int status)
 	if (!read->direct && read->count < op->io.size)
 		kernel_size_cut(rq, op->io.offset + read->count);
 	read->claimed = request_claim(rq);
-	fs_op_after_unlock(op, send_data);
+	fs_op_after_unlock(op, share_or_send_data);
 }
 
 static void submit_read(struct fs_op *op)

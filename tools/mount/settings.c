@@ -3,14 +3,17 @@
 
 #include <errno.h>
 #include <getopt.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "tools/common/message.h"
 
 #define SYNOPSIS "mount.rdmanfs SERVER:/EXPORT DIR [-fnrsvw] [-o OPTIONS]"
+#define MAX_DEFAULT_WORKERS 16
 #define SHORT_OPTIONS ":fhno:rst:vVw"
 
 static const char help[] =
@@ -51,6 +54,15 @@ static bool word_is(const struct settings *settings, const char *name,
 	return text && !strcmp(text, word);
 }
 
+static unsigned int usable_cpus(void)
+{
+	cpu_set_t cpus;
+
+	return sched_getaffinity(0, sizeof(cpus), &cpus) ?
+		       MAX_DEFAULT_WORKERS :
+		       (unsigned int)CPU_COUNT(&cpus);
+}
+
 static void derive(struct settings *settings)
 {
 	const struct rdmanfs_options *options = settings->options;
@@ -63,6 +75,9 @@ static void derive(struct settings *settings)
 		settings_flag(settings, "default_permissions");
 	settings->sync = settings_flag(settings, "sync");
 	settings->spin = word_is(settings, "wait", "spin");
+	settings->workers =
+		(unsigned int)rdmanfs_options_number(options, "workers") ?:
+			MIN(usable_cpus(), MAX_DEFAULT_WORKERS);
 	settings->local_flock =
 		local || word_is(settings, "local_lock", "flock");
 	settings->local_fcntl =

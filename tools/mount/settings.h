@@ -21,6 +21,7 @@ struct settings {
 	bool one_user;
 	bool kernel_checks_modes;
 	bool sync;
+	unsigned int workers; /* but never fewer than connections */
 	bool spin;
 	bool devices;
 	bool local_flock;

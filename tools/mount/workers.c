@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * Each connection has a worker, which sleeps on it and on the FUSE device, and
+ * takes a request from the kernel to the wire and its reply back with no
+ * hand-off. The rest of the workers are spares, who take the same turns.
+ */
 #include "tools/mount/workers.h"
 
 #include <errno.h>
-#include <linux/fuse.h>
 #include <poll.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -13,12 +17,11 @@
 
 #include "tools/common/clock.h"
 #include "tools/mount/buffers.h"
-#include "tools/mount/guard.h"
-#include "tools/mount/notifier.h"
+#include "tools/mount/intake.h"
+#include "tools/mount/spares.h"
 
-/* Requests to one doorbell. A large one has kept the others long enough. */
-#define BATCH_REQUESTS 16
-#define BATCH_BYTES (128U << 10)
+/* While requests keep coming: batches between looks at the descriptors. */
+#define TURNS_BETWEEN_LOOKS 32
 /* With wait=spin: how long after the last work. */
 #define SPIN_NS (100 * NS_PER_MS)
 /* While it reads no requests: how often a worker sees whether it may again. */
@@ -47,71 +50,6 @@ struct workers {
 	struct worker each[];
 };
 
-/* Nobody need be waiting for these, so a caller's next request can pass them.
- */
-static bool may_be_background(uint32_t opcode)
-{
-	return opcode == FUSE_RELEASE || opcode == FUSE_READ ||
-	       opcode == FUSE_WRITE;
-}
-
-static bool follows_background(uint32_t opcode)
-{
-	switch (opcode) {
-	case FUSE_FLUSH:
-	case FUSE_NOTIFY_REPLY:
-	case FUSE_UNLINK:
-	case FUSE_RMDIR:
-	case FUSE_RENAME:
-	case FUSE_OPENDIR:
-	case FUSE_GETLK:
-	case FUSE_SETLK:
-	case FUSE_SETLKW:
-		return true;
-	default:
-		return false;
-	}
-}
-
-/* Handles one request and returns its size, or -errno. */
-static ssize_t serve_request(struct workers *workers)
-{
-	struct mount *mount = workers->mount;
-	const struct fuse_in_header *header;
-	struct fuse_buf buf = { 0 };
-	uint32_t opcode = 0;
-	ssize_t size;
-
-	header = buf.mem = receive_area(mount, &buf.size);
-	if (!buf.mem)
-		return -ENOMEM;
-	pthread_rwlock_rdlock(&mount->intake);
-	size = read(fuse_session_fd(mount->session), buf.mem, buf.size);
-	if (size < (ssize_t)sizeof(*header)) {
-		size = size < 0 ? -errno : -EIO;
-	} else {
-		opcode = header->opcode;
-		if (opcode != FUSE_NOTIFY_REPLY && opcode != FUSE_INTERRUPT)
-			guard_note(mount->guard, header->unique);
-	}
-	buf.size = (size_t)size;
-	if (may_be_background(opcode))
-		fuse_session_process_buf(mount->session, &buf);
-	pthread_rwlock_unlock(&mount->intake);
-	if (size < 0 || may_be_background(opcode))
-		return size;
-
-	if (follows_background(opcode))
-		mount_await_intake(mount);
-	if (opcode == FUSE_NOTIFY_REPLY)
-		notifier_mark_seen(mount->notifier);
-	else
-		fuse_session_process_buf(mount->session, &buf);
-	if (opcode == FUSE_INTERRUPT)
-		eventfd_write(mount->event_fd, 1);
-	return size;
-}
-
 static int watch(const struct worker *worker, int fd, enum source source)
 {
 	struct epoll_event event = {
@@ -129,28 +67,56 @@ static void ignore_requests(const struct worker *worker)
 		  fuse_session_fd(worker->all->mount->session), NULL);
 }
 
+/* A WRITE cannot be read without its data, nor passed over. */
+static bool must_pause(const struct mount *mount)
+{
+	return buffers_overflow() && !mount->stopping;
+}
+
+static int take_replies(struct mount *mount, unsigned int connection,
+			bool may_sleep)
+{
+	int count;
+
+	spares_begin_sharing();
+	count = may_sleep ?
+			rpcrdma_connection_progress(mount->client, connection) :
+			rpcrdma_connection_poll(mount->client, connection);
+	spares_end_sharing(mount);
+	return count;
+}
+
+static bool take_spare_turn(struct mount *mount, unsigned int spare)
+{
+	unsigned int connections = rpcrdma_connection_count(mount->client);
+	struct batch batch = { 0 };
+
+	if (!must_pause(mount))
+		intake_batch(mount, NULL, &batch);
+
+	return take_replies(mount, spare % connections, false) > 0 ||
+	       batch.count;
+}
+
 static void serve_requests(struct worker *worker)
 {
 	struct workers *workers = worker->all;
 	struct mount *mount = workers->mount;
-	size_t bytes = 0;
-	ssize_t size = 0;
+	struct batch batch;
 
-	rpcrdma_batch_begin(mount->client);
-	for (int i = 0; i < BATCH_REQUESTS && bytes < BATCH_BYTES; i++) {
-		size = serve_request(workers);
-		if (size < 0)
+	for (int turn = 1; turn <= TURNS_BETWEEN_LOOKS; turn++) {
+		intake_batch(mount,
+			     spares_can_help(mount) ? spares_call_one : NULL,
+			     &batch);
+		if (!batch.full || must_pause(mount))
 			break;
-		bytes += (size_t)size;
+		take_replies(mount, worker->connection, false);
 	}
-	rpcrdma_batch_end(mount->client);
-
-	if (size == -ENODEV || size == -ECONNABORTED) {
+	if (batch.mount_gone) {
 		ignore_requests(worker);
 		atomic_store(&workers->session_ended, true);
 		eventfd_write(mount->event_fd, 1);
-	} else if (buffers_overflow() && !mount->stopping) {
-		/* A WRITE cannot be read without its data, nor passed over. */
+	} else if (must_pause(mount)) {
 		ignore_requests(worker);
 		worker->paused = true;
 	}
@@ -162,7 +128,7 @@ static void end_pause_if_due(struct worker *worker)
 	struct pollfd session = { .fd = fuse_session_fd(mount->session) };
 	bool ended = poll(&session, 1, 0) > 0;
 
-	if (ended || mount->stopping || !buffers_overflow())
+	if (ended || !must_pause(mount))
 		worker->paused = watch(worker, session.fd, SOURCE_FUSE) != 0;
 }
 
@@ -183,8 +149,8 @@ static int serve_once(struct worker *worker, int timeout_ms)
 		if (events[i].data.u32 == SOURCE_FUSE)
 			serve_requests(worker);
 		else
-			rpcrdma_connection_progress(worker->all->mount->client,
-						    worker->connection);
+			take_replies(worker->all->mount, worker->connection,
+				     true);
 	}
 	return MAX(count, 0);
 }
@@ -197,8 +163,8 @@ static void spin(struct worker *worker)
 
 	while ((count = serve_once(worker,
 				   now_ns() - busy_at < SPIN_NS ? 0 : 1)) >= 0)
-		if (rpcrdma_connection_progress(worker->all->mount->client,
-						worker->connection) > 0 ||
+		if (take_replies(worker->all->mount, worker->connection, true) >
+			    0 ||
 		    count)
 			busy_at = now_ns();
 }
@@ -208,6 +174,7 @@ static void *work(void *context)
 	struct worker *worker = context;
 	struct mount *mount = worker->all->mount;
 
+	pthread_setname_np(pthread_self(), "rdmanfs-worker");
 	if (mount->settings->spin)
 		spin(worker);
 	else
@@ -254,6 +221,10 @@ int mount_workers_start(struct mount *mount, struct workers **workers)
 	new->mount = mount;
 	new->stop_fd = eventfd(0, EFD_CLOEXEC);
 	rc = new->stop_fd < 0 ? -errno : 0;
+	if (!rc)
+		rc = spares_start(mount,
+				  MAX(mount->settings->workers, count) - count,
+				  take_spare_turn);
 	for (unsigned int i = 0; !rc && i < count; i++)
 		rc = worker_start(new, i);
 	if (rc)
@@ -277,6 +248,7 @@ void mount_workers_stop(struct workers *workers)
 		pthread_join(workers->each[i].thread, NULL);
 		close(workers->each[i].epoll_fd);
 	}
+	spares_stop(workers->mount);
 	if (workers->stop_fd >= 0)
 		close(workers->stop_fd);
 	free(workers);

@@ -10,6 +10,7 @@
 
 #define KIB 1024U
 #define MAX_TIMEO 6000 /* nfs(5): 600 seconds */
+#define MAX_WORKERS 256
 #define MAX_INLINE (256 * KIB) /* RFC 8797 4.2 */
 
 /* nfs(5) */
@@ -98,6 +99,8 @@ const struct option_spec option_specs[NR_OPTIONS] = {
 	[OPT_ALLOW_OTHER] = { KEYWORD(NULL, "allow_other"), MOUNT_ONLY_BUT(0) },
 	[OPT_DEFAULT_PERMISSIONS] = { KEYWORD(NULL, "default_permissions"),
 				      MOUNT_ONLY_BUT(0) },
+	[OPT_WORKERS] = { NUMBER("workers", 1, MAX_WORKERS),
+			  MOUNT_ONLY_BUT(0) },
 	[OPT_REMOUNT] = { KEYWORD(NULL, "remount"), MOUNT_ONLY_BUT(0) },
 	[OPT_SLOPPY] = { KEYWORD(NULL, "sloppy") },
 	[OPT_MOUNTHOST] = { TEXT("mounthost") },

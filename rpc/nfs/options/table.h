@@ -50,6 +50,7 @@ enum option_id {
 	OPT_FOREGROUND,
 	OPT_ALLOW_OTHER,
 	OPT_DEFAULT_PERMISSIONS,
+	OPT_WORKERS,
 	OPT_REMOUNT,
 	OPT_SLOPPY,
 	/* Those of kind OPTION_TEXT come last. */

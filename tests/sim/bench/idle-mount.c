@@ -6,6 +6,7 @@
  *   idle-mount DIR [OPTIONS]
  */
 #include <err.h>
+#include <sys/mman.h>
 
 #include "tests/sim/bench/idle-server.h"
 #include "tests/sim/server/export.h"
@@ -17,13 +18,19 @@ int __wrap_main(int argc, char **argv);
 int __wrap_main(int argc, char **argv)
 {
 	static struct sim_mountd mountd;
-	char *args[] = { argv[0], SIM_EXPORT_TARGET, argv[1], "-oforeground",
-			 "-o", mountd.options, "-o", argc > 2 ? argv[2] : "",
+	char *args[] = { argv[0], SIM_EXPORT_TARGET,
+			 argv[1], "-oforeground",
+			 "-o",	  mountd.options,
+			 "-o",	  argc > 2 ? argv[2] : "",
 			 NULL };
 	int status;
 
 	if (argc < 2 || argc > 3)
 		errx(2, "usage: idle-mount DIR [OPTIONS]");
+	/* A real registration faults its pages in, and a copy then costs less.
+	 */
+	if (mlockall(MCL_FUTURE))
+		err(1, "mlockall");
 	idle_server_start();
 	sim_mountd_start(&mountd);
 	status = __real_main(sizeof(args) / sizeof(*args) - 1, args);

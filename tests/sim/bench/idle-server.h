@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * An NFSv3 server that does no work, on one simulated adapter. Every name is the
- * same huge file, and READ and WRITE succeed at once without moving data.
+ * An NFSv3 server that does no work, on one simulated adapter. Every name is
+ * the same huge file, and READ and WRITE succeed at once without moving data.
  */
 #ifndef TESTS_SIM_BENCH_IDLE_SERVER_H
 #define TESTS_SIM_BENCH_IDLE_SERVER_H
