@@ -74,6 +74,7 @@ tests_data_posix_posix_cases_SOURCES = \
 	tests/data/posix/sharing.c
 tests_data_posix_posix_cases_LDADD = $(CMOCKA_LIBS)
 EXTRA_DIST += tests/data/mount-posix.sh tests/interop/mount-helper.sh \
+	tests/interop/mount-noopen.sh \
 	tests/interop/mount-options.sh tests/interop/mount-outage.sh \
 	tests/interop/mount-secure.sh tests/lab/mount.sh \
 	tests/data/promises.sh tests/interop/promises.sh \

@@ -70,7 +70,8 @@ static int mount_init(struct mount *mount, const struct settings *settings,
 	rc = fs_cache_create(fs, &user, &mount->cache);
 	if (rc)
 		return fail(rc, "%s: %s", settings->source, strerror(-rc));
-	mount->reads_check = !mount->cache->settings.files.min_ns;
+	mount->reads_check =
+		!mount->cache->settings.files.min_ns || settings->kernel_opens;
 	return 0;
 }
 

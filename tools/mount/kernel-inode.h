@@ -92,6 +92,7 @@ struct kernel_inode {
 struct kernel_file {
 	/* The least that the kernel may have had since appends were right. */
 	uint64_t least_size;
+	uint64_t kept_until; /* unopened.h */
 };
 
 static inline struct kernel_inode *kernel_of(const struct fs_inode *inode)

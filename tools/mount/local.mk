@@ -62,6 +62,8 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/spares.h \
 	tools/mount/transfers.c \
 	tools/mount/transfers.h \
+	tools/mount/unopened.c \
+	tools/mount/unopened.h \
 	tools/mount/waiters.c \
 	tools/mount/waiters.h \
 	tools/mount/walks.c \

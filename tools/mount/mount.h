@@ -37,7 +37,7 @@ struct mount {
 	struct guard *guard;
 	struct spares *spares;
 	int event_fd; /* wakes the main thread */
-	bool reads_check; /* files' attributes are not cached at all */
+	bool reads_check; /* the kernel drops pages by itself, at a new mtime */
 	bool can_expire_names; /* the kernel can, without dropping them */
 	bool initialised; /* INIT has been answered */
 	uint64_t watched_at; /* the main thread's own */
@@ -54,6 +54,7 @@ struct mount {
 	struct cds_list_head retries; /* see retries.h */
 
 	atomic_size_t nr_write_backs; /* of mappings, as we leave */
+	atomic_size_t nr_kept_files; /* see unopened.h */
 	atomic_size_t nr_watches; /* under way */
 	atomic_size_t nr_evictions; /* names that the kernel has yet to drop */
 	_Atomic uint64_t lost_at; /* 0 while a connection is up */

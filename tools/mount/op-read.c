@@ -7,6 +7,7 @@
 #include "tools/mount/refill.h"
 #include "tools/mount/spares.h"
 #include "tools/mount/transfers.h"
+#include "tools/mount/unopened.h"
 
 #define LEAST_SHARED_COPY (128U << 10)
 
@@ -92,6 +93,19 @@ static void start_read(struct fs_op *op)
 	need_writes_done(op, take_buffer);
 }
 
+static void read_has_file(struct fs_op *op, int status)
+{
+	if (status)
+		reply_status(op, status);
+	else
+		start_read(op);
+}
+
+static void start_unopened_read(struct fs_op *op)
+{
+	need_file_to_read(op, read_has_file);
+}
+
 static void op_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
 		    struct fuse_file_info *fi)
 {
@@ -102,7 +116,7 @@ static void op_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
 	rq->op.io.size = size;
 	rq->op.io.offset = (uint64_t)offset;
 	rq->transfer.direct = is_direct(fi);
-	request_start(rq, start_read);
+	request_start(rq, rq->op.file ? start_read : start_unopened_read);
 }
 
 void add_read_ops(struct fuse_lowlevel_ops *ops)

@@ -17,6 +17,7 @@
 #include "tools/common/util.h"
 #include "tools/mount/buffers.h"
 #include "tools/mount/ops.h"
+#include "tools/mount/unopened.h"
 
 #define FUSE_DEVICE "/dev/fuse"
 #define SUBTYPE "rdmanfs"
@@ -124,9 +125,10 @@ static int add_kernel_options(const struct settings *settings, char **list)
 static void op_init(void *context, struct fuse_conn_info *conn)
 {
 	struct mount *mount = context;
-	unsigned int want = FUSE_CAP_ASYNC_READ | FUSE_CAP_ASYNC_DIO |
-			    FUSE_CAP_ATOMIC_O_TRUNC;
+	unsigned int want = FUSE_CAP_ASYNC_READ | FUSE_CAP_ASYNC_DIO;
 
+	if (!mount->settings->kernel_opens)
+		want |= FUSE_CAP_ATOMIC_O_TRUNC;
 	/*
 	 * The first has each read(2) check the attributes, but the kernel then
 	 * drops a file's pages at every new mtime, those of our writes too.
@@ -185,6 +187,8 @@ static struct fuse_session *create_session(struct mount *mount)
 	add_read_ops(&ops);
 	add_write_ops(&ops);
 	add_lock_ops(&ops);
+	if (mount->settings->kernel_opens)
+		add_unopened_ops(&ops);
 	if (add_kernel_options(mount->settings, &argv[2]))
 		message(LOG_ERR, "%s", strerror(ENOMEM));
 	else

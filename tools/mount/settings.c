@@ -73,6 +73,7 @@ static void derive(struct settings *settings)
 		geteuid() && !settings_flag(settings, "allow_other");
 	settings->kernel_checks_modes =
 		settings_flag(settings, "default_permissions");
+	settings->kernel_opens = settings_flag(settings, "noopen");
 	settings->sync = settings_flag(settings, "sync");
 	settings->spin = word_is(settings, "wait", "spin");
 	settings->workers =
@@ -156,6 +157,9 @@ int settings_parse(struct settings *settings, int argc, char **argv)
 	if (parse_options(settings->options, argc, argv) ||
 	    rdmanfs_target_parse(argv[optind], &settings->target))
 		return fail(EXIT_MOUNT_USAGE, "%s", rdmanfs_last_error());
+
+	if (settings_flag(settings, "noopen") && !settings_flag(settings, "ro"))
+		return fail(EXIT_MOUNT_USAGE, "option 'noopen' needs 'ro'");
 
 	settings->source = argv[optind];
 	if (!rdmanfs_target_path(settings->target))

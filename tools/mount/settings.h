@@ -22,6 +22,7 @@ struct settings {
 	bool kernel_checks_modes;
 	bool sync;
 	unsigned int workers; /* but never fewer than connections */
+	bool kernel_opens; /* noopen */
 	bool spin;
 	bool devices;
 	bool local_flock;

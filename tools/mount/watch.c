@@ -4,6 +4,7 @@
 #include "rpc/fs/revalidate.h"
 #include "tools/common/clock.h"
 #include "tools/mount/kernel-pages.h"
+#include "tools/mount/unopened.h"
 
 #define PERIOD_NS (100 * NS_PER_MS)
 #define MAX_WATCHES 256
@@ -73,5 +74,6 @@ void watch_open_files(struct mount *mount)
 	if (now < mount->watched_at + PERIOD_NS)
 		return;
 	mount->watched_at = now;
+	close_kept_files(mount);
 	fs_files_for_each(mount->cache, look_at);
 }

@@ -59,6 +59,9 @@ static uint32_t effective(const struct rdmanfs_options *options, int id)
 	if (values[OPT_NOAC] && id == OPT_SYNC &&
 	    options->flags & RDMANFS_OPTIONS_MOUNT)
 		return 1;
+	if (values[OPT_NOOPEN] && (id == OPT_NOCTO || id == OPT_NOLOCK ||
+				   id == OPT_DEFAULT_PERMISSIONS))
+		return 1;
 	if (id == OPT_PORT && !values[id])
 		return uses_tcp(options) ? NFS_TCP_PORT : RPCRDMA_PORT;
 	if (id == OPT_RETRY && !options->given[id] && values[OPT_BG])

@@ -99,6 +99,7 @@ const struct option_spec option_specs[NR_OPTIONS] = {
 	[OPT_ALLOW_OTHER] = { KEYWORD(NULL, "allow_other"), MOUNT_ONLY_BUT(0) },
 	[OPT_DEFAULT_PERMISSIONS] = { KEYWORD(NULL, "default_permissions"),
 				      MOUNT_ONLY_BUT(0) },
+	[OPT_NOOPEN] = { KEYWORD(NULL, "noopen"), MOUNT_ONLY_BUT(0) },
 	[OPT_WORKERS] = { NUMBER("workers", 1, MAX_WORKERS),
 			  MOUNT_ONLY_BUT(0) },
 	[OPT_REMOUNT] = { KEYWORD(NULL, "remount"), MOUNT_ONLY_BUT(0) },
