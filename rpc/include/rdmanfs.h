@@ -202,6 +202,7 @@ struct rdmanfs_info {
 	uint64_t rewrites; /* WRITEs repeated because the server lost them */
 	uint64_t state_recoveries;
 	uint64_t lost_locks;
+	uint64_t lock_notices; /* by which the server woke a lock that waited */
 };
 
 int rdmanfs_info(struct rdmanfs *fs, struct rdmanfs_info *info);
@@ -439,7 +440,7 @@ struct rdmanfs_lock {
 };
 
 enum {
-	RDMANFS_LOCK_WAIT = 1 << 0, /* poll until granted or cancelled */
+	RDMANFS_LOCK_WAIT = 1 << 0, /* until granted or cancelled */
 };
 
 /*

@@ -83,4 +83,5 @@ EXTRA_DIST += tests/data/mount-posix.sh tests/interop/mount-helper.sh \
 check_PROGRAMS += tests/data/lock-steps tests/data/nfs4-replay
 tests_data_nfs4_replay_LDADD = rpc/nfs/librdmanfs.la rpc/librpcrdma.la
 EXTRA_DIST += tests/lib/locks.sh tests/lib/replay.sh tests/data/nfs4-locks.sh \
-	tests/data/nfs4-mount.sh tests/interop/nfs4.sh tests/lab/nfs4.sh
+	tests/data/nfs4-mount.sh tests/interop/nfs4.sh tests/lab/nfs4.sh \
+	tests/lab/back-channel.sh

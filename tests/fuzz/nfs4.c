@@ -9,6 +9,7 @@
 /* Each result gets just its own size, so that an overrun is seen. */
 static const size_t result_sizes[NFS4_STEP_KINDS] = {
 	[NFS4_ACCESS] = sizeof(ACCESS4resok),
+	[NFS4_BIND_CONN_TO_SESSION] = sizeof(BIND_CONN_TO_SESSION4),
 	[NFS4_CLOSE] = sizeof(stateid4),
 	[NFS4_COMMIT] = sizeof(verifier4),
 	[NFS4_CREATE] = sizeof(CREATE4resok),

@@ -129,12 +129,15 @@ TESTS += tests/sim/nfs4/nfs4
 EXTRA_DIST += tests/sim/nfs4/.clang-format
 tests_sim_nfs4_nfs4_SOURCES = $(own_allocations) \
 	tests/sim/nfs4/acl.c \
+	tests/sim/nfs4/back-channel.c \
+	tests/sim/nfs4/callback.c \
 	tests/sim/nfs4/fixture.c \
 	tests/sim/nfs4/fixture.h \
 	tests/sim/nfs4/hostile.c \
 	tests/sim/nfs4/leaving.c \
 	tests/sim/nfs4/lost-lock.c \
 	tests/sim/nfs4/message.h \
+	tests/sim/nfs4/model-callback.c \
 	tests/sim/nfs4/model-names.c \
 	tests/sim/nfs4/model-session.c \
 	tests/sim/nfs4/model-state.c \

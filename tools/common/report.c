@@ -113,6 +113,7 @@ struct json_object *report_attachment(struct rdmanfs *fs)
 	ADD_COUNT(report, &info, rewrites);
 	ADD_COUNT(report, &info, state_recoveries);
 	ADD_COUNT(report, &info, lost_locks);
+	ADD_COUNT(report, &info, lock_notices);
 
 	json_object_object_add(report, "connections",
 			       report_connections(rdmanfs_client(fs)));

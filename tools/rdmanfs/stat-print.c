@@ -155,7 +155,8 @@ void print_totals(const struct json_object *report)
 		       .text,
 	       json_get_count(report, "pid"));
 	PRINT_COUNTS("writes:", report, "uncommitted_bytes", "rewrites");
-	PRINT_COUNTS("state:", report, "state_recoveries", "lost_locks");
+	PRINT_COUNTS("state:", report, "state_recoveries", "lost_locks",
+		     "lock_notices");
 	print_cache(member(report, "cache"));
 	for (size_t i = 0; i < length_of(connections); i++)
 		print_connection(i, json_object_array_get_idx(connections, i));

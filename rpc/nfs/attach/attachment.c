@@ -170,6 +170,7 @@ int rdmanfs_info(struct rdmanfs *fs, struct rdmanfs_info *info)
 		.rewrites = fs->rewrites,
 		.state_recoveries = fs->state_recoveries,
 		.lost_locks = fs->lost_locks,
+		.lock_notices = fs->lock_notices,
 	};
 
 	return sized_copy_out(info, &ours, sizeof(ours));

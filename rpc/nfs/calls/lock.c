@@ -8,12 +8,8 @@ static void answered(struct nfs_op *op, int status)
 {
 	struct nfs_request *request = nfs_request_of(op);
 
-	if (status == -EAGAIN && request->lock.wait) {
-		nfs_op_start_later(op, request->lock.polls++);
-		return;
-	}
-	if (!status && request->lock.conflict)
-		*request->lock.conflict = op->lock;
+	if (!status && request->conflict)
+		*request->conflict = op->lock;
 	nfs_request_finish(op, status);
 }
 
@@ -51,9 +47,8 @@ static int prepare(struct rdmanfs_file *file, enum nfs_proc proc,
 	nfs_request_want_result(*request);
 	(*request)->op.lock = *lock;
 	(*request)->op.done = answered;
-	(*request)->lock.conflict = NULL;
-	(*request)->lock.wait = false;
-	(*request)->lock.polls = 0;
+	(*request)->conflict = NULL;
+	(*request)->op.waits = false;
 	return 0;
 }
 
@@ -68,7 +63,7 @@ int rdmanfs_lock(struct rdmanfs_file *file, const struct rdmanfs_lock *lock,
 	rc = prepare(file, NFS_LOCK, lock, call, &request);
 	if (rc)
 		return rc;
-	request->lock.wait = flags & RDMANFS_LOCK_WAIT;
+	request->op.waits = flags & RDMANFS_LOCK_WAIT;
 	if (lock->type != F_UNLCK)
 		file->has_locked = true;
 	return nfs_request_run(request, start_lock);
@@ -82,6 +77,6 @@ int rdmanfs_test_lock(struct rdmanfs_file *file, struct rdmanfs_lock *lock,
 
 	if (rc)
 		return rc;
-	request->lock.conflict = lock;
+	request->conflict = lock;
 	return nfs_request_run(request, nfs_request_start);
 }

@@ -73,12 +73,6 @@ static void resume_later(struct nfs_op *op, unsigned int attempt)
 		     FIRST_DELAY_MS << MIN(attempt, LAST_DOUBLING));
 }
 
-void nfs_op_start_later(struct nfs_op *op, unsigned int attempt)
-{
-	op->retries = 0;
-	resume_later(op, attempt);
-}
-
 void nfs_op_retry(struct nfs_op *op)
 {
 	if (op->result)

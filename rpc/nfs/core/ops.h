@@ -116,6 +116,7 @@ struct nfs_op {
 	 * are internal work, and "done" may run on a thread of the library.
 	 */
 	bool internal;
+	bool waits; /* a LOCK that waits, rather than fail with -EAGAIN */
 	unsigned int retries; /* by nfs_op_retry() */
 
 	union {
@@ -226,6 +227,7 @@ struct rdmanfs {
 	atomic_uint timeout_ms;
 	atomic_uint_least64_t state_recoveries;
 	atomic_uint_least64_t lost_locks;
+	atomic_uint_least64_t lock_notices;
 
 	/* The layer above sets these once, before any open or pin. */
 	const struct nfs_inode_class *inode_class;
@@ -340,8 +342,6 @@ void nfs_op_defer(const struct nfs_op *op, struct rpcrdma_task *task,
 
 /* Hands a primitive to the version; a refusal reaches op->done later. */
 void nfs_op_start(struct nfs_op *op);
-/* The same after a delay that grows with the attempt. */
-void nfs_op_start_later(struct nfs_op *op, unsigned int attempt);
 
 /*
  * Ends the operation. Only from an ordinary callback of the client, with no

@@ -77,11 +77,7 @@ struct nfs_request {
 			struct rdmanfs_cursor *cursor;
 			struct rdmanfs_listing **listing;
 		} readdir;
-		struct {
-			struct rdmanfs_lock *conflict;
-			bool wait;
-			unsigned int polls;
-		} lock;
+		struct rdmanfs_lock *conflict;
 	};
 
 	/* An open or a close, which may go through a resize */

@@ -14,13 +14,14 @@
 #include <limits.h>
 
 #include "rpc/nfs/v4/acl.h"
+#include "rpc/nfs/v4/lock-wait.h"
 #include "rpc/nfs/v4/rpc.h"
 #include "rpc/nfs/v4/state.h"
 
 /* Besides an operation's status, with which it ends: */
 enum {
 	NFS4_SEND = INT_MIN, /* from build */
-	NFS4_PARKED, /* from build, which has put it on awaiting_turn */
+	NFS4_PARKED, /* it has been put on one of the client's lists */
 	NFS4_LATER, /* from build: build again after a while */
 	NFS4_AGAIN, /* from finish: build again */
 };
@@ -36,6 +37,7 @@ struct nfs4_locking {
 	struct nfs4_range request;
 	struct nfs4_range_reserve reserve;
 	uint64_t owner; /* the lock-owner on the wire, when this was built */
+	struct nfs4_lock_waiter waiter;
 };
 
 /* What is particular to writing a whole file. */

@@ -1,20 +1,25 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What the server's calls (RFC 8881 section 20) ask of delegations. */
+/*
+ * The callback program (RFC 8881 section 20), and what it asks of delegations.
+ */
 #ifndef RPC_NFS_V4_CALLBACK_H
 #define RPC_NFS_V4_CALLBACK_H
 
-#include "rpc/nfs/v4/compound.h"
+#include "rpc/nfs/v4/slot.h"
 
-struct nfs4_client;
+#define NFS4_CALLBACK_PROGRAM 0x40000000
+#define NFS4_CALLBACK_MAX_OPS 8
 
 /* In CB_RECALL_ANY's mask */
 #define NFS4_RECALL_READ_DELEGATIONS 0x1
 #define NFS4_RECALL_WRITE_DELEGATIONS 0x2
 
+struct nfs4_client;
+
 /*
- * Each runs with the client's lock held, on any thread, and must not wait. Its
- * status goes to the server. A call about a delegation whose OPEN we have not
- * finished with is answered NFS4ERR_DELAY, and does not come here.
+ * Each runs with the client's lock held, on any thread, and must not wait. One
+ * may run several times for one call of the server's. If it does not know the
+ * delegation, it is asked again once the OPENs in flight have been answered.
  */
 struct nfs4_callback_hooks {
 	/* NFS4ERR_BAD_STATEID if there is no such delegation */
@@ -27,11 +32,30 @@ struct nfs4_callback_hooks {
 	/* Keep no more than that many, of those types. */
 	void (*recall_any)(struct nfs4_client *client, uint32_t keep,
 			   uint32_t types);
+	/*
+	 * Optional. The back channel has gone down. Linux drops a recall that
+	 * it cannot send, so every delegation must count as recalled.
+	 */
+	void (*lost)(struct nfs4_client *client);
 };
 
 struct nfs4_back_channel {
 	const struct nfs4_callback_hooks *hooks; /* NULL: no delegations */
+
+	/* Its binding; see back-channel.c */
 	bool up;
+	int connection;
+	uint64_t reconnects; /* that connection's, when it was bound */
+	bool refused; /* in this session, and since the last reconnect */
+	uint64_t bind_due;
+	unsigned int setbacks; /* since the server last said that all is well */
+	unsigned int faults; /* since it last reached us */
+
+	/* Its one slot */
+	bool called;
+	uint32_t sequence; /* of the latest call */
+	bool held; /* that call is waiting for some of these to be returned: */
+	struct nfs4_slots slots_then;
 };
 
 /* Whether the server can call us, as far as we know. With the lock held. */
@@ -39,5 +63,8 @@ static inline bool nfs4_back_channel_up(const struct nfs4_back_channel *back)
 {
 	return back->up;
 }
+
+/* The "serve" of a struct rpcrdma_service, whose context is the client. */
+int nfs4_callback_serve(void *context, const struct rpcrdma_reverse_call *call);
 
 #endif

@@ -48,6 +48,8 @@ struct nfs4_client *nfs4_client_create(struct rdmanfs *fs)
 	CDS_INIT_LIST_HEAD(&client->waiting);
 	CDS_INIT_LIST_HEAD(&client->awaiting_recovery);
 	CDS_INIT_LIST_HEAD(&client->awaiting_turn);
+	CDS_INIT_LIST_HEAD(&client->awaiting_lock);
+	CDS_INIT_LIST_HEAD(&client->lock_waiters);
 	CDS_INIT_LIST_HEAD(&client->opens);
 	CDS_INIT_LIST_HEAD(&client->unchecked_opens);
 	CDS_INIT_LIST_HEAD(&client->cleanups);
@@ -61,6 +63,15 @@ void nfs4_client_destroy(struct nfs4_client *client)
 	pthread_cond_destroy(&client->changed);
 	pthread_mutex_destroy(&client->lock);
 	free(client);
+}
+
+struct rpcrdma_connection_info
+nfs4_connection_info(const struct nfs4_client *client, int connection)
+{
+	struct rpcrdma_connection_info info = { .size = sizeof(info) };
+
+	rpcrdma_connection_info(client->fs->client, connection, &info);
+	return info;
 }
 
 unsigned int nfs4_backoff_ms(unsigned int attempts)

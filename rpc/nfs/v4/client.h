@@ -14,6 +14,7 @@
 #ifndef RPC_NFS_V4_CLIENT_H
 #define RPC_NFS_V4_CLIENT_H
 
+#include <string.h>
 #include <time.h>
 
 #include "rpc/nfs/core/freelist.h"
@@ -64,6 +65,7 @@ enum nfs4_stat {
 	NFS4_STAT_GETACL,
 	NFS4_STAT_READ_WHOLE,
 	NFS4_STAT_WRITE_WHOLE,
+	NFS4_STAT_BIND_CONN_TO_SESSION,
 	NFS4_STAT_COUNT
 };
 
@@ -121,6 +123,8 @@ struct nfs4_client {
 	struct cds_list_head waiting; /* calls, for a slot or for recovery */
 	struct cds_list_head awaiting_recovery; /* calls, of their files */
 	struct cds_list_head awaiting_turn; /* calls, at a file's locks */
+	struct cds_list_head awaiting_lock; /* calls, between two LOCKs */
+	struct cds_list_head lock_waiters; /* see lock-wait.c */
 
 	struct cds_list_head opens;
 	struct cds_list_head unchecked_opens; /* not yet reached by this pass */
@@ -158,6 +162,16 @@ static inline bool nfs4_retries_for_ever(const struct nfs4_client *client)
 {
 	return client->hard && !client->fs->timeout_ms;
 }
+
+static inline bool
+nfs4_manager_has_own_session(const struct nfs4_client *client)
+{
+	return memcmp(client->slots.session, client->manager_slot.session,
+		      sizeof(sessionid4)) != 0;
+}
+
+struct rpcrdma_connection_info
+nfs4_connection_info(const struct nfs4_client *client, int connection);
 
 /* How long to wait before a further attempt: growing, up to a second. */
 unsigned int nfs4_backoff_ms(unsigned int attempts);

@@ -137,6 +137,9 @@ struct step_form {
 
 static const struct step_form forms[NFS4_STEP_KINDS] = {
 	[NFS4_ACCESS] = STEP(ACCESS, xdr_uint32_t, xdr_ACCESS4resok, 8),
+	[NFS4_BIND_CONN_TO_SESSION] =
+		STEP(BIND_CONN_TO_SESSION, xdr_BIND_CONN_TO_SESSION4,
+		     xdr_BIND_CONN_TO_SESSION4, 24),
 	[NFS4_CLOSE] = STEP(CLOSE, xdr_CLOSE4args, xdr_stateid4, STATEID_SIZE),
 	[NFS4_COMMIT] = STEP(COMMIT, put_whole_file, xdr_verifier4, 8),
 	[NFS4_CREATE] = STEP(CREATE, xdr_CREATE4args, xdr_CREATE4resok,

@@ -174,10 +174,13 @@ int nfs4_control_errno(const struct nfs4_control *control, int rc)
 	return rc ? rc : nfs4_errno(control->rpc.compound.status);
 }
 
-int nfs4_renew_lease(struct nfs4_client *client)
+int nfs4_renew_lease(struct nfs4_client *client, uint32_t *flags)
 {
 	struct nfs4_control control;
+	int rc;
 
 	nfs4_control_init(&control, client, NFS4_STAT_SEQUENCE);
-	return run(&control);
+	rc = run(&control);
+	*flags = control.rpc.sequence.result.status_flags;
+	return rc;
 }

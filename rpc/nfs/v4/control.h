@@ -55,7 +55,8 @@ static inline bool nfs4_unanswered(int rc)
 	return rc == -EIO || rc == -ETIMEDOUT;
 }
 
-int nfs4_renew_lease(struct nfs4_client *client);
+/* Gives the reply's status flags. */
+int nfs4_renew_lease(struct nfs4_client *client, uint32_t *flags);
 
 /*
  * Makes one slot whose call was given up usable again. -EINPROGRESS: the server

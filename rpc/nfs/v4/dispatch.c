@@ -9,6 +9,7 @@
  *   waiting             for a slot, or for a session
  *   awaiting_recovery   for its file's opens and locks to be reclaimed
  *   awaiting_turn       behind another call that changes its file's locks
+ *   awaiting_lock       denied, until it is worth asking again
  *
  * It ends in a callback or a task, never inside its caller's submission.
  */
@@ -147,6 +148,8 @@ static bool can_dispatch(struct nfs4_client *client)
 
 void nfs4_dispatch(struct nfs4_client *client)
 {
+	if (client->shut_down)
+		nfs4_lock_waiters_wake(client, UINT64_MAX);
 	while (can_dispatch(client)) {
 		struct nfs4_call *call = cds_list_first_entry(
 			&client->waiting, struct nfs4_call, link);
@@ -353,6 +356,7 @@ void nfs4_call_cancel(struct nfs_op *op)
 	pthread_mutex_lock(&client->lock);
 	found = cancel_listed(&client->waiting, op) ||
 		cancel_listed(&client->awaiting_recovery, op) ||
+		cancel_listed(&client->awaiting_lock, op) ||
 		cancel_listed(&client->awaiting_turn, op);
 	nfs4_dispatch(client);
 	pthread_mutex_unlock(&client->lock);

@@ -10,9 +10,12 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/v4/attr-encode.c \
 	rpc/nfs/v4/attr.c \
 	rpc/nfs/v4/attr.h \
+	rpc/nfs/v4/back-channel.c \
+	rpc/nfs/v4/back-channel.h \
 	rpc/nfs/v4/build.h \
 	rpc/nfs/v4/call.c \
 	rpc/nfs/v4/call.h \
+	rpc/nfs/v4/callback.c \
 	rpc/nfs/v4/callback.h \
 	rpc/nfs/v4/cleanup.c \
 	rpc/nfs/v4/cleanup.h \
@@ -27,6 +30,8 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/v4/file.c \
 	rpc/nfs/v4/idmap.c \
 	rpc/nfs/v4/idmap.h \
+	rpc/nfs/v4/lock-wait.c \
+	rpc/nfs/v4/lock-wait.h \
 	rpc/nfs/v4/lock.c \
 	rpc/nfs/v4/manager.c \
 	rpc/nfs/v4/manager.h \

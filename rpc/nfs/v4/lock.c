@@ -64,12 +64,18 @@ static void end_turn(struct nfs4_call *call)
 	}
 }
 
+static void end_locking(struct nfs4_call *call)
+{
+	end_turn(call);
+	nfs4_lock_waiter_end(&call->locking.waiter);
+}
+
 static bool take_turn(struct nfs4_call *call)
 {
 	struct nfs4_inode *inode = nfs4_inode_of(call->op->file);
 
 	if (!call->end) {
-		call->end = end_turn;
+		call->end = end_locking;
 		call->locking = (struct nfs4_locking){ 0 };
 	}
 	if (!inode->turn)
@@ -146,8 +152,30 @@ static int build_unlock(struct nfs4_call *call)
 	return NFS4_SEND;
 }
 
+/* Others may change the file's locks meanwhile. */
+static int wait_for_lock(struct nfs4_call *call)
+{
+	struct nfs4_lock_owner *lock_owner = call->locking.lock_owner;
+	struct nfs4_lock_waiter *waiter = &call->locking.waiter;
+	struct nfs4_client *client = call->client;
+
+	/* Linux would keep a blocked lock for each number that we tried. */
+	waiter->owner_is_spare = call->args.lock.locker.new_lock_owner &&
+				 !overtaken(call) && !lock_owner->in_recovery &&
+				 cds_list_empty(&lock_owner->ranges);
+	call->retries = 0;
+	end_turn(call);
+	if (call->op->cancelled || client->shut_down)
+		return NFS4_AGAIN;
+	return nfs4_lock_waiter_sleep(client, waiter) ? NFS4_PARKED :
+							NFS4_AGAIN;
+}
+
 static int finish_lock(struct nfs4_call *call, int status)
 {
+	/* Linux sees deadlocks in waits that have long been given up. */
+	if (call->op->waits && (status == -EAGAIN || status == -EDEADLK))
+		return wait_for_lock(call);
 	if (status)
 		return status;
 	if (overtaken(call))
@@ -177,6 +205,12 @@ static int build_acquire(struct nfs4_call *call)
 	call->locking.owner = lock_owner->state.owner;
 	nfs4_lock_args(client, lock_owner, &call->locking.request,
 		       &call->args.lock);
+	if (call->op->waits) {
+		call->args.lock.locktype =
+			call->op->lock.type == F_RDLCK ? READW_LT : WRITEW_LT;
+		nfs4_lock_waiter_ask(client, &call->locking.waiter, &call->link,
+				     call->locking.owner);
+	}
 	nfs4_use_state(call, open,
 		       call->args.lock.locker.new_lock_owner ?
 			       &open->state :
@@ -209,6 +243,18 @@ static bool holds_any(struct nfs4_lock_owner *lock_owner,
 	return range && range->first <= request->last;
 }
 
+static struct nfs4_lock_owner *create_lock_owner(struct nfs4_call *call)
+{
+	struct nfs4_lock_waiter *waiter = &call->locking.waiter;
+	struct nfs4_lock_owner *lock_owner = nfs4_lock_owner_create(
+		call->client, call->op->file, call->op->lock.owner);
+
+	if (lock_owner && waiter->owner_is_spare)
+		lock_owner->state.owner = waiter->owner;
+	waiter->owner_is_spare = false;
+	return lock_owner;
+}
+
 int nfs4_build_lock(struct nfs4_call *call)
 {
 	struct nfs4_range *request = &call->locking.request;
@@ -227,7 +273,7 @@ int nfs4_build_lock(struct nfs4_call *call)
 	if (unlock && (!lock_owner || !holds_any(lock_owner, request)))
 		return 0;
 	if (!lock_owner)
-		lock_owner = nfs4_lock_owner_create(call->client, file, owner);
+		lock_owner = create_lock_owner(call);
 	if (!lock_owner)
 		return -ENOMEM;
 	use_lock_owner(call, lock_owner);

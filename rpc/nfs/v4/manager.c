@@ -5,6 +5,8 @@
  *
  *   recovery      the session is lost, or the server has restarted
  *   renewal       a third of the lease is over, or a reconnect asks for one
+ *   back channel  it is down, and some connection is up
+ *   lock polls    of the calls that wait for a lock
  *   reclaims      of the files that the server delayed
  *   cleanup       slots whose calls were given up, then unwanted state
  *   revocation    finding which stateids the server has taken
@@ -21,8 +23,10 @@
 #include <sys/param.h>
 
 #include "rpc/nfs/core/thread.h"
+#include "rpc/nfs/v4/back-channel.h"
 #include "rpc/nfs/v4/cleanup.h"
 #include "rpc/nfs/v4/dispatch.h"
+#include "rpc/nfs/v4/lock-wait.h"
 #include "rpc/nfs/v4/reclaim.h"
 #include "rpc/nfs/v4/recovery.h"
 #include "rpc/nfs/v4/session.h"
@@ -109,6 +113,16 @@ static int recover(struct nfs4_client *client, struct schedule *schedule)
 	return 0;
 }
 
+static int renew(struct nfs4_client *client)
+{
+	uint32_t flags;
+	int rc = nfs4_renew_lease(client, &flags);
+
+	if (!rc)
+		nfs4_back_channel_note(client, flags);
+	return rc;
+}
+
 static int reclaim_delayed(struct nfs4_client *client,
 			   struct schedule *schedule)
 {
@@ -160,7 +174,9 @@ static int clean_up_or_postpone(struct nfs4_client *client,
 static int work(struct nfs4_client *client, struct schedule *schedule)
 {
 	uint64_t now = nfs4_now_ms();
-	uint64_t wake = schedule->renewal;
+	uint64_t bind = nfs4_back_channel_due(client);
+	uint64_t poll = nfs4_lock_waiters_due(client);
+	uint64_t wake = MIN(schedule->renewal, MIN(bind, poll));
 
 	if (!client->ready || client->restart_reported)
 		return recover(client, schedule);
@@ -170,7 +186,13 @@ static int work(struct nfs4_client *client, struct schedule *schedule)
 		note_renewal(client, schedule, now);
 		/* In case a check could not start, for lack of memory. */
 		nfs4_trunking_review(client);
-		return nfs4_renew_lease(client);
+		return renew(client);
+	}
+	if (now >= bind)
+		return nfs4_back_channel_bind(client);
+	if (now >= poll) {
+		nfs4_lock_waiters_wake(client, now);
+		return 0;
 	}
 	if (client->recovery_due) {
 		if (now >= schedule->reclaim)
@@ -194,6 +216,7 @@ static int work(struct nfs4_client *client, struct schedule *schedule)
 static void fail_soft_calls(struct nfs4_client *client,
 			    const struct schedule *schedule, int rc)
 {
+	nfs4_lock_waiters_wake(client, nfs4_now_ms());
 	/* Ours was given up, so those behind it are too. */
 	if (nfs4_unanswered(rc))
 		nfs4_fail_waiting(client, rc);

@@ -17,6 +17,7 @@
 enum nfsstat4 {
 	NFS4_OK = 0,
 	NFS4ERR_BADHANDLE = 10001,
+	NFS4ERR_NOTSUPP = 10004,
 	NFS4ERR_BADTYPE = 10007,
 	NFS4ERR_DELAY = 10008,
 	NFS4ERR_SAME = 10009,
@@ -40,6 +41,7 @@ enum nfsstat4 {
 	NFS4ERR_SYMLINK = 10029,
 	NFS4ERR_ATTRNOTSUPP = 10032,
 	NFS4ERR_NO_GRACE = 10033,
+	NFS4ERR_BADXDR = 10036,
 	NFS4ERR_OPENMODE = 10038,
 	NFS4ERR_BADOWNER = 10039,
 	NFS4ERR_BADCHAR = 10040,
@@ -55,11 +57,13 @@ enum nfsstat4 {
 	NFS4ERR_COMPLETE_ALREADY = 10054,
 	NFS4ERR_CONN_NOT_BOUND_TO_SESSION = 10055,
 	NFS4ERR_SEQ_MISORDERED = 10063,
+	NFS4ERR_SEQUENCE_POS = 10064,
 	NFS4ERR_REQ_TOO_BIG = 10065,
 	NFS4ERR_REP_TOO_BIG = 10066,
 	NFS4ERR_REP_TOO_BIG_TO_CACHE = 10067,
 	NFS4ERR_RETRY_UNCACHED_REP = 10068,
 	NFS4ERR_TOO_MANY_OPS = 10070,
+	NFS4ERR_OP_NOT_IN_SESSION = 10071,
 	NFS4ERR_SEQ_FALSE_RETRY = 10076,
 	NFS4ERR_BAD_HIGH_SLOT = 10077,
 	NFS4ERR_DEADSESSION = 10078,
@@ -97,6 +101,7 @@ enum nfs_opnum4 {
 	OP_SETATTR = 34,
 	OP_VERIFY = 37,
 	OP_WRITE = 38,
+	OP_BIND_CONN_TO_SESSION = 41,
 	OP_EXCHANGE_ID = 42,
 	OP_CREATE_SESSION = 43,
 	OP_DESTROY_SESSION = 44,
@@ -445,6 +450,16 @@ struct WRITE4resok {
 	verifier4 writeverf;
 };
 
+/* Section 18.34. The arguments and the result have the same form. */
+const CDFC4_FORE_OR_BOTH = 0x3;
+const CDFS4_BACK = 0x2;
+
+struct BIND_CONN_TO_SESSION4 {
+	sessionid4 sessionid;
+	uint32_t dir;
+	bool use_conn_in_rdma_mode;
+};
+
 /* Section 18.35 */
 const EXCHGID4_FLAG_USE_NON_PNFS = 0x00010000;
 const EXCHGID4_FLAG_CONFIRMED_R = 0x80000000;
@@ -493,6 +508,8 @@ struct EXCHANGE_ID4resok {
 };
 
 /* Section 18.36 */
+const CREATE_SESSION4_FLAG_CONN_BACK_CHAN = 0x2;
+
 union optional_ird4 switch (bool present) {
 case TRUE:
 	uint32_t ird;
@@ -529,10 +546,13 @@ struct CREATE_SESSION4resok {
 };
 
 /* Section 18.46 */
+const SEQ4_STATUS_CB_PATH_DOWN = 0x01;
 const SEQ4_STATUS_EXPIRED_ALL_STATE_REVOKED = 0x08;
 const SEQ4_STATUS_EXPIRED_SOME_STATE_REVOKED = 0x10;
 const SEQ4_STATUS_ADMIN_STATE_REVOKED = 0x20;
 const SEQ4_STATUS_RESTART_RECLAIM_NEEDED = 0x100;
+const SEQ4_STATUS_CB_PATH_DOWN_SESSION = 0x200;
+const SEQ4_STATUS_BACKCHANNEL_FAULT = 0x400;
 
 struct SEQUENCE4args {
 	sessionid4 sessionid;
@@ -559,4 +579,33 @@ struct TEST_STATEID4args {
 union TEST_STATEID4resok switch (bool present) {
 case TRUE:
 	uint32_t status;
+};
+
+/* Section 19.2 */
+const CB_COMPOUND = 1;
+
+enum nfs_cb_opnum4 {
+	OP_CB_GETATTR = 3,
+	OP_CB_RECALL = 4,
+	OP_CB_RECALL_ANY = 8,
+	OP_CB_RECALL_SLOT = 10,
+	OP_CB_SEQUENCE = 11,
+	OP_CB_NOTIFY_LOCK = 13,
+	OP_CB_NOTIFY_DEVICEID = 14, /* the last of NFSv4.1 */
+	OP_CB_OFFLOAD = 15
+};
+
+/* Section 20.9 */
+struct referring_call4 {
+	uint32_t sequenceid;
+	uint32_t slotid;
+};
+
+/* Without the lists of those, which follow */
+struct CB_SEQUENCE4args {
+	sessionid4 sessionid;
+	uint32_t sequenceid;
+	uint32_t slotid;
+	uint32_t highest_slotid;
+	bool cachethis;
 };

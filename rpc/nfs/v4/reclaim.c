@@ -131,7 +131,8 @@ static int regain_lock_owner(struct nfs4_client *client,
  */
 static int note_fault(struct nfs4_client *client, struct nfs4_open *open)
 {
-	int rc = nfs4_renew_lease(client);
+	uint32_t flags;
+	int rc = nfs4_renew_lease(client, &flags);
 
 	if (rc)
 		return rc;

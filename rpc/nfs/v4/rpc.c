@@ -3,6 +3,8 @@
 
 #include <errno.h>
 
+#include "rpc/nfs/v4/back-channel.h"
+
 #define REVOKED_FLAGS                                                          \
 	(SEQ4_STATUS_EXPIRED_ALL_STATE_REVOKED |                               \
 	 SEQ4_STATUS_EXPIRED_SOME_STATE_REVOKED |                              \
@@ -66,8 +68,13 @@ bool nfs4_rpc_reports_restart(const struct nfs4_client *client,
 static void note_status_flags(struct nfs4_client *client,
 			      const struct nfs4_rpc *rpc)
 {
-	/* It may be from before RECLAIM_COMPLETE: the manager asks. */
-	if (!client->reclaim_due && nfs4_rpc_reports_restart(client, rpc)) {
+	if (!rpc->sequence.result.status_flags)
+		return;
+	/* It may be from before RECLAIM_COMPLETE or a bind: the manager asks.
+	 */
+	if ((!client->reclaim_due && nfs4_rpc_reports_restart(client, rpc)) ||
+	    nfs4_back_channel_doubted(client,
+				      rpc->sequence.result.status_flags)) {
 		client->renew_now = true;
 		pthread_cond_broadcast(&client->changed);
 	}

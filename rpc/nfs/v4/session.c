@@ -13,11 +13,11 @@
 #include <errno.h>
 #include <string.h>
 
+#include "rpc/nfs/v4/back-channel.h"
 #include "rpc/nfs/v4/state.h"
 
 #define MAX_LEASE_SECONDS 3600
 #define MAX_MESSAGE (NFS_MAX_IO + NFS4_IO_OVERHEAD + NFS4_PATH_OVERHEAD)
-#define CALLBACK_PROGRAM 0x40000000
 
 void nfs4_exchange_id_args(struct nfs4_client *client, EXCHANGE_ID4args *args)
 {
@@ -90,12 +90,13 @@ static void destroy_later(struct nfs4_client *client, const sessionid4 session)
 }
 
 static int create(struct nfs4_client *client, int connection, uint32_t slots,
-		  CREATE_SESSION4resok *session)
+		  uint32_t flags, CREATE_SESSION4resok *session)
 {
 	uint32_t flavor = AUTH_NONE;
 	const CREATE_SESSION4args args = {
 		.clientid = client->server.clientid,
 		.sequence = client->create_sequence,
+		.flags = flags,
 		.fore_chan_attrs = {
 			.maxrequestsize = MAX_MESSAGE,
 			.maxresponsesize = MAX_MESSAGE,
@@ -103,14 +104,13 @@ static int create(struct nfs4_client *client, int connection, uint32_t slots,
 			.maxoperations = NFS4_MAX_STEPS,
 			.maxrequests = slots,
 		},
-		/* We bind no back channel, but servers check these anyway. */
 		.back_chan_attrs = {
-			.maxrequestsize = 1024,
-			.maxresponsesize = 1024,
-			.maxoperations = 2,
+			.maxrequestsize = RPCRDMA_MAX_REVERSE_CALL,
+			.maxresponsesize = RPCRDMA_MAX_REVERSE_REPLY,
+			.maxoperations = NFS4_CALLBACK_MAX_OPS,
 			.maxrequests = 1,
 		},
-		.cb_program = CALLBACK_PROGRAM,
+		.cb_program = NFS4_CALLBACK_PROGRAM,
 		.sec_flavors = { 1, &flavor },
 	};
 	struct nfs4_control control;
@@ -134,18 +134,12 @@ static int create(struct nfs4_client *client, int connection, uint32_t slots,
 	return -ERANGE;
 }
 
-static bool manager_has_own_session(const struct nfs4_client *client)
-{
-	return memcmp(client->slots.session, client->manager_slot.session,
-		      sizeof(sessionid4)) != 0;
-}
-
 /* Calls in flight keep the old session, whose cache may yet serve them. */
 static void retire(struct nfs4_client *client)
 {
 	if (client->session_epoch == client->epoch) {
 		destroy_later(client, client->slots.session);
-		if (manager_has_own_session(client))
+		if (nfs4_manager_has_own_session(client))
 			destroy_later(client, client->manager_slot.session);
 	}
 	client->session_epoch = client->epoch;
@@ -157,11 +151,13 @@ static void retire(struct nfs4_client *client)
 int nfs4_session_create(struct nfs4_client *client, int connection)
 {
 	CREATE_SESSION4resok session, second;
+	uint64_t mark = nfs4_back_channel_mark(client, connection);
 	uint32_t count;
 	int rc = identify(client, connection);
 
 	if (!rc)
-		rc = create(client, connection, NFS4_MAX_SLOTS, &session);
+		rc = create(client, connection, NFS4_MAX_SLOTS,
+			    CREATE_SESSION4_FLAG_CONN_BACK_CHAN, &session);
 	if (rc)
 		return rc;
 	count = session.fore_chan_attrs.maxrequests;
@@ -171,7 +167,7 @@ int nfs4_session_create(struct nfs4_client *client, int connection)
 	/* A server short of memory grants one slot, and we need two. */
 	second = session;
 	if (count == 1)
-		rc = create(client, connection, 1, &second);
+		rc = create(client, connection, 1, 0, &second);
 	if (rc) {
 		destroy_later(client, session.sessionid);
 		return rc;
@@ -181,6 +177,9 @@ int nfs4_session_create(struct nfs4_client *client, int connection)
 	nfs4_slots_init(&client->manager_slot, second.sessionid, 0, 1, count);
 	nfs4_slots_init(&client->slots, session.sessionid, count > 1, count,
 			count);
+	if (!(session.flags & CREATE_SESSION4_FLAG_CONN_BACK_CHAN))
+		connection = NFS4_ANY_CONNECTION;
+	nfs4_back_channel_renew(client, connection, mark);
 	return 0;
 }
 
@@ -228,7 +227,7 @@ void nfs4_session_leave(struct nfs4_client *client)
 	struct nfs4_control control;
 
 	if (client->session_epoch && client->session_epoch == client->epoch) {
-		if (manager_has_own_session(client))
+		if (nfs4_manager_has_own_session(client))
 			destroy(client, &client->slots);
 		if (destroy(client, &client->manager_slot) == -ETIMEDOUT)
 			return;

@@ -72,7 +72,7 @@ bool nfs4_slot_take_abandoned(struct nfs4_slots *slots, SEQUENCE4args *args)
 	return true;
 }
 
-static void set_target(struct nfs4_slots *slots, uint32_t target)
+void nfs4_slots_set_target(struct nfs4_slots *slots, uint32_t target)
 {
 	if (target < slots->first)
 		target = slots->first;
@@ -86,7 +86,8 @@ void nfs4_slot_return(struct nfs4_slots *slots,
 	uint32_t slot = sequence->args.slotid;
 
 	if (outcome == NFS4_ANSWERED)
-		set_target(slots, sequence->result.target_highest_slotid);
+		nfs4_slots_set_target(slots,
+				      sequence->result.target_highest_slotid);
 	if (outcome == NFS4_ANSWERED || outcome == NFS4_UNCACHED) {
 		slots->next_sequence[slot]++;
 	} else if (outcome != NFS4_UNSENT) {
@@ -95,6 +96,36 @@ void nfs4_slot_return(struct nfs4_slots *slots,
 		return;
 	}
 	mark(slots->free, slot);
+}
+
+static bool is_taken(const struct nfs4_slots *slots, uint32_t slot)
+{
+	return slot >= slots->first && slot < slots->end &&
+	       !((slots->free[slot / 64] | slots->abandoned[slot / 64]) >>
+			 slot % 64 &
+		 1);
+}
+
+bool nfs4_slot_carries(const struct nfs4_slots *slots, const sessionid4 session,
+		       const referring_call4 *call)
+{
+	return is_taken(slots, call->slotid) &&
+	       slots->next_sequence[call->slotid] == call->sequenceid &&
+	       !memcmp(slots->session, session, sizeof(sessionid4));
+}
+
+bool nfs4_slots_still_taken(const struct nfs4_slots *slots,
+			    const struct nfs4_slots *then)
+{
+	for (uint32_t slot = then->first; slot < then->end; slot++) {
+		const referring_call4 call = { then->next_sequence[slot],
+					       slot };
+
+		if (is_taken(then, slot) &&
+		    nfs4_slot_carries(slots, then->session, &call))
+			return true;
+	}
+	return false;
 }
 
 static bool echoed(const struct nfs4_sequence *sequence)

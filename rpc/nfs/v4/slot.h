@@ -48,6 +48,14 @@ bool nfs4_slot_take_abandoned(struct nfs4_slots *slots, SEQUENCE4args *args);
 void nfs4_slot_return(struct nfs4_slots *slots,
 		      const struct nfs4_sequence *sequence,
 		      enum nfs4_outcome outcome);
+void nfs4_slots_set_target(struct nfs4_slots *slots, uint32_t target);
+
+/* Whether we have yet to look at the reply to that call. */
+bool nfs4_slot_carries(const struct nfs4_slots *slots, const sessionid4 session,
+		       const referring_call4 *call);
+/* The same for any call that an earlier copy of the table had. */
+bool nfs4_slots_still_taken(const struct nfs4_slots *slots,
+			    const struct nfs4_slots *then);
 
 /* As nfs4_rpc_examine(), by the SEQUENCE alone: never NFS4_DELAYED. */
 enum nfs4_outcome nfs4_outcome_of(const struct nfs4_compound *compound,

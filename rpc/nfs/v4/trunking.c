@@ -14,6 +14,7 @@
 #include <urcu/compiler.h>
 
 #include "rpc/nfs/core/error.h"
+#include "rpc/nfs/v4/back-channel.h"
 #include "rpc/nfs/v4/control.h"
 #include "rpc/nfs/v4/path-check.h"
 
@@ -28,15 +29,6 @@ static int count(const struct nfs4_client *client)
 	return (int)rpcrdma_connection_count(client->fs->client);
 }
 
-static struct rpcrdma_connection_info info_of(const struct nfs4_client *client,
-					      int connection)
-{
-	struct rpcrdma_connection_info info = { .size = sizeof(info) };
-
-	rpcrdma_connection_info(client->fs->client, connection, &info);
-	return info;
-}
-
 static void admit(const struct nfs4_client *client, int connection, bool yes)
 {
 	rpcrdma_connection_admit(client->fs->client, connection, yes);
@@ -45,7 +37,8 @@ static void admit(const struct nfs4_client *client, int connection, bool yes)
 static int usable_other_than(const struct nfs4_client *client, int except)
 {
 	for (int i = 0; i < count(client); i++) {
-		struct rpcrdma_connection_info info = info_of(client, i);
+		struct rpcrdma_connection_info info =
+			nfs4_connection_info(client, i);
 
 		if (i != except && info.up && info.admitted)
 			return i;
@@ -61,7 +54,7 @@ int nfs4_trunking_choose(struct nfs4_client *client)
 
 	for (;;) {
 		struct rpcrdma_connection_info info =
-			info_of(client, client->home);
+			nfs4_connection_info(client, client->home);
 
 		if (info.up && info.admitted)
 			return client->home;
@@ -138,7 +131,8 @@ void nfs4_trunking_review(struct nfs4_client *client)
 	if (!client->many_addresses || !client->attached || client->stopping)
 		return;
 	for (int i = 0; i < count(client) && !client->shut_down; i++) {
-		struct rpcrdma_connection_info info = info_of(client, i);
+		struct rpcrdma_connection_info info =
+			nfs4_connection_info(client, i);
 
 		if (check_is_due(client, i, &info))
 			check(client, i, &info);
@@ -157,6 +151,7 @@ static void connection_changed(struct rpcrdma_listener *listener,
 		client->renew_now = true;
 		pthread_cond_broadcast(&client->changed);
 	}
+	nfs4_back_channel_review(client);
 	nfs4_trunking_review(client);
 	pthread_mutex_unlock(&client->lock);
 }
@@ -167,7 +162,8 @@ static void await_first_attempts(struct nfs4_client *client)
 	uint64_t deadline = nfs4_now_ms() + FIRST_ATTEMPTS_MS;
 
 	for (int i = 0; i < count(client) && nfs4_now_ms() < deadline;) {
-		struct rpcrdma_connection_info info = info_of(client, i);
+		struct rpcrdma_connection_info info =
+			nfs4_connection_info(client, i);
 
 		if (info.up || info.connect_attempts > FIRST_ATTEMPTS)
 			i++;
@@ -184,7 +180,7 @@ void nfs4_trunking_begin(struct nfs4_client *client)
 	rpcrdma_listener_add(client->fs->client, &client->listener);
 	for (int i = count(client) - 1; i >= 0; i--) {
 		admit(client, i, !client->many_addresses);
-		if (info_of(client, i).up)
+		if (nfs4_connection_info(client, i).up)
 			client->home = i;
 	}
 	admit(client, client->home, true);
@@ -198,7 +194,8 @@ void nfs4_trunking_end(struct nfs4_client *client)
 static void run_first_checks(struct nfs4_client *client)
 {
 	for (int i = 0; i < count(client); i++) {
-		struct rpcrdma_connection_info info = info_of(client, i);
+		struct rpcrdma_connection_info info =
+			nfs4_connection_info(client, i);
 
 		if (info.admitted) {
 			client->paths[i] = unchecked(client, &info);
@@ -219,7 +216,8 @@ int nfs4_trunking_admit(struct nfs4_client *client)
 	run_first_checks(client);
 	for (int i = 0; i < count(client); i++) {
 		enum nfs4_verdict verdict = client->paths[i].verdict;
-		struct rpcrdma_connection_info info = info_of(client, i);
+		struct rpcrdma_connection_info info =
+			nfs4_connection_info(client, i);
 
 		if (verdict != NFS4_PATH_GOOD && verdict != NFS4_PATH_SILENT)
 			return nfs_fail(

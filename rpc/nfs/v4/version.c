@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "rpc/nfs/core/error.h"
+#include "rpc/nfs/v4/back-channel.h"
 #include "rpc/nfs/v4/build.h"
 #include "rpc/nfs/v4/cleanup.h"
 #include "rpc/nfs/v4/dispatch.h"
@@ -112,6 +113,7 @@ static int attach(struct rdmanfs *fs, struct nfs_attach *request)
 				 rpcrdma_connection_count(fs->client) > 1;
 	client->hard = request->config->recovery == RPCRDMA_HARD;
 	request->covered = 0;
+	nfs4_back_channel_begin(client);
 
 	pthread_mutex_lock(&client->lock);
 	rc = join(client);
@@ -120,6 +122,7 @@ static int attach(struct rdmanfs *fs, struct nfs_attach *request)
 	pthread_mutex_unlock(&client->lock);
 	if (rc) {
 		nfs4_trunking_end(client);
+		nfs4_back_channel_end(client);
 		destroy(fs);
 	}
 	return rc;
@@ -129,6 +132,7 @@ static void detach(struct rdmanfs *fs)
 {
 	nfs4_manager_stop(fs->state);
 	nfs4_trunking_end(fs->state);
+	nfs4_back_channel_end(fs->state);
 }
 
 static void forget(struct rdmanfs_file *file)
@@ -212,11 +216,12 @@ static const char *const stat_names[NFS4_STAT_COUNT] = {
 	NAME(GETACL),
 	NAME(READ_WHOLE),
 	NAME(WRITE_WHOLE),
+	NAME(BIND_CONN_TO_SESSION),
 };
 
 const struct nfs_version nfs4_version = {
 	.number = 4,
-	.client_flags = RPCRDMA_ADMIT_MANUALLY,
+	.client_flags = RPCRDMA_ADMIT_MANUALLY | RPCRDMA_REVERSE_CALLS,
 	.op_size = sizeof(struct nfs4_call),
 	.inode_size = sizeof(struct nfs4_inode),
 	.file_size = sizeof(struct nfs4_file),

@@ -170,11 +170,20 @@ void await_renewals(void)
 	IDLE_UNTIL(model.ran[OP_SEQUENCE] >= before + 2);
 }
 
+uint32_t call_back(const uint32_t *op, size_t count)
+{
+	assert_int_equal(model_call_op(op, count), 0);
+	IDLE_UNTIL(atomic_exchange(&model.answers, 0));
+	assert_int_equal(model.accept_status, SUCCESS);
+	return model.answer[0];
+}
+
 int main(int argc, char **argv)
 {
 	if (argc > 1)
 		cmocka_set_test_filter(argv[1]);
-	return run_session_tests() + run_state_tests() + run_reclaim_tests() +
+	return run_back_channel_tests() + run_callback_tests() +
+	       run_session_tests() + run_state_tests() + run_reclaim_tests() +
 	       run_lost_lock_tests() + run_unseen_open_tests() +
 	       run_refusal_tests() + run_leaving_tests() + run_hostile_tests() +
 	       run_owner_tests() + run_acl_tests() + run_whole_file_tests() +

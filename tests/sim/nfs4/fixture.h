@@ -56,6 +56,11 @@ void nap(unsigned int naps, const char *condition);
 
 void await_renewals(void);
 
+/* Calls the client, and gives the answer's status. The application is idle. */
+uint32_t call_back(const uint32_t *op, size_t count);
+
+int run_back_channel_tests(void);
+int run_callback_tests(void);
 int run_session_tests(void);
 int run_state_tests(void);
 int run_reclaim_tests(void);

@@ -98,6 +98,7 @@ uint32_t model_name_op(struct message *message, uint32_t op);
 
 /* Also under the lock */
 uint32_t model_search(const struct message *message);
+void model_bind(const struct message *message, uint32_t session);
 void model_keep_reply(const struct message *message);
 void model_forget_sessions(void);
 void model_forget_client(void);
@@ -105,6 +106,10 @@ void model_forget_states(void);
 void model_ask_for_reclaims(void);
 bool model_holds_states(void);
 bool model_holds_revoked(void);
+
+/* The server's "intercept", for the client's answers to its calls. */
+bool model_take_answer(struct sim_peer *peer, const uint8_t *bytes, size_t len,
+		       void *context);
 
 void model_lock(void);
 void model_unlock(void);

@@ -69,18 +69,23 @@ static uint32_t exchange_id(struct message *message)
 static uint32_t create_session(struct message *message)
 {
 	struct session *session = &sessions[++last_session % SESSIONS];
-	uint32_t sequence;
+	uint32_t sequence, flags;
 
 	if (get64(message) != client_id)
 		return NFS4ERR_STALE_CLIENTID;
 	sequence = get(message);
-	if (get(message))
-		sim_violation("a session with a back channel, or other flags");
+	flags = get(message);
+	if (flags & ~CREATE_SESSION4_FLAG_CONN_BACK_CHAN)
+		sim_violation("a session with unexpected flags");
+	if (model.no_back_channel)
+		flags = 0;
+	if (flags)
+		model_bind(message, last_session);
 	model.sessions += !session->id;
 	memset(session, 0, sizeof(*session));
 	session->id = last_session;
 	model.client_known = true;
-	PUT(message, session->id, 0, 0, 0, sequence, 0);
+	PUT(message, session->id, 0, 0, 0, sequence, flags);
 	PUT(message, 0, 67584, 67584, model.max_cached, model.max_ops,
 	    model.slots, 1, 4);
 	PUT(message, 0, 1024, 1024, 0, 2, 1, 0);
@@ -99,6 +104,23 @@ static struct session *get_session(struct message *message)
 	return id && sessions[id % SESSIONS].id == id ?
 		       &sessions[id % SESSIONS] :
 		       NULL;
+}
+
+static uint32_t bind_connection(struct message *message)
+{
+	const struct session *session = get_session(message);
+
+	if (get(message) != CDFC4_FORE_OR_BOTH || message->op_count != 1)
+		sim_violation("a bind that Linux would refuse");
+	if (!session)
+		return NFS4ERR_BADSESSION;
+	if (!model.no_back_channel)
+		model_bind(message, session->id);
+	if (!model.back_flags_stay)
+		model.back_flags = 0;
+	PUT(message, session->id, 0, 0, 0, model.no_back_channel ? 1 : 3,
+	    FALSE);
+	return NFS4_OK;
 }
 
 /* As Linux does it. */
@@ -120,7 +142,7 @@ static uint32_t replay(struct message *message, const struct slot *slot)
 
 static uint32_t status_flags(void)
 {
-	uint32_t flags = 0;
+	uint32_t flags = model.back_flags;
 
 	if (model_holds_revoked())
 		flags |= SEQ4_STATUS_ADMIN_STATE_REVOKED;
@@ -202,6 +224,8 @@ uint32_t model_session_op(struct message *message, uint32_t op)
 		return exchange_id(message);
 	case OP_CREATE_SESSION:
 		return create_session(message);
+	case OP_BIND_CONN_TO_SESSION:
+		return bind_connection(message);
 	case OP_SEQUENCE:
 		return sequence(message);
 	case OP_DESTROY_SESSION:

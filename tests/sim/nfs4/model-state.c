@@ -226,10 +226,20 @@ static uint64_t get_bytes(struct message *message)
 	       << offset;
 }
 
+static uint32_t deny(uint32_t type, uint64_t owner)
+{
+	if (type == READW_LT || type == WRITEW_LT)
+		model.blocked_owner = (uint32_t)owner;
+	model.denials++;
+	return NFS4ERR_DENIED;
+}
+
 static uint32_t lock(struct message *message)
 {
-	uint32_t need = get(message) == READ_LT ? OPEN4_SHARE_ACCESS_READ :
-						  OPEN4_SHARE_ACCESS_WRITE;
+	uint32_t type = get(message);
+	uint32_t need = type == READ_LT || type == READW_LT ?
+				OPEN4_SHARE_ACCESS_READ :
+				OPEN4_SHARE_ACCESS_WRITE;
 	uint32_t status = admit(message, OP_LOCK, get(message));
 	uint64_t bytes = get_bytes(message);
 	bool first = get(message);
@@ -240,6 +250,8 @@ static uint32_t lock(struct message *message)
 	if (status)
 		return status;
 	get(message);
+	if (model.locked_by_others)
+		return deny(type, first ? get_owner(message) : state->owner);
 	if (first) {
 		open = state;
 		state = state_for(MODEL_LOCK, get_owner(message));

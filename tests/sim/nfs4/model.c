@@ -150,7 +150,8 @@ void model_start(void)
 		.change = 1U << 30,
 	};
 	model_restart();
-	sim_server_start(&(struct sim_server_config){ .handle = handle });
+	sim_server_start(&(struct sim_server_config){
+		.handle = handle, .intercept = model_take_answer });
 }
 
 void model_fail(uint32_t op, uint32_t status, uint32_t times)

@@ -46,6 +46,20 @@ struct model {
 	atomic_bool forgetful; /* it has no record of who may reclaim */
 	atomic_uint change; /* the attribute; WRITE and SETATTR add to it */
 	atomic_bool always_restarted; /* says so even after RECLAIM_COMPLETE */
+	atomic_bool locked_by_others; /* every LOCK is denied */
+
+	/* The back channel */
+	atomic_bool no_back_channel;
+	atomic_uint back_flags; /* in each SEQUENCE, until a bind */
+	atomic_bool back_flags_stay; /* even then */
+	struct sim_peer *_Atomic back_peer; /* the latest that was bound */
+	atomic_uint back_session;
+	atomic_uint denials;
+	atomic_uint blocked_owner; /* of the latest that would wait */
+	atomic_uint answers; /* from the client; the rest is of the latest */
+	uint32_t accept_status;
+	uint32_t answer[256];
+	size_t answer_words;
 
 	/* Mishaps. Those that name an operation strike its next compound. */
 	atomic_uint fail_op, fail_status, fail_times;
@@ -91,5 +105,19 @@ void model_revoke(enum model_kind kind);
 unsigned int model_count(enum model_kind kind);
 /* Which of the first 64 bytes are locked. */
 uint64_t model_locked(void);
+
+#define WORDS(...)                                                             \
+	(const uint32_t[]){ __VA_ARGS__ },                                     \
+		sizeof((const uint32_t[]){ __VA_ARGS__ }) / sizeof(uint32_t)
+/* Of NFSv4.2, with an empty tag */
+#define MODEL_CB_COMPOUND(count) 0, 2, 0, count
+/* Up to its count of referring lists */
+#define MODEL_CB_SEQUENCE(number)                                              \
+	OP_CB_SEQUENCE, model.back_session, 0, 0, 0, number, 0, 0, FALSE
+
+/* Sends a call on the back channel; 0, or an error if that is gone. */
+int model_call(uint32_t procedure, const uint32_t *args, size_t count);
+/* The same for a CB_COMPOUND of the next CB_SEQUENCE and one operation. */
+int model_call_op(const uint32_t *op, size_t count);
 
 #endif
