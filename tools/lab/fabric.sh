@@ -49,6 +49,7 @@ add_queues() {
 # queue pair. This gives each flow one of the CPUs that are online.
 keep_packets_in_order() {
 	local queue
+	[ -e /sys/devices/system/cpu/cpu1 ] || return 0
 	for queue in /sys/class/net/{port?,switch?,client2,cable2}/queues/rx-*; do
 		[ ! -e "$queue" ] || echo 3 >"$queue/rps_cpus" || return
 	done
