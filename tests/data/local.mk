@@ -12,7 +12,7 @@ EXTRA_DIST += tests/lib/workload.sh tests/data/close-to-open.sh \
 	tests/data/workload-users.sh tests/interop/workload.sh \
 	tests/lab/workload.sh tests/lab/workload-crash.sh
 
-EXTRA_DIST += tests/data/rpcbench.sh
+EXTRA_DIST += tests/data/rpcbench.sh tests/data/rpcbench-files.sh
 EXTRA_DIST += tests/data/rdmanfs.sh
 
 # librdmanfs

@@ -4,6 +4,7 @@ EXTRA_DIST += tests/interop/drill.sh tests/interop/source-port.sh
 
 EXTRA_DIST += tests/interop/owners.sh
 EXTRA_DIST += tests/interop/rpcbench.sh tests/lib/rpcbench.sh
+EXTRA_DIST += tests/interop/rpcbench-files.sh
 # rdmanfs(1)
 check_PROGRAMS += tests/interop/status-peer
 tests_interop_status_peer_LDADD = tools/common/libcommon.la

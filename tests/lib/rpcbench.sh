@@ -7,6 +7,11 @@ bench() {
 	assert_status 0 rpcbench -o "$TEST_OPTIONS" --file-size 256k --json "$@"
 }
 
+# bench_files ARG...: the same for "rpcbench files".
+bench_files() {
+	assert_status 0 rpcbench files -o "$TEST_OPTIONS" --json "$@"
+}
+
 # assert_json FILTER: true of each line of $OUTPUT, of which there are some.
 assert_json() {
 	jq -es "length > 0 and all($1)" <<<"$OUTPUT" >/dev/null ||

@@ -153,7 +153,7 @@ static int local_submit(struct engine *engine, struct engine_op *op)
 	if (!sqe)
 		return -EAGAIN;
 	switch (op->kind) {
-	case ENGINE_NULL:
+	default:
 		io_uring_prep_nop(sqe);
 		break;
 	case ENGINE_GETATTR:
@@ -251,7 +251,7 @@ static void copy_option(const struct mntent *mount, const char *name,
 	snprintf(value, size, "%.*s", (int)strcspn(text, ","), text);
 }
 
-static void local_info(struct engine *engine, struct engine_info *info)
+void engine_describe_path(const char *canonical, struct engine_info *info)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
 	char strings[3 * PATH_MAX];
@@ -262,7 +262,7 @@ static void local_info(struct engine *engine, struct engine_info *info)
 		return;
 	/* A later mount hides an earlier one. */
 	while (getmntent_r(mounts, &mount, strings, sizeof(strings))) {
-		if (!is_under(to_local(engine)->path, mount.mnt_dir))
+		if (!is_under(canonical, mount.mnt_dir))
 			continue;
 		snprintf(info->file_system, sizeof(info->file_system), "%s",
 			 mount.mnt_type);
@@ -272,6 +272,11 @@ static void local_info(struct engine *engine, struct engine_info *info)
 			    sizeof(info->version));
 	}
 	endmntent(mounts);
+}
+
+static void local_info(struct engine *engine, struct engine_info *info)
+{
+	engine_describe_path(to_local(engine)->path, info);
 }
 
 const struct engine_ops engine_local_ops = {

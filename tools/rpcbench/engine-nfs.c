@@ -18,7 +18,6 @@ struct nfs_engine {
 	struct rdmanfs_file *file;
 	struct rdmanfs_fh fh;
 	enum rdmanfs_write_kind write_kind;
-	bool batching;
 
 	/* Unstable writes whose completion waits for their buffer. */
 	bool await_release;
@@ -38,7 +37,8 @@ static int parse(const struct engine_config *config,
 		 struct rdmanfs_target **target,
 		 struct rdmanfs_options **options)
 {
-	int rc = rdmanfs_options_create(0, options);
+	int rc = rdmanfs_options_create(
+		config->files ? RDMANFS_OPTIONS_CACHES : 0, options);
 
 	if (rc)
 		return engine_fail(rc, "%s", strerror(-rc));
@@ -50,13 +50,16 @@ static int parse(const struct engine_config *config,
 		return engine_fail(rc, "%s", rdmanfs_last_error());
 	if (config->open_mode != ENGINE_NO_FILE &&
 	    !rdmanfs_target_path(*target))
-		return engine_fail(-EINVAL,
-				   "%s names no file: use SERVER:/EXPORT/FILE",
-				   config->target);
+		return engine_fail(
+			-EINVAL,
+			config->files ?
+				"%s names no folder: use SERVER:/EXPORT" :
+				"%s names no file: use SERVER:/EXPORT/FILE",
+			config->target);
 	return 0;
 }
 
-static int nfs_check(const struct engine_config *config)
+int engine_nfs_check(const struct engine_config *config)
 {
 	struct rdmanfs_options *options = NULL;
 	struct rdmanfs_target *target = NULL;
@@ -137,18 +140,27 @@ static int nfs_open(struct engine *engine, const struct engine_config *config)
 	return open_file(nfs, config);
 }
 
-static void end_batch(struct nfs_engine *nfs)
+/* The library batches what callbacks submit by itself. */
+void engine_nfs_begin_batch(struct engine *engine)
 {
-	if (nfs->batching)
-		rpcrdma_batch_end(nfs->base.client);
-	nfs->batching = false;
+	if (!engine->batching && !rpcrdma_in_callback()) {
+		rpcrdma_batch_begin(engine->client);
+		engine->batching = true;
+	}
+}
+
+void engine_nfs_end_batch(struct engine *engine)
+{
+	if (engine->batching)
+		rpcrdma_batch_end(engine->client);
+	engine->batching = false;
 }
 
 static int nfs_close(struct engine *engine)
 {
 	struct nfs_engine *nfs = to_nfs(engine);
 
-	end_batch(nfs);
+	engine_nfs_end_batch(engine);
 	if (nfs->fs)
 		return rdmanfs_detach(nfs->fs);
 	if (engine->client)
@@ -160,7 +172,7 @@ static int nfs_unlink(struct engine *engine)
 {
 	struct nfs_engine *nfs = to_nfs(engine);
 
-	end_batch(nfs);
+	engine_nfs_end_batch(engine);
 	if (nfs->file)
 		rdmanfs_close(nfs->file, NULL);
 	nfs->file = NULL;
@@ -168,14 +180,14 @@ static int nfs_unlink(struct engine *engine)
 			      rdmanfs_subpath(nfs->fs), NULL, NULL);
 }
 
-static int nfs_buffer_alloc(struct engine *engine, size_t size, void **buffer)
+int engine_nfs_buffer_alloc(struct engine *engine, size_t size, void **buffer)
 {
 	int rc = rpcrdma_buffer_alloc(engine->client, size, buffer);
 
 	return rc ? engine_fail(rc, "%s", rpcrdma_last_error()) : 0;
 }
 
-static void nfs_buffer_free(struct engine *engine, void *buffer)
+void engine_nfs_buffer_free(struct engine *engine, void *buffer)
 {
 	rpcrdma_buffer_release(engine->client, buffer);
 }
@@ -246,11 +258,7 @@ static int nfs_submit(struct engine *engine, struct engine_op *op)
 					   .context = op };
 	struct nfs_engine *nfs = to_nfs(engine);
 
-	/* The library batches what callbacks submit by itself. */
-	if (!nfs->batching && !rpcrdma_in_callback()) {
-		rpcrdma_batch_begin(engine->client);
-		nfs->batching = true;
-	}
+	engine_nfs_begin_batch(engine);
 	switch (op->kind) {
 	case ENGINE_NULL:
 		return submit_null(engine, op);
@@ -261,8 +269,9 @@ static int nfs_submit(struct engine *engine, struct engine_op *op)
 				    op->offset, NULL, &call);
 	case ENGINE_WRITE:
 		return submit_write(nfs, op);
+	default:
+		return -EINVAL;
 	}
-	return -EINVAL;
 }
 
 static void on_committed(void *context, int status)
@@ -298,17 +307,9 @@ static int wait_briefly(struct rpcrdma_client *client, int64_t timeout_ns)
 	return rpcrdma_progress(client, 0);
 }
 
-static int nfs_wait(struct engine *engine, int64_t timeout_ns)
+int engine_nfs_progress(struct engine *engine, int64_t timeout_ns)
 {
-	struct nfs_engine *nfs = to_nfs(engine);
-
-	end_batch(nfs);
-	if (nfs->unreleased && !nfs->unanswered && !nfs->committing) {
-		int rc = commit_lent_writes(nfs);
-
-		if (rc)
-			return rc;
-	}
+	engine_nfs_end_batch(engine);
 	if (timeout_ns < 0)
 		return rpcrdma_progress(engine->client, -1);
 	if (timeout_ns && (uint64_t)timeout_ns < NS_PER_MS)
@@ -317,12 +318,25 @@ static int nfs_wait(struct engine *engine, int64_t timeout_ns)
 				(int)MIN(timeout_ns / NS_PER_MS, INT_MAX));
 }
 
+static int nfs_wait(struct engine *engine, int64_t timeout_ns)
+{
+	struct nfs_engine *nfs = to_nfs(engine);
+
+	if (nfs->unreleased && !nfs->unanswered && !nfs->committing) {
+		int rc = commit_lent_writes(nfs);
+
+		if (rc)
+			return rc;
+	}
+	return engine_nfs_progress(engine, timeout_ns);
+}
+
 static int nfs_sync(struct engine *engine)
 {
 	struct nfs_engine *nfs = to_nfs(engine);
 	int rc;
 
-	end_batch(nfs);
+	engine_nfs_end_batch(engine);
 	rc = rdmanfs_sync(nfs->file, NULL, NULL);
 	return nfs->commit_error ? nfs->commit_error : rc;
 }
@@ -333,7 +347,7 @@ static int nfs_file_size(struct engine *engine, uint64_t *size)
 	struct nfs_engine *nfs = to_nfs(engine);
 	int rc;
 
-	end_batch(nfs);
+	engine_nfs_end_batch(engine);
 	rc = rdmanfs_getattr(nfs->fs, &nfs->fh, &result, NULL);
 	*size = result.object.attr.size;
 	return rc;
@@ -348,13 +362,14 @@ static void describe_version(struct rdmanfs *fs, struct engine_info *info)
 		 version ? version : "");
 }
 
-static void nfs_info(struct engine *engine, struct engine_info *info)
+void engine_describe_client(struct rpcrdma_client *client, struct rdmanfs *fs,
+			    struct engine_info *info)
 {
-	info->connections = rpcrdma_connection_count(engine->client);
+	info->connections = rpcrdma_connection_count(client);
 	for (unsigned int i = 0; i < info->connections; i++) {
 		struct rpcrdma_connection_info one = { .size = sizeof(one) };
 
-		if (rpcrdma_connection_info(engine->client, i, &one))
+		if (rpcrdma_connection_info(client, i, &one))
 			continue;
 		info->reconnects += one.reconnects;
 		info->resends += one.resends;
@@ -367,18 +382,23 @@ static void nfs_info(struct engine *engine, struct engine_info *info)
 				 rpcrdma_memreg_name(one.memreg));
 		}
 	}
-	if (to_nfs(engine)->fs)
-		describe_version(to_nfs(engine)->fs, info);
+	if (fs)
+		describe_version(fs, info);
+}
+
+static void nfs_info(struct engine *engine, struct engine_info *info)
+{
+	engine_describe_client(engine->client, to_nfs(engine)->fs, info);
 }
 
 const struct engine_ops engine_nfs_ops = {
 	.size = sizeof(struct nfs_engine),
-	.check = nfs_check,
+	.check = engine_nfs_check,
 	.open = nfs_open,
 	.close = nfs_close,
 	.unlink = nfs_unlink,
-	.buffer_alloc = nfs_buffer_alloc,
-	.buffer_free = nfs_buffer_free,
+	.buffer_alloc = engine_nfs_buffer_alloc,
+	.buffer_free = engine_nfs_buffer_free,
 	.submit = nfs_submit,
 	.wait = nfs_wait,
 	.sync = nfs_sync,

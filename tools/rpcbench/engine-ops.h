@@ -5,6 +5,8 @@
 
 #include "tools/rpcbench/engine.h"
 
+struct rdmanfs;
+
 struct engine_ops {
 	size_t size; /* of a structure that begins with struct engine */
 	int (*check)(const struct engine_config *config);
@@ -16,9 +18,11 @@ struct engine_ops {
 	void (*buffer_free)(struct engine *engine, void *buffer);
 	int (*submit)(struct engine *engine, struct engine_op *op);
 	int (*wait)(struct engine *engine, int64_t timeout_ns);
-	int (*sync)(struct engine *engine);
+	int (*sync)(struct engine *engine); /* NULL if writes need none */
 	int (*file_size)(struct engine *engine, uint64_t *size);
 	int (*drop_cache)(struct engine *engine); /* NULL if there is none */
+	int (*folder)(struct engine *engine, enum engine_folder_action action,
+		      const char *name);
 	void (*info)(struct engine *engine, struct engine_info *info);
 };
 
@@ -26,10 +30,25 @@ struct engine {
 	const struct engine_ops *ops;
 	struct rpcrdma_client *client;
 	bool created;
+	bool batching;
 };
 
 extern const struct engine_ops engine_nfs_ops;
 extern const struct engine_ops engine_local_ops;
+extern const struct engine_ops engine_nfs_files_ops;
+extern const struct engine_ops engine_local_files_ops;
+
+/* What the engine for a set of files shares with that for one file. */
+int engine_nfs_check(const struct engine_config *config);
+int engine_nfs_buffer_alloc(struct engine *engine, size_t size, void **buffer);
+void engine_nfs_buffer_free(struct engine *engine, void *buffer);
+void engine_nfs_begin_batch(struct engine *engine);
+void engine_nfs_end_batch(struct engine *engine);
+int engine_nfs_progress(struct engine *engine, int64_t timeout_ns);
+/* "fs" is NULL if there is only a connection. */
+void engine_describe_client(struct rpcrdma_client *client, struct rdmanfs *fs,
+			    struct engine_info *info);
+void engine_describe_path(const char *canonical, struct engine_info *info);
 
 /* Sets engine_last_error() and returns the error. */
 __attribute__((format(printf, 2, 3))) int engine_fail(int error,

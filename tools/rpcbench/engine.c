@@ -35,6 +35,10 @@ bool engine_is_remote(const char *target)
 /* A bare word is a server where no file is wanted, and else a file. */
 static const struct engine_ops *ops_for(const struct engine_config *config)
 {
+	if (config->files)
+		return engine_is_remote(config->target) ?
+			       &engine_nfs_files_ops :
+			       &engine_local_files_ops;
 	if (engine_is_remote(config->target) ||
 	    (config->open_mode == ENGINE_NO_FILE &&
 	     !strchr(config->target, '/')))
@@ -134,7 +138,7 @@ int engine_wait_ns(struct engine *engine, int64_t timeout_ns)
 
 int engine_sync(struct engine *engine)
 {
-	return engine->ops->sync(engine);
+	return engine->ops->sync ? engine->ops->sync(engine) : 0;
 }
 
 int engine_size(struct engine *engine, uint64_t *size)
@@ -145,6 +149,12 @@ int engine_size(struct engine *engine, uint64_t *size)
 int engine_drop_cache(struct engine *engine)
 {
 	return engine->ops->drop_cache ? engine->ops->drop_cache(engine) : 0;
+}
+
+int engine_folder(struct engine *engine, enum engine_folder_action action,
+		  const char *name)
+{
+	return engine->ops->folder(engine, action, name);
 }
 
 void engine_info(struct engine *engine, struct engine_info *info)

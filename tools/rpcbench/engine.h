@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Asynchronous I/O on one file, through librdmanfs or, for a local path,
- * through io_uring. An engine belongs to one thread at a time, and has its own
- * connections or ring. Functions return 0 or a count, else -errno.
+ * through io_uring; or on a set of files (files/set.h). An engine belongs to
+ * one thread at a time, and has its own connections or ring. Functions return 0
+ * or a count, else -errno.
  */
 #ifndef RPCBENCH_ENGINE_H
 #define RPCBENCH_ENGINE_H
@@ -12,6 +13,7 @@
 #include <stdint.h>
 
 struct engine;
+struct file_set;
 struct rpcrdma_client;
 
 enum engine_open_mode {
@@ -32,6 +34,7 @@ enum engine_io_mode {
 struct engine_config {
 	const char *target; /* as the user typed it */
 	const char *options; /* the text of -o, or NULL; unused if local */
+	const struct file_set *files; /* lent; the target is then a folder */
 	enum engine_open_mode open_mode;
 	enum engine_io_mode io_mode;
 	unsigned int depth; /* the most operations in flight */
@@ -47,6 +50,7 @@ enum engine_op_kind {
 	ENGINE_GETATTR,
 	ENGINE_READ,
 	ENGINE_WRITE,
+	ENGINE_REMOVE, /* only in a set of files */
 };
 
 /* Lent, with its buffer, from submission until "done". Embed it. */
@@ -54,6 +58,7 @@ struct engine_op {
 	enum engine_op_kind kind;
 	uint32_t count;
 	uint64_t offset;
+	uint64_t index; /* in a set of files */
 	void *buffer;
 	/*
 	 * Runs once, inside engine_wait_ns(), and may submit. The status is the
@@ -124,6 +129,17 @@ int engine_sync(struct engine *engine);
 int engine_size(struct engine *engine, uint64_t *size);
 /* Makes the next reads go to the server, and not to the page cache. */
 int engine_drop_cache(struct engine *engine);
+
+enum engine_folder_action {
+	ENGINE_FIND_FOLDER,
+	ENGINE_MAKE_FOLDER,
+	ENGINE_RENAME_FOLDER, /* the set's, to that name */
+	ENGINE_REMOVE_FOLDER,
+};
+
+/* For a set of files, on a name in the target. It blocks too. */
+int engine_folder(struct engine *engine, enum engine_folder_action action,
+		  const char *name);
 
 /* Any thread may call the rest. */
 void engine_info(struct engine *engine, struct engine_info *info);

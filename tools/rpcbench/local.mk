@@ -8,6 +8,9 @@ tools_rpcbench_libbench_la_SOURCES = \
 	tools/rpcbench/engine-local.c \
 	tools/rpcbench/engine-nfs.c \
 	tools/rpcbench/engine-ops.h \
+	tools/rpcbench/files/local.c \
+	tools/rpcbench/files/library.c \
+	tools/rpcbench/files/set.c tools/rpcbench/files/set.h \
 	tools/rpcbench/histogram.c tools/rpcbench/histogram.h \
 	tools/rpcbench/interrupt.c tools/rpcbench/interrupt.h \
 	tools/rpcbench/pattern.c tools/rpcbench/pattern.h \
@@ -19,6 +22,8 @@ tools_rpcbench_libbench_la_LIBADD = $(URING_LIBS)
 bin_PROGRAMS += tools/rpcbench/rpcbench
 tools_rpcbench_rpcbench_SOURCES = \
 	tools/rpcbench/crew.c tools/rpcbench/crew.h \
+	tools/rpcbench/files/args.c tools/rpcbench/files/args.h \
+	tools/rpcbench/files/folder.c tools/rpcbench/files/folder.h \
 	tools/rpcbench/main.c \
 	tools/rpcbench/output.h \
 	tools/rpcbench/output-json.c \

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "tools/common/message.h"
 #include "tools/common/progress.h"
@@ -86,8 +87,14 @@ static int run(const struct settings *settings)
 {
 	static struct side sides[MAX_SIDES];
 	struct crew *crew;
-	int status = crew_create(settings->threads, &crew);
+	unsigned int threads = 0;
+	int status;
 
+	for (unsigned int i = 0; i < settings->sides; i++)
+		threads = MAX(threads,
+			      settings_workers(settings, settings->targets[i],
+					       settings->depths.largest));
+	status = crew_create(threads, &crew);
 	if (status)
 		return fail(EXIT_FAILURE, "cannot start the threads: %s",
 			    strerror(-status));

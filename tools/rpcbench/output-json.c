@@ -49,6 +49,10 @@ static void add_side(struct json_object *object, const struct side *side)
 	const struct tally *tally = &figures->tally;
 
 	engine_json_add_client(object, side->config.target, &side->info);
+	if (side->config.files)
+		json_add_text(object, "folder",
+			      side->files.folder[0] ? side->files.folder :
+						      NULL);
 	json_add_count(object, "file_size", side->span);
 	json_add_count(object, "buffers", figures->buffers);
 
@@ -84,6 +88,20 @@ static void add_ratio(struct json_object *object, const struct spread *spread)
 	json_add_real(ratio, "max", spread->max);
 }
 
+static void add_files(struct json_object *object,
+		      const struct settings *settings)
+{
+	const struct file_set *set = &settings->files;
+
+	json_add_count(object, "files", set->count);
+	json_add_bool(object, "uncached", settings->uncached);
+	json_add_count(object, "absent", set->absent_percent);
+	json_add_bool(object, "list", set->list);
+	json_add_count(object, "piece", set->piece);
+	json_add_bool(object, "append", set->append);
+	json_add_bool(object, "fsync", set->fsync);
+}
+
 void output_json(const struct result *result)
 {
 	const struct settings *settings = result->settings;
@@ -95,11 +113,14 @@ void output_json(const struct result *result)
 	json_add_count(object, "threads", settings->threads);
 	json_add_count(object, "rate", settings->rate);
 	json_add_text(object, "write_kind",
-		      settings->workload->kind == ENGINE_WRITE ?
+		      settings->workload->kind == ENGINE_WRITE &&
+				      !settings->files.count ?
 			      settings_write_kind(settings) :
 			      NULL);
 	json_add_bool(object, "buffered", settings->io_mode == ENGINE_BUFFERED);
 	json_add_bool(object, "verify", settings->verify);
+	if (settings->files.count)
+		add_files(object, settings);
 	json_add_bool(object, "interrupted", interrupted());
 	add_side(object, &result->sides[0]);
 	if (settings->sides > 1) {

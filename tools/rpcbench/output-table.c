@@ -40,13 +40,34 @@ static void print_target(const struct side *side, const char *mark)
 	if (info->connections)
 		printf(", %u connection%s", info->connections,
 		       info->connections == 1 ? "" : "s");
-	else if (side->span)
+	else if (side->span && !side->config.files)
 		printf(", %s", side->config.io_mode == ENGINE_BUFFERED ?
 				       "page cache" :
 				       "O_DIRECT");
-	if (side->span)
+	if (side->config.files)
+		print_field("in ", side->files.folder);
+	else if (side->span)
 		printf(", over %s", format_size((double)side->span).text);
 	putchar('\n');
+}
+
+static void print_files(const struct settings *settings)
+{
+	const struct file_set *set = &settings->files;
+
+	printf(", %" PRIu64 " file%s", set->count, set->count == 1 ? "" : "s");
+	if (settings->workload->kind != ENGINE_WRITE)
+		printf(", %s", settings->uncached ? "uncached" : "warm caches");
+	if (set->absent_percent)
+		printf(", %" PRIu64 "%% of the names absent",
+		       set->absent_percent);
+	if (set->list)
+		printf(", an operation lists and stats them all");
+	if (set->piece)
+		printf(", in pieces of %s",
+		       format_size((double)set->piece).text);
+	printf("%s%s", set->append ? ", O_APPEND" : "",
+	       set->fsync ? ", fsync" : "");
 }
 
 static void print_heading(const struct result *result)
@@ -55,7 +76,9 @@ static void print_heading(const struct result *result)
 
 	printf("%s, %" PRIu64 " thread%s", settings->workload->name,
 	       settings->threads, settings->threads == 1 ? "" : "s");
-	if (settings->workload->kind == ENGINE_WRITE)
+	if (settings->files.count)
+		print_files(settings);
+	else if (settings->workload->kind == ENGINE_WRITE)
 		printf(", %s writes%s", settings_write_kind(settings),
 		       settings->io_mode == ENGINE_STABLE ?
 			       "" :

@@ -15,14 +15,18 @@
 #include "tools/common/message.h"
 #include "tools/common/units.h"
 #include "tools/common/util.h"
+#include "tools/rpcbench/files/args.h"
 #include "tools/rpcbench/pattern.h"
 
 #define MAX_TIME_NS (NS_PER_SEC * 365 * 24 * 3600)
 #define DEFAULT_FILE_SIZE (UINT64_C(64) << 20)
+#define DEFAULT_FILES 1000
+#define SMALL_FILE_SIZE 3072
 #define NOT_GIVEN UINT64_MAX
 
 static const char usage[] =
 	"Usage: rpcbench null|getattr|read|write|randread|randwrite [FLAGS] TARGET\n"
+	"       rpcbench files read|create|stat [FLAGS] TARGET\n"
 	"       rpcbench drill --fault NAME[,NAME] [FLAGS] TARGET\n"
 	"\n"
 	"TARGET is SERVER:/EXPORT/FILE, nfs://SERVER[:PORT]/EXPORT/FILE or a local\n"
@@ -55,13 +59,32 @@ static const struct workload workloads[] = {
 	{ "randread", ENGINE_READ, true }, { "randwrite", ENGINE_WRITE, true },
 };
 
+#define FILES_PREFIX "files "
+static const struct workload file_workloads[] = {
+	{ FILES_PREFIX "read", ENGINE_READ, false },
+	{ FILES_PREFIX "create", ENGINE_WRITE, false },
+	{ FILES_PREFIX "stat", ENGINE_GETATTR, false },
+};
+
 static const char *const write_kinds[] = {
 	[ENGINE_STABLE] = "stable",
 	[ENGINE_UNSTABLE] = "unstable",
 	[ENGINE_BUFFERED] = "buffered",
 };
 
+/* The other workloads skip this many, so that no abbreviation is ambiguous. */
+#define FILES_FLAGS 9
 static const struct option flags[] = {
+	{ "files", required_argument, NULL, 'F' },
+	{ "uncached", no_argument, NULL, 'U' },
+	{ "drop-command", required_argument, NULL, 'D' },
+	{ "absent", required_argument, NULL, 'A' },
+	{ "list", no_argument, NULL, 'L' },
+	{ "piece", required_argument, NULL, 'P' },
+	{ "append", no_argument, NULL, 'a' },
+	{ "fsync", no_argument, NULL, 'y' },
+	{ "keep", no_argument, NULL, 'K' },
+
 	{ "options", required_argument, NULL, 'o' },
 	{ "size", required_argument, NULL, 's' },
 	{ "depth", required_argument, NULL, 'd' },
@@ -109,6 +132,11 @@ static const struct quantity file_size_flag = {
 	"file-size", parse_size, UINT64_C(1) << 50,
 	"a size from 1 to 1024t, such as 1g"
 };
+
+static const struct quantity files_flag = { "files", parse_count, FILE_SET_MAX,
+					    "a number from 1 to 100M" };
+static const struct quantity piece_flag = { "piece", parse_size, 1U << 30,
+					    "a size from 1 to 1g, such as 4k" };
 
 static int take_number(const struct quantity *quantity, const char *text,
 		       uint64_t *value)
@@ -181,6 +209,34 @@ static int take_write_kind(struct settings *settings)
 		    optarg);
 }
 
+static int take_absent(uint64_t *percent)
+{
+	size_t length = strlen(optarg);
+
+	if (length > 1 && optarg[length - 1] == '%')
+		optarg[length - 1] = '\0';
+	if (parse_count(optarg, percent) || *percent > 100)
+		return fail(
+			EXIT_USAGE,
+			"--absent: '%s' is not a whole percentage, such as 50",
+			optarg);
+	return 0;
+}
+
+static int take_file_workload(struct settings *settings, const char *word)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(file_workloads); i++) {
+		if (!strcasecmp(word, file_workloads[i].name +
+					      strlen(FILES_PREFIX))) {
+			settings->workload = &file_workloads[i];
+			return 0;
+		}
+	}
+	return fail(EXIT_USAGE,
+		    "unknown workload 'files %s': use read, create or stat",
+		    word);
+}
+
 static int take_word(struct settings *settings, const char *word)
 {
 	if (settings->targets[0])
@@ -190,18 +246,52 @@ static int take_word(struct settings *settings, const char *word)
 		settings->targets[0] = word;
 		return 0;
 	}
+	if (settings->files.count)
+		return take_file_workload(settings, word);
 	for (size_t i = 0; i < ARRAY_SIZE(workloads); i++) {
 		if (!strcasecmp(word, workloads[i].name)) {
 			settings->workload = &workloads[i];
 			return 0;
 		}
 	}
-	if (!strcmp(word, "drill"))
-		return fail(EXIT_USAGE, "drill must come before its flags");
+	if (!strcmp(word, "drill") || !strcmp(word, "files"))
+		return fail(EXIT_USAGE, "%s must come before its flags", word);
 	return fail(EXIT_USAGE,
 		    "unknown workload '%s': use null, getattr, read, write, "
-		    "randread, randwrite or drill",
+		    "randread, randwrite, files or drill",
 		    word);
+}
+
+static int take_files_flag(struct settings *settings, int flag, char **argv)
+{
+	switch (flag) {
+	case 'F':
+		return take_number(&files_flag, optarg, &settings->files.count);
+	case 'P':
+		return take_number(&piece_flag, optarg, &settings->files.piece);
+	case 'A':
+		return take_absent(&settings->files.absent_percent);
+	case 'D':
+		settings->drop_command = optarg;
+		return 0;
+	case 'U':
+		settings->uncached = true;
+		return 0;
+	case 'L':
+		settings->files.list = true;
+		return 0;
+	case 'a':
+		settings->files.append = true;
+		return 0;
+	case 'y':
+		settings->files.fsync = true;
+		return 0;
+	case 'K':
+		settings->keep = true;
+		return 0;
+	default:
+		return fail_getopt(EXIT_USAGE, flag, argv);
+	}
 }
 
 static int take_flag(struct settings *settings, int flag, char **argv)
@@ -253,7 +343,7 @@ static int take_flag(struct settings *settings, int flag, char **argv)
 		settings->json = true;
 		return 0;
 	default:
-		return fail_getopt(EXIT_USAGE, flag, argv);
+		return take_files_flag(settings, flag, argv);
 	}
 }
 
@@ -331,16 +421,22 @@ static int check_targets(const struct settings *settings)
 	return 0;
 }
 
+static const char *example_target(const struct settings *settings)
+{
+	if (settings->files.count)
+		return "SERVER:/EXPORT or a local folder";
+	return settings->workload->kind == ENGINE_NULL ? "SERVER" :
+							 "SERVER:/EXPORT/FILE";
+}
+
 static int finish(struct settings *settings)
 {
 	if (!settings->workload)
-		return fail(EXIT_USAGE, "no workload: try 'rpcbench --help'");
+		return fail(EXIT_USAGE, "no workload: try 'rpcbench %s--help'",
+			    settings->files.count ? FILES_PREFIX : "");
 	if (!settings->targets[0])
 		return fail(EXIT_USAGE, "%s needs a target, such as %s",
-			    settings->workload->name,
-			    settings->workload->kind == ENGINE_NULL ?
-				    "SERVER" :
-				    "SERVER:/EXPORT/FILE");
+			    settings->workload->name, example_target(settings));
 	if (settings->pairs && !settings->targets[1])
 		return fail(EXIT_USAGE, "--pairs needs --vs");
 	if (settings->buffered_given && settings->kind_given &&
@@ -349,6 +445,8 @@ static int finish(struct settings *settings)
 			    "--buffered contradicts --write-kind %s",
 			    settings_write_kind(settings));
 	apply_defaults(settings);
+	if (settings->files.count && files_check_settings(settings))
+		return EXIT_USAGE;
 	if (check_sizes(settings) || check_targets(settings))
 		return EXIT_USAGE;
 	return SETTINGS_RUN;
@@ -356,19 +454,26 @@ static int finish(struct settings *settings)
 
 int settings_parse(struct settings *settings, int argc, char **argv)
 {
+	bool files = argc > 1 && !strcmp(argv[1], "files");
+	const struct option *known = files ? flags : flags + FILES_FLAGS;
+	const char *help = files ? files_usage : usage;
+	uint64_t size = files ? SMALL_FILE_SIZE : 4096;
 	int flag, status = 0;
 
 	*settings = (struct settings){
-		.sizes = { .values = { 4096 }, .count = 1, .largest = 4096 },
+		.sizes = { .values = { size }, .count = 1, .largest = size },
 		.depths = { .values = { 1 }, .count = 1, .largest = 1 },
 		.threads = 1,
 		.warmup_ns = NOT_GIVEN,
+		.files.count = files ? DEFAULT_FILES : 0,
 	};
+	argc -= files;
+	argv += files;
 	optind = 0;
 	while (!status &&
-	       (flag = getopt_long(argc, argv, ":o:hV", flags, NULL)) != -1) {
+	       (flag = getopt_long(argc, argv, ":o:hV", known, NULL)) != -1) {
 		if (flag == 'h' || flag == 'V') {
-			fputs(flag == 'h' ? usage :
+			fputs(flag == 'h' ? help :
 					    "rpcbench " PACKAGE_VERSION "\n",
 			      stdout);
 			return EXIT_SUCCESS;
@@ -397,6 +502,14 @@ const char *settings_write_kind(const struct settings *settings)
 	return write_kinds[settings->io_mode];
 }
 
+unsigned int settings_workers(const struct settings *settings,
+			      const char *target, unsigned int depth)
+{
+	bool blocks = settings->files.count && !engine_is_remote(target);
+
+	return settings->threads * (blocks ? depth : 1);
+}
+
 static enum engine_open_mode open_mode(const struct settings *settings)
 {
 	enum engine_op_kind kind = settings->workload->kind;
@@ -419,6 +532,7 @@ struct engine_config settings_engine(const struct settings *settings,
 	return (struct engine_config){
 		.target = settings->targets[side],
 		.options = options ? options : settings->options[0],
+		.files = settings->files.count ? &settings->files : NULL,
 		.open_mode = open_mode(settings),
 		.io_mode = settings->io_mode,
 		.depth = MAX(settings->depths.largest, FILL_DEPTH),

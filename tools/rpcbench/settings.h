@@ -4,6 +4,7 @@
 #define RPCBENCH_SETTINGS_H
 
 #include "tools/rpcbench/engine.h"
+#include "tools/rpcbench/files/set.h"
 
 #define MAX_SWEEP 32
 #define MAX_PAIRS 1000
@@ -45,6 +46,12 @@ struct settings {
 	bool verify;
 	bool histogram;
 	bool json;
+
+	/* For "rpcbench files"; otherwise the count is 0 */
+	struct file_set files;
+	const char *drop_command;
+	bool uncached;
+	bool keep;
 };
 
 /* Returned when there is something to run; anything else is an exit status. */
@@ -56,6 +63,10 @@ void settings_release(struct settings *settings);
 
 bool settings_move_data(const struct settings *settings);
 const char *settings_write_kind(const struct settings *settings);
+
+/* Calls on a local folder block, so there each one in flight takes a thread. */
+unsigned int settings_workers(const struct settings *settings,
+			      const char *target, unsigned int depth);
 
 /* How the first thread opens a side's target. */
 struct engine_config settings_engine(const struct settings *settings,

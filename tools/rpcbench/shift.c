@@ -24,6 +24,13 @@ struct shift {
 	uint64_t last_tick_ops;
 };
 
+void shift_staff(const struct side *side, unsigned int depth, struct job *job)
+{
+	job->threads =
+		settings_workers(side->settings, side->config.target, depth);
+	job->depth = depth * side->settings->threads / job->threads;
+}
+
 static void free_buffers(struct side *side, const struct job *job)
 {
 	for (unsigned int i = 0; i < job->threads; i++) {
@@ -116,22 +123,25 @@ static uint64_t cpu_ns(void)
 	return timespec_ns(used);
 }
 
-static void add_sample(struct figures *figures, const struct side *side,
-		       const struct job *job)
+uint64_t shift_elapsed_ns(const struct side *side, const struct job *job)
 {
-	uint64_t start_ns = UINT64_MAX, end_ns = 0, ops = 0;
+	uint64_t start_ns = UINT64_MAX, end_ns = 0;
 
 	for (unsigned int i = 0; i < job->threads; i++) {
 		const struct worker *worker = &side->workers[i];
 
 		start_ns = MIN(start_ns, worker->start_ns);
 		end_ns = MAX(end_ns, worker->end_ns);
-		ops += worker->tally.latency.count;
-		tally_merge(&figures->tally, &worker->tally);
 	}
-	figures->elapsed_ns += end_ns - start_ns;
-	figures->last_ops_per_sec =
-		(double)ops * NS_PER_SEC / (double)(end_ns - start_ns);
+	return end_ns - start_ns;
+}
+
+static void add_sample(struct figures *figures, const struct side *side,
+		       const struct job *job)
+{
+	for (unsigned int i = 0; i < job->threads; i++)
+		tally_merge(&figures->tally, &side->workers[i].tally);
+	figures->elapsed_ns += shift_elapsed_ns(side, job);
 	if (!figures->buffers || job->buffers < figures->buffers)
 		figures->buffers = job->buffers;
 }
@@ -149,12 +159,30 @@ static void add_faults(struct figures *figures, struct side *side,
 	}
 }
 
+static int report_file_faults(const struct side *side, const struct job *job)
+{
+	const struct tally *tally = &side->figures.tally;
+	const char *target = side->config.target, *folder = side->files.folder;
+	int error = tally->first_error;
+
+	if (error)
+		return fail(EXIT_FAILURE, "%s: a file in %s: %s", target,
+			    folder,
+			    error == -ENODATA ? "too short" : strerror(-error));
+	return fail(EXIT_FAILURE,
+		    "%s: %" PRIu64 " bad bytes, some in file %" PRIu64 " of %s",
+		    target, tally->bad_bytes,
+		    tally->first_bad_offset / job->size, folder);
+}
+
 static int report_faults(const struct side *side, const struct job *job)
 {
 	const struct tally *tally = &side->figures.tally;
 	const char *target = side->config.target;
 	int error = tally->first_error;
 
+	if (job->files && (error || tally->bad_bytes))
+		return report_file_faults(side, job);
 	if (error == -ENODATA)
 		return fail(EXIT_FAILURE, "%s shrank during the run", target);
 	if (error == -EINVAL && !engine_is_remote(target) &&
@@ -177,27 +205,42 @@ static int report_faults(const struct side *side, const struct job *job)
 	return interrupted() ? EXIT_FAILURE : 0;
 }
 
-int shift_run(struct side *side, struct job *job, const char *label,
-	      bool measured)
+static void run_workers(struct side *side, struct job *job, const char *label)
 {
 	struct shift shift = { .side = side, .job = job, .label = label };
 	const struct crew_task task = { .threads = job->threads,
 					.work = work,
 					.tick = show_progress,
 					.context = &shift };
+
+	for (unsigned int i = 0; i < job->threads; i++)
+		side->workers[i].progress = 0;
+	shift.start_ns = shift.last_tick_ns = now_ns();
+	crew_run(side->crew, &task);
+}
+
+int shift_tidy(struct side *side, struct job *job, const char *label)
+{
+	run_workers(side, job, label);
+	for (unsigned int i = 0; i < job->threads; i++)
+		if (side->workers[i].tally.errors)
+			return side->workers[i].tally.first_error;
+	return 0;
+}
+
+int shift_run(struct side *side, struct job *job, const char *label,
+	      bool measured)
+{
 	uint64_t cpu_before;
 
 	if (alloc_buffers(side, job, measured))
 		return EXIT_FAILURE;
-	for (unsigned int i = 0; i < job->threads; i++) {
-		side->workers[i].progress = 0;
-		/* Touches each page, and gives data that does not compress. */
+	/* Touches each page, and gives data that does not compress. */
+	for (unsigned int i = 0; i < job->threads; i++)
 		pattern_fill(side->workers[i].buffers,
 			     job->buffers * job_buffer_size(job), 0, i);
-	}
-	shift.start_ns = shift.last_tick_ns = now_ns();
 	cpu_before = cpu_ns();
-	crew_run(side->crew, &task);
+	run_workers(side, job, label);
 	if (measured) {
 		side->figures.cpu_ns += cpu_ns() - cpu_before;
 		add_sample(&side->figures, side, job);

@@ -6,7 +6,9 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "tools/common/clock.h"
 #include "tools/common/message.h"
+#include "tools/rpcbench/files/folder.h"
 #include "tools/rpcbench/interrupt.h"
 #include "tools/rpcbench/shift.h"
 
@@ -17,17 +19,22 @@ int side_open(struct side *side, const struct settings *settings,
 {
 	struct engine_config config = settings_engine(settings, index);
 
+	side->files = settings->files;
+	if (config.files)
+		config.files = &side->files;
 	side->settings = settings;
 	side->crew = crew;
 	side->config = config;
-	side->workers = calloc(settings->threads, sizeof(*side->workers));
+	side->nr_workers = settings_workers(settings, config.target,
+					    settings->depths.largest);
+	side->workers = calloc(side->nr_workers, sizeof(*side->workers));
 	if (!side->workers)
 		return fail(EXIT_FAILURE, "out of memory");
-	for (unsigned int i = 0; i < settings->threads && !interrupted(); i++) {
+	for (unsigned int i = 0; i < side->nr_workers && !interrupted(); i++) {
 		side->workers[i].index = i;
 		if (engine_open(&config, &side->workers[i].engine))
 			return fail(EXIT_FAILURE, "%s", engine_last_error());
-		if (config.open_mode == ENGINE_CREATE_NEW)
+		if (config.open_mode == ENGINE_CREATE_NEW && !config.files)
 			config.open_mode = ENGINE_READ_WRITE;
 	}
 	return interrupted() ? EXIT_FAILURE : 0;
@@ -35,11 +42,12 @@ int side_open(struct side *side, const struct settings *settings,
 
 int side_close(struct side *side)
 {
-	int rc = 0;
+	int rc = 0, status;
 
 	if (!side->workers)
 		return 0;
-	for (unsigned int i = side->settings->threads; i--;) {
+	status = folder_leave(side);
+	for (unsigned int i = side->nr_workers; i--;) {
 		struct engine *engine = side->workers[i].engine;
 		int closed;
 
@@ -53,7 +61,7 @@ int side_close(struct side *side)
 	if (rc && side->prepared && !side->figures.tally.errors)
 		return fail(EXIT_FAILURE, "closing %s: %s", side->config.target,
 			    strerror(-rc));
-	return 0;
+	return status;
 }
 
 static int fill(struct side *side, uint64_t from)
@@ -109,7 +117,9 @@ static void refresh_info(struct side *side)
 	struct engine_info *info = &side->info;
 
 	engine_info(side->workers[0].engine, info);
-	for (unsigned int i = 1; i < side->settings->threads; i++) {
+	/* Those of a local path have nothing to add. */
+	for (unsigned int i = 1; i < side->nr_workers && info->connections;
+	     i++) {
 		struct engine_info other;
 
 		engine_info(side->workers[i].engine, &other);
@@ -121,9 +131,10 @@ static void refresh_info(struct side *side)
 
 int side_prepare(struct side *side)
 {
-	int status =
-		settings_move_data(side->settings) ? prepare_data(side) : 0;
+	int status = 0;
 
+	if (settings_move_data(side->settings) && !side->config.files)
+		status = prepare_data(side);
 	side->prepared = !status;
 	refresh_info(side);
 	return status;
@@ -139,8 +150,7 @@ static void describe_job(struct job *job, const struct side *side,
 		.data = settings->verify ? DATA_PATTERN : DATA_IGNORED,
 		.random = settings->workload->random,
 		.buffered = settings->io_mode == ENGINE_BUFFERED,
-		.threads = settings->threads,
-		.depth = point.depth,
+		.files = side->files.count,
 		.size = point.size,
 		.to = point.size ? side->span - side->span % point.size : 0,
 		.seed = arc4random(),
@@ -148,46 +158,123 @@ static void describe_job(struct job *job, const struct side *side,
 		.duration_ns = settings->time_ns,
 		.rate = settings->rate,
 	};
+	shift_staff(side, point.depth, job);
+}
+
+static uint64_t issued(const struct side *side, const struct job *job)
+{
+	uint64_t count = 0;
+
+	for (unsigned int i = 0; i < job->threads; i++)
+		count += side->workers[i].issued;
+	return count;
+}
+
+static int read_back(struct side *side, struct job job)
+{
+	job.kind = ENGINE_READ;
+	job.data = DATA_READ_BACK;
+	job.count = MIN(issued(side, &job), job.files ?: job.to / job.size);
+	job.duration_ns = 0;
+	job.rate = 0;
+	return shift_run(side, &job, "reading back", false);
+}
+
+static int run_job(struct side *side, struct job *job, const char *label,
+		   bool measured)
+{
+	struct engine_info before;
+	int status;
+
+	refresh_info(side);
+	before = side->info;
+	status = shift_run(side, job, label, measured);
+	if (job->files && job->kind == ENGINE_WRITE)
+		folder_note_made(side, job);
+	if (!measured)
+		return status;
+	refresh_info(side);
+	side->figures.reconnects += side->info.reconnects - before.reconnects;
+	side->figures.resends += side->info.resends - before.resends;
+	return status;
+}
+
+/* The operations after which the clock must stop; 0 if it never has to. */
+static uint64_t pass_length(const struct side *side, const struct job *job)
+{
+	if (job->kind != ENGINE_WRITE && !side->settings->uncached)
+		return 0;
+	return side->files.list ? 1 : job->files;
+}
+
+/* Runs a job to its limits, of which only time on the clock uses up any. */
+static int run_passes(struct side *side, const struct job *whole,
+		      const char *label, bool measured)
+{
+	uint64_t length = pass_length(side, whole), ops = 0, spent_ns = 0;
+	int status;
+
+	do {
+		struct job job = *whole;
+
+		if (length && folder_before_pass(side))
+			return EXIT_FAILURE;
+		if (length)
+			job.count =
+				MIN(length, (job.count ?: UINT64_MAX) - ops);
+		if (job.duration_ns)
+			job.duration_ns -= spent_ns;
+		status = run_job(side, &job, label, measured);
+		ops += issued(side, &job);
+		spent_ns += shift_elapsed_ns(side, &job);
+		if (!status && measured && job.kind == ENGINE_WRITE &&
+		    job.data == DATA_PATTERN)
+			status = read_back(side, job);
+	} while (!status && length && ops != whole->count &&
+		 spent_ns < (whole->duration_ns ?: UINT64_MAX));
+	return status;
+}
+
+/* However short the warm-up, every file is to be in the caches. */
+static int fill_caches(struct side *side, struct point point)
+{
+	struct job job;
+
+	describe_job(&job, side, point);
+	if (pass_length(side, &job))
+		return 0;
+	job.count = side->files.list ? job.threads : job.files;
+	job.duration_ns = 0;
+	job.rate = 0;
+	return shift_run(side, &job, "filling the caches", false);
 }
 
 int side_warm_up(struct side *side, struct point point)
 {
 	struct job job;
 
+	if (side->config.files &&
+	    (folder_prepare(side, point) || fill_caches(side, point)))
+		return EXIT_FAILURE;
 	describe_job(&job, side, point);
 	job.count = 0;
 	job.duration_ns = side->settings->warmup_ns;
-	return job.duration_ns ? shift_run(side, &job, "warming up", false) : 0;
-}
-
-static int read_back(struct side *side, struct job *job)
-{
-	uint64_t written = 0;
-
-	for (unsigned int i = 0; i < job->threads; i++)
-		written += side->workers[i].issued;
-	job->kind = ENGINE_READ;
-	job->data = DATA_READ_BACK;
-	job->count = MIN(written, job->to / job->size);
-	job->duration_ns = 0;
-	job->rate = 0;
-	return shift_run(side, job, "reading back", false);
+	return job.duration_ns ? run_passes(side, &job, "warming up", false) :
+				 0;
 }
 
 int side_sample(struct side *side, struct point point, const char *label)
 {
-	struct engine_info before;
+	struct figures *figures = &side->figures;
+	uint64_t ops = figures->tally.latency.count, ns = figures->elapsed_ns;
 	struct job job;
 	int status;
 
 	describe_job(&job, side, point);
-	refresh_info(side);
-	before = side->info;
-	status = shift_run(side, &job, label, true);
-	refresh_info(side);
-	side->figures.reconnects += side->info.reconnects - before.reconnects;
-	side->figures.resends += side->info.resends - before.resends;
-	if (!status && job.kind == ENGINE_WRITE && job.data == DATA_PATTERN)
-		status = read_back(side, &job);
+	status = run_passes(side, &job, label, true);
+	ops = figures->tally.latency.count - ops;
+	ns = figures->elapsed_ns - ns;
+	figures->last_ops_per_sec =
+		ns ? (double)ops * NS_PER_SEC / (double)ns : 0;
 	return status;
 }

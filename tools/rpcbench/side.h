@@ -26,11 +26,17 @@ struct side {
 	struct crew *crew;
 	struct engine_config config;
 	struct worker *workers;
+	unsigned int nr_workers;
 	struct engine_info info; /* of all threads, after the latest sample */
-	uint64_t span; /* the bytes of the file that are used */
+	uint64_t span; /* the bytes of the file, or of each, that are used */
 	bool prepared;
 	bool filled; /* all of the span, by this process */
 	struct figures figures;
+
+	/* For "rpcbench files" */
+	struct file_set files;
+	bool own_folder; /* this process made it, and has not given it up */
+	uint64_t files_made; /* no file in it has so high a number */
 };
 
 struct point {

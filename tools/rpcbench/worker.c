@@ -105,7 +105,7 @@ static bool is_over(const struct run *run, uint64_t now)
 {
 	return run->issued == run->limit || now >= run->deadline_ns ||
 	       atomic_load_explicit(&run->job->failed, memory_order_relaxed) ||
-	       interrupted();
+	       (interrupted() && run->job->kind != ENGINE_REMOVE);
 }
 
 static bool may_issue(const struct run *run, uint64_t now)
@@ -128,6 +128,12 @@ static void aim_at_next_block(struct run *run, struct slot *slot)
 	if (job->random)
 		block = shuffle(block, run->blocks, job->seed);
 	slot->position = run->position;
+	if (job->files) {
+		slot->op.index = block * job->threads + run->worker->index;
+		slot->op.offset = slot->op.index * job->size;
+		slot->op.count = job->size;
+		return;
+	}
 	slot->op.offset = job->from + (run->first_block + block) * job->size;
 	slot->op.count = MIN(job->size, job->to - slot->op.offset);
 }
@@ -273,9 +279,10 @@ static void plan(struct run *run)
 {
 	const struct job *job = run->job;
 	unsigned int index = run->worker->index;
-	uint64_t blocks = job->size ? howmany(job->to - job->from, job->size) :
-				      job->threads;
+	uint64_t blocks = job->files ?: job->threads;
 
+	if (job->size && !job->files)
+		blocks = howmany(job->to - job->from, job->size);
 	run->first_block = part_start(blocks, job->threads, index);
 	run->blocks = part_size(blocks, job->threads, index);
 	if (job->data == DATA_READ_BACK)

@@ -3,6 +3,7 @@
  * One thread's part of a sample: it keeps operations in flight on its own
  * engine and its own slice of the file, and times each one. It goes over the
  * slice in passes, and a pass visits each block once, also in random order.
+ * In a set of files each file is a block, and a slice is every n'th one.
  */
 #ifndef RPCBENCH_WORKER_H
 #define RPCBENCH_WORKER_H
@@ -31,6 +32,7 @@ struct job {
 	uint32_t size;
 	uint64_t from; /* the part of the file; its last block may be short */
 	uint64_t to;
+	uint64_t files; /* in place of those two, for a set of files */
 	uint64_t seed; /* of the order and the stamps */
 	uint64_t count; /* the limits, of all threads together; 0 for none */
 	uint64_t duration_ns;
