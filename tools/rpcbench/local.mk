@@ -37,16 +37,19 @@ tools_rpcbench_rpcbench_LDADD = tools/rpcbench/drill/libdrill.la \
 
 include tools/rpcbench/drill/local.mk
 
-# make bench [SERVER=host:/export] [OPTIONS=LIST] [ROWS=REGEX] [VERS=3,4.1]
-#            [PAIRS=11] [SAMPLE=SECONDS] [FILE_MIB=32]
-EXTRA_DIST += tools/rpcbench/compare tools/rpcbench/compare.jq
-CLEANFILES += bench-samples.json
+# make bench [SERVER=host:/export] [OPTIONS=LIST] [ROWS=REGEX] [VERS=3,4.2]
+#            [PAIRS=9] [SAMPLE=SECONDS] [FILE_MIB=16] [FILES=200] [FIO=1]
+# make bench-count, with those of them that make sense
+EXTRA_DIST += tools/rpcbench/compare tools/rpcbench/compare.jq \
+	tools/rpcbench/compare-loads.sh tools/rpcbench/compare-mounts.sh
+CLEANFILES += bench-samples.json bench-count-samples.json
 bench_flag = $(if $($(2)),$(1) '$($(2))')
-.PHONY: bench
-bench:
-	@$(MAKE) $(AM_MAKEFLAGS) all >&2
-	@$(srcdir)/tools/rpcbench/compare -b . -s bench-samples.json \
+.PHONY: bench bench-count
+bench bench-count:
+	@$(MAKE) $(AM_MAKEFLAGS) all tests/sim/bench/bare-fuse >&2
+	@$(srcdir)/tools/rpcbench/compare -b . -s $@-samples.json \
+		$(if $(filter bench-count,$@),-c) $(if $(FIO),-F) \
 		$(call bench_flag,-o,OPTIONS) $(call bench_flag,-r,ROWS) \
 		$(call bench_flag,-v,VERS) $(call bench_flag,-p,PAIRS) \
 		$(call bench_flag,-t,SAMPLE) $(call bench_flag,-f,FILE_MIB) \
-		$(call bench_flag,,SERVER)
+		$(call bench_flag,-n,FILES) $(call bench_flag,,SERVER)
