@@ -71,8 +71,10 @@ tests_data_posix_posix_cases_SOURCES = \
 	tests/data/posix/posix.h \
 	tests/data/posix/rights.c \
 	tests/data/posix/routes.c \
-	tests/data/posix/sharing.c
+	tests/data/posix/sharing.c \
+	tests/data/posix/writeback.c
 tests_data_posix_posix_cases_LDADD = $(CMOCKA_LIBS)
+EXTRA_DIST += tests/interop/writeback.sh
 EXTRA_DIST += tests/data/mount-posix.sh tests/interop/mount-helper.sh \
 	tests/interop/mount-noopen.sh \
 	tests/interop/mount-options.sh tests/interop/mount-outage.sh \

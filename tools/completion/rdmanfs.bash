@@ -98,7 +98,8 @@ _mount_rdmanfs() {
 		_rdmanfs_options ro rw sync nosuid nodev noexec actimeo= ac{reg,dir}{min,max}= \
 			noac nocto lookupcache={all,positive,none} nolock \
 			local_lock={none,all,flock,posix} retry= bg fg sloppy foreground \
-			noatime dirsync remount allow_other default_permissions
+			noatime dirsync remount allow_other default_permissions \
+			writeback
 	elif [[ $cur == -* ]]; then
 		_rdmanfs_words -o -s -f -n -v -r -w
 	elif [[ $cur != *:* ]]; then

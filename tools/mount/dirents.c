@@ -10,6 +10,7 @@
 #include "tools/mount/kernel-attr.h"
 #include "tools/mount/kernel-names.h"
 #include "tools/mount/kernel-refs.h"
+#include "tools/mount/writeback.h"
 
 /*
  * An offset is the server's cookie, so that seekdir(3) survives changes. Small
@@ -71,9 +72,11 @@ static void lend(struct dirents *out, const char *text,
 		return;
 	entry->entry_timeout = kernel_name_lend(dir, text, inode);
 	if (entry->entry_timeout > 0) {
+		writeback_give_inode(inode);
 		entry->ino = node_id(inode);
 		entry->attr_timeout =
 			kernel_attr_tell(NULL, inode, &entry->attr);
+		writeback_limit_name(inode, entry);
 		kernel_refs_add(inode);
 		out->given[out->nr_given++] = inode->stub;
 	}

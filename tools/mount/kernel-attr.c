@@ -9,6 +9,7 @@
 #include "tools/mount/caller.h"
 #include "tools/mount/kernel-pages.h"
 #include "tools/mount/notifier.h"
+#include "tools/mount/writeback.h"
 
 /* Each answer can be spoilt by another caller's write or lock. */
 #define MAX_SIZE_TRIES 4
@@ -33,6 +34,20 @@ static void note_size(const struct request *rq, struct fs_inode *inode)
 		kernel->may_be_short = false;
 }
 
+/* Returns whether they will last. */
+static bool tell_size_and_times(const struct request *rq,
+				struct fs_inode *inode, struct stat *st)
+{
+	if (kernel_pages_lag(inode)) {
+		st->st_size = (off_t)MIN((uint64_t)st->st_size,
+					 kernel_of(inode)->safe_size);
+		return false;
+	}
+	note_size(rq, inode);
+	/* The times will change when our writes arrive. */
+	return !fs_inode_has_writes(inode);
+}
+
 double kernel_attr_tell(const struct request *rq, struct fs_inode *inode,
 			struct stat *st)
 {
@@ -40,14 +55,9 @@ double kernel_attr_tell(const struct request *rq, struct fs_inode *inode,
 	uint64_t now = now_ns();
 
 	fs_inode_stat(inode, st);
-	if (kernel_pages_lag(inode)) {
-		st->st_size =
-			(off_t)MIN((uint64_t)st->st_size, kernel->safe_size);
+	if (!is_written_back(inode) && !tell_size_and_times(rq, inode, st))
 		return 0;
-	}
-	note_size(rq, inode);
-	/* The times will change when our writes arrive. */
-	if (fs_inode_has_writes(inode) || now >= inode->valid_until)
+	if (now >= inode->valid_until)
 		return 0;
 	kernel->attr_until = inode->valid_until;
 	return (double)(inode->valid_until - now) / NS_PER_SEC;

@@ -16,6 +16,8 @@
 #include "tools/mount/mount.h"
 
 #define SIZE_NEVER_IN_DOUBT UINT64_MAX
+/* A node id is an address, with the incarnation in the bits above it. */
+#define ADDRESS_BITS 48
 
 /* The latest write(2), as far as rollback.h needs it. */
 struct direct_write {
@@ -47,6 +49,10 @@ struct kernel_stub {
 	bool disturbed : 1;
 	bool contents_in_doubt : 1;
 	bool outdated : 1;
+	bool superseded : 1;
+	bool unseen : 1;
+
+	_Atomic uint16_t incarnation; /* writeback.h */
 };
 
 _Static_assert(sizeof(struct kernel_stub) <= 24, "a name may take 400 bytes");
@@ -66,8 +72,12 @@ struct kernel_inode {
 	/* Regular files; kernel-attr.h and kernel-pages.h */
 	bool has_pages;
 	bool refreshing;
+	bool cut; /* truncated since that refresh began */
 	bool may_be_short; /* its size, against the inode's */
 	bool may_be_long;
+	bool superseded; /* these three: writeback.h */
+	bool unseen; /* it has yet to be given this node id */
+	uint64_t mtime;
 	uint64_t safe_size; /* up to where its pages are not padding */
 	uint64_t watch_after; /* watch.h */
 	struct cds_list_head reads; /* in flight; transfers.h */
@@ -93,6 +103,9 @@ struct kernel_file {
 	/* The least that the kernel may have had since appends were right. */
 	uint64_t least_size;
 	uint64_t kept_until; /* unopened.h */
+	fuse_ino_t node; /* through which it was opened */
+	bool lost_writes; /* since that became stale; writeback.h */
+	bool uncached; /* read(2) and write(2) pass its pages by */
 };
 
 static inline struct kernel_inode *kernel_of(const struct fs_inode *inode)
@@ -117,8 +130,9 @@ static inline struct kernel_file *kernel_file_of(const struct fs_file *file)
 
 static inline struct fs_stub *stub_of(const struct mount *mount, fuse_ino_t id)
 {
-	return id == FUSE_ROOT_ID ? mount->cache->root->stub :
-				    handle_pointer(id);
+	if (id == FUSE_ROOT_ID)
+		return mount->cache->root->stub;
+	return handle_pointer(id & ((UINT64_C(1) << ADDRESS_BITS) - 1));
 }
 
 /* A reference, or NULL without memory. */
@@ -130,8 +144,11 @@ static inline struct fs_inode *inode_get(const struct mount *mount,
 
 static inline fuse_ino_t node_id(const struct fs_inode *inode)
 {
-	return inode == inode->cache->root ? FUSE_ROOT_ID :
-					     (uintptr_t)inode->stub;
+	uint64_t incarnation = kernel_stub_of(inode->stub)->incarnation;
+
+	if (inode == inode->cache->root)
+		return FUSE_ROOT_ID;
+	return incarnation << ADDRESS_BITS | (uintptr_t)inode->stub;
 }
 
 /*

@@ -8,6 +8,7 @@
 #include "tools/mount/kernel-attr.h"
 #include "tools/mount/notifier.h"
 #include "tools/mount/transfers.h"
+#include "tools/mount/writeback.h"
 
 static void drop_begins(struct fs_inode *inode)
 {
@@ -25,15 +26,28 @@ static void drop_ended(struct fs_inode *inode)
 
 static void review(struct fs_op *op, int status);
 
+static void fail_waiters(struct kernel_inode *kernel, int status)
+{
+	struct request *rq;
+
+	cds_list_for_each_entry(rq, &kernel->queue, op.work.link)
+		rq->refresh_error = rq->refreshed ? status : 0;
+}
+
 static void refreshed(struct fs_op *op, int status)
 {
 	struct kernel_inode *kernel = kernel_of(op->inode);
 	uint64_t end = request_of(op)->refresh.end;
 
+	if (!status && end && is_written_back(op->inode))
+		writeback_grown(op->inode, end);
 	if (status && end)
 		kernel->may_be_short = true;
 	else if (end > op->inode->attr.size)
 		kernel_size_lost(op->inode);
+	/* No later answer can give the size instead. */
+	if (status && status != -ENOENT && is_written_back(op->inode))
+		fail_waiters(kernel, status);
 	drop_ended(op->inode);
 	kernel->refreshing = false;
 	fs_op_wake_all(&kernel->queue, review);
@@ -57,21 +71,27 @@ static void store_last_byte(struct fs_op *op)
 
 static void got_last_byte(struct fs_op *op, int count)
 {
-	if (count == 1)
+	if (kernel_of(op->inode)->cut && is_written_back(op->inode)) {
+		request_of(op)->refresh.end = 0;
+		refreshed(op, 0);
+	} else if (count == 1) {
 		notifier_run(op, NOTIFY_AT_ONCE, store_last_byte, refreshed);
-	else
+	} else if (!count && is_written_back(op->inode)) {
+		/* It has shrunk again, and the next refresh knows how far. */
+		fs_inode_outdate(op->inode);
+		refreshed(op, -ESTALE);
+	} else {
 		refreshed(op, -EIO);
+	}
 }
 
 static void drop_failed(struct fs_op *job, int status)
 {
 	struct kernel_inode *kernel = kernel_of(job->inode);
-	struct request *rq;
 
 	kernel->has_pages = true;
 	fs_inode_outdate(job->inode);
-	cds_list_for_each_entry(rq, &kernel->queue, op.work.link)
-		rq->refresh_error = rq->refreshed ? status : 0;
+	fail_waiters(kernel, status);
 	refreshed(job, status);
 }
 
@@ -84,7 +104,8 @@ static void give_size(struct fs_op *op, int status)
 		drop_failed(op, status);
 		return;
 	}
-	kernel->safe_size = MAX(kernel->safe_size, job->refresh.size);
+	if (!is_written_back(op->inode))
+		kernel->safe_size = MAX(kernel->safe_size, job->refresh.size);
 	if (!job->refresh.end) {
 		refreshed(op, 0);
 		return;
@@ -133,12 +154,15 @@ static int start_refresh(struct fs_inode *inode, uint64_t end)
 	job->refresh.size = inode->attr.size;
 	job->refresh.end = end;
 	kernel->refreshing = true;
+	kernel->cut = false;
 	if (end && end == inode->attr.size)
 		kernel->may_be_short = false;
 	mark_true(inode);
 	drop_begins(inode);
 	if (must_drop) {
-		kernel->has_pages = false;
+		/* Its write-back cache makes pages without a word to us. */
+		kernel->has_pages =
+			is_written_back(inode) && fs_file_for(inode, FS_WRITES);
 		notifier_run(&job->op, NOTIFY_AT_ONCE, drop_all, give_size);
 	} else {
 		fs_op_schedule(&job->op, give_size, 0);
@@ -152,6 +176,8 @@ static uint64_t size_to_give(const struct fs_inode *inode, uint64_t locked_end)
 
 	if (!kernel_of(inode)->may_be_short || !kernel_knows(inode))
 		return 0;
+	if (is_written_back(inode))
+		return kernel_of(inode)->unseen ? 0 : size;
 	return fs_file_for(inode, FS_WRITES) ? MIN(size, locked_end) : size;
 }
 
@@ -200,13 +226,17 @@ bool kernel_pages_lag(const struct fs_inode *inode)
 
 	if (!inode->opens || mount_of(inode)->reads_check)
 		return false;
+	if (is_written_back(inode) && size_to_give(inode, 0))
+		return true;
 	return kernel->refreshing || (kernel->outdated && kernel->has_pages);
 }
 
 void kernel_pages_catch_up(struct fs_inode *inode)
 {
 	if (!kernel_of(inode)->refreshing && kernel_pages_lag(inode))
-		start_refresh(inode, 0);
+		start_refresh(inode, is_written_back(inode) ?
+					     size_to_give(inode, 0) :
+					     0);
 }
 
 /* Mappings */

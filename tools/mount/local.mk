@@ -71,7 +71,9 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/watch.c \
 	tools/mount/watch.h \
 	tools/mount/workers.c \
-	tools/mount/workers.h
+	tools/mount/workers.h \
+	tools/mount/writeback.c \
+	tools/mount/writeback.h
 $(tools_mount_mount_rdmanfs_OBJECTS): | $(nfs_generated)
 # The private interface of rpc/fs is not in the shared library.
 tools_mount_mount_rdmanfs_LDADD = tools/common/libcommon.la \

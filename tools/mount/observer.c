@@ -6,6 +6,7 @@
 #include "tools/mount/kernel-attr.h"
 #include "tools/mount/kernel-names.h"
 #include "tools/mount/log.h"
+#include "tools/mount/writeback.h"
 
 static bool pack(const struct fs_inode *inode, uint64_t *latest)
 {
@@ -17,9 +18,11 @@ static bool pack(const struct fs_inode *inode, uint64_t *latest)
 	stub->disturbed = kernel->disturbed_at;
 	stub->contents_in_doubt = kernel->generation != inode->generation;
 	stub->outdated = kernel->outdated;
+	stub->superseded = kernel->superseded;
+	stub->unseen = kernel->unseen;
 	*latest = MAX(*latest, kernel->disturbed_at);
 	if (S_ISREG(inode->attr.mode) && kernel_knows(inode) &&
-	    (kernel_size_in_doubt(inode) ||
+	    (kernel_size_in_doubt(inode) || writeback_has_own_mtime(inode) ||
 	     kernel->safe_size != inode->attr.size))
 		return false;
 	return kernel->attr_until <= inode->valid_until &&
@@ -36,6 +39,9 @@ static void unpacked(struct fs_inode *inode)
 	kernel->disturbed_at = stub->disturbed ? inode->updated_at : 0;
 	kernel->generation = stub->contents_in_doubt ? 0 : inode->generation;
 	kernel->outdated = stub->outdated;
+	kernel->superseded = stub->superseded;
+	kernel->unseen = stub->unseen;
+	kernel->mtime = writeback_stamp(inode->attr.mtime);
 	kernel->safe_size = inode->attr.size;
 	CDS_INIT_LIST_HEAD(&kernel->queue);
 	CDS_INIT_LIST_HEAD(&kernel->reads);
@@ -49,6 +55,8 @@ static void contents_outdated(struct fs_inode *inode)
 		kernel_names_recall(inode);
 	else
 		kernel_of(inode)->outdated = true;
+	if (is_written_back(inode))
+		kernel_of(inode)->superseded = true;
 }
 
 static void rights_changed(struct fs_inode *inode)
@@ -59,6 +67,7 @@ static void rights_changed(struct fs_inode *inode)
 static void truncated(struct fs_inode *inode, uint64_t size, bool told)
 {
 	kernel_of(inode)->dropped = true;
+	kernel_of(inode)->cut = true;
 	if (told)
 		kernel_size_set(inode, size);
 	else

@@ -12,6 +12,7 @@
 #include "tools/mount/ops.h"
 #include "tools/mount/reply.h"
 #include "tools/mount/rollback.h"
+#include "tools/mount/writeback.h"
 
 /* Whoever learns of a change must read the data that goes with it. */
 static void refresh_pages(struct fs_op *op, int status)
@@ -48,26 +49,26 @@ static void touch_if_same_size(struct fs_op *op)
 {
 	op->set.which = RDMANFS_SET_MTIME_NOW;
 	if (op->inode->attr.size == op->set.attr.size)
-		fs_setattr(op, reply_attr);
+		fs_setattr(op, fs_op_return);
 	else
-		reply_status(op, -EIO);
+		fs_op_return(op, -EIO);
 }
 
 static void truncate_unless_direct(struct fs_op *op, int direct)
 {
 	if (op->abandoned || direct < 0)
-		reply_status(op, direct);
+		fs_op_return(op, direct);
 	else if (direct)
 		touch_if_same_size(op);
 	else
-		fs_setattr(op, reply_attr);
+		fs_setattr(op, fs_op_return);
 }
 
 /* Where nothing would change, it does not matter who asks; see rollback.h. */
 static void judge_truncation(struct fs_op *op, int status)
 {
 	if (status)
-		reply_status(op, status);
+		fs_op_return(op, status);
 	else if (op->inode->attr.size == op->set.attr.size &&
 		 op->set.which == RDMANFS_SET_SIZE &&
 		 !kernel_size_in_doubt(op->inode))
@@ -79,19 +80,63 @@ static void judge_truncation(struct fs_op *op, int status)
 static void fetch_size(struct fs_op *op, int status)
 {
 	if (status)
-		reply_status(op, status);
+		fs_op_return(op, status);
 	else
 		fs_need_new_attr(op, op->inode, judge_truncation);
 }
 
-static void set_attr(struct fs_op *op)
+static void change_attr(struct fs_op *op)
 {
 	if (op->file && is_rollback(request_of(op), op->set.attr.size))
-		reply_status(op, -EIO);
+		fs_op_return(op, -EIO);
 	else if (op->file && may_be_rollback(op->inode, op->set.attr.size))
 		fs_need_synced(op, op->inode, fetch_size);
 	else
-		fs_setattr(op, reply_attr);
+		fs_setattr(op, fs_op_return);
+}
+
+/* The kernel takes the size from the answer to a truncation, and only that. */
+static void written_back_attr_set(struct fs_op *op, int status)
+{
+	struct request *rq = request_of(op);
+	struct stat st;
+	double seconds;
+
+	fs_count_open(op->inode, -1);
+	if (!status && op->set.which && writeback_is_stale(rq))
+		status = -ESTALE;
+	if (!status && rq->req) {
+		if (!writeback_is_stale(rq))
+			writeback_attr_set(rq);
+		seconds = kernel_attr_tell(rq, op->inode, &st);
+		st.st_size = (off_t)op->set.attr.size;
+		fuse_reply_attr(request_claim(rq), &st, seconds);
+	}
+	reply_status(op, status);
+}
+
+/* It counts as an open, so that the node id stays. */
+static void set_written_back_attr(struct fs_op *op)
+{
+	struct request *rq = request_of(op);
+
+	fs_count_open(op->inode, 1);
+	fs_op_push(op, written_back_attr_set);
+	writeback_sift_times(rq);
+	if (!op->set.which || writeback_is_stale(rq))
+		fs_op_return(op, 0);
+	else
+		change_attr(op);
+}
+
+static void set_attr(struct fs_op *op)
+{
+	if (is_written_back(op->inode)) {
+		set_written_back_attr(op);
+	} else {
+		fs_op_push(op, reply_attr);
+		change_attr(op);
+	}
 }
 
 static unsigned int attributes_to_set(int to_set)
@@ -143,7 +188,10 @@ static void op_setattr(fuse_req_t req, fuse_ino_t id, struct stat *st,
 		.size = (uint64_t)st->st_size,
 		.atime = to_time(st->st_atim),
 		.mtime = to_time(st->st_mtim),
+		.ctime = to_time(st->st_ctim),
 	};
+	rq->setattr.names_file = fi;
+	rq->setattr.truncates = to_set & FUSE_SET_ATTR_SIZE;
 	request_start(rq, set_attr);
 }
 

@@ -13,11 +13,13 @@
 #include "tools/mount/kernel-attr.h"
 #include "tools/mount/kernel-pages.h"
 #include "tools/mount/ops.h"
+#include "tools/mount/reply.h"
 #include "tools/mount/transfers.h"
+#include "tools/mount/writeback.h"
 
 static void unlock(struct fs_op *op, int status)
 {
-	fs_unlock(op, status, reply_status);
+	fs_unlock(op, status, reply_synced);
 }
 
 static void lock_is_ready(struct fs_op *op, int status)
@@ -32,7 +34,9 @@ static void lock_is_ready(struct fs_op *op, int status)
 
 static void tell_size(struct fs_op *op, int status)
 {
-	if (status)
+	if (!status && writeback_is_too_long(op->inode))
+		status = -ESTALE;
+	if (status || is_written_back(op->inode))
 		lock_is_ready(op, status);
 	else
 		need_size_told(op, lock_is_ready);
@@ -51,7 +55,7 @@ static void refresh_pages(struct fs_op *op, int status)
 		reply_status(op, status);
 		return;
 	}
-	if (!kernel_of(op->inode)->may_be_long)
+	if (!kernel_of(op->inode)->may_be_long || is_written_back(op->inode))
 		fs_inode_doubt_contents(op->inode);
 	need_true_pages(op, op->inode,
 			range->length ? range->offset + range->length :
@@ -64,6 +68,10 @@ static void set_lock(struct fs_op *op)
 	if (op->locking.range.type == F_UNLCK) {
 		fs_unlock_begin(op);
 		need_mappings_written(op, unlock);
+	} else if (writeback_is_stale(request_of(op))) {
+		reply_status(op, -ESTALE);
+	} else if (is_written_back(op->inode) && !writeback_can_lock(op)) {
+		reply_status(op, -ENOLCK);
 	} else {
 		fs_lock(op, refresh_pages);
 	}
@@ -145,7 +153,7 @@ static void sync_for_close(struct fs_op *op, int status)
 	} else if (status) {
 		reply_status(op, status);
 	} else {
-		fs_flush(op, reply_status);
+		fs_flush(op, reply_synced);
 	}
 }
 

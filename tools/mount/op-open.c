@@ -14,6 +14,7 @@
 #include "tools/mount/ops.h"
 #include "tools/mount/reply.h"
 #include "tools/mount/retries.h"
+#include "tools/mount/writeback.h"
 
 /* The kernel adds this to the flags when execve(2) opens a program. */
 #define O_KERNEL_EXEC 040
@@ -44,7 +45,11 @@ static void send_opened(struct request *rq)
 	struct fs_file *file = op->opened;
 	/* We drop its pages ourselves, and so know when they have gone. */
 	struct fuse_file_info fi = { .fh = (uintptr_t)file, .keep_cache = 1 };
+	/* The kernel reads a page before it writes to a part of it. */
+	bool uncached =
+		is_written_back(file->inode) && !fs_file_allows(file, FS_READS);
 
+	fi.direct_io = uncached;
 	if (is_create(op) ? !send_entry(rq, &fi) :
 			    fuse_reply_open(request_claim(rq), &fi) != 0)
 		return;
@@ -54,15 +59,33 @@ static void send_opened(struct request *rq)
 	/* The kernel drops all pages of a file that it has truncated. */
 	if (!is_create(op) && (op->make.flags & O_TRUNC))
 		kernel_of(file->inode)->has_pages = false;
+	kernel_file_of(file)->uncached = uncached;
+	if (is_written_back(file->inode))
+		writeback_opened(file);
+}
+
+/* The answer to a retry's LOOKUP carries the size, as ours cannot. */
+static bool must_be_looked_up_again(const struct request *rq)
+{
+	const struct fs_op *op = &rq->op;
+	struct fs_inode *inode = op->opened->inode;
+
+	if (!is_written_back(inode))
+		return !is_create(op) && !rq->retried && rq->pid &&
+		       kernel_size_in_doubt(inode);
+	/* After a CREATE the kernel keeps its size, even with O_TRUNC. */
+	if (is_create(op))
+		return kernel_knows(inode);
+	if (!(op->make.flags & O_TRUNC))
+		writeback_review(inode, !rq->retried);
+	return writeback_is_stale(rq);
 }
 
 static void reply_opened(struct fs_op *op, int status)
 {
 	struct request *rq = request_of(op);
 
-	/* The answer to a retry's LOOKUP carries the size, as ours cannot. */
-	if (!status && !is_create(op) && !rq->retried && rq->pid &&
-	    kernel_size_in_doubt(op->inode))
+	if (!status && must_be_looked_up_again(rq))
 		ask_for_retry(op);
 	else if (!status)
 		send_opened(rq);
@@ -73,6 +96,10 @@ static void refresh_pages(struct fs_op *op, int status)
 {
 	if (status)
 		finish_open(op, status);
+	/* The kernel drops them all, and holds back their WRITEs till then. */
+	else if (is_written_back(op->opened->inode) &&
+		 (op->make.flags & O_TRUNC))
+		reply_opened(op, 0);
 	else
 		need_true_pages(op, op->opened->inode, 0, reply_opened);
 }
@@ -106,23 +133,63 @@ static void check_name(struct fs_op *op, fs_step_fn next)
 	}
 }
 
-static void open_file(struct fs_op *op)
-{
-	struct request *rq = request_of(op);
-
-	rq->retried = retry_take(rq, op->inode);
-	if (op->cache->settings.close_to_open && (op->make.rights & W_OK) &&
-	    !rq->retried)
-		fs_open_checked(op, check_name, refresh_pages);
-	else
-		fs_open(op, refresh_pages);
-}
-
 static void set_flags(struct fs_op *op, int flags)
 {
 	op->make.flags = flags;
 	op->make.rights =
 		(flags & O_KERNEL_EXEC) ? X_OK : fs_open_rights(flags);
+}
+
+static void open_on_server(struct fs_op *op);
+
+/* With "writeback" the kernel reads through any writer, if the server lets it.
+ */
+static void ask_to_read_too(struct fs_op *op, bool wanted)
+{
+	int flags = op->make.flags & ~O_ACCMODE;
+
+	request_of(op)->also_reads = wanted;
+	set_flags(op, flags | (wanted ? O_RDWR : O_WRONLY));
+}
+
+static bool kernel_would_read(const struct fs_op *op)
+{
+	return mount_of(op)->settings->writeback &&
+	       (op->make.flags & O_ACCMODE) == O_WRONLY;
+}
+
+static void opened(struct fs_op *op, int status)
+{
+	if (status != -EACCES || !request_of(op)->also_reads) {
+		refresh_pages(op, status);
+	} else if (op->child) { /* another client made it first */
+		finish_open(op, -ESTALE);
+	} else {
+		fs_op_drop_files(op);
+		ask_to_read_too(op, false);
+		open_on_server(op);
+	}
+}
+
+static void open_on_server(struct fs_op *op)
+{
+	if (is_create(op))
+		fs_create(op, opened);
+	else if (op->cache->settings.close_to_open &&
+		 (op->make.rights & W_OK) && !request_of(op)->retried)
+		fs_open_checked(op, check_name, opened);
+	else
+		fs_open(op, opened);
+}
+
+static void open_file(struct fs_op *op)
+{
+	struct request *rq = request_of(op);
+
+	rq->retried = retry_take(rq, op->inode);
+	if (kernel_would_read(op))
+		ask_to_read_too(op, true);
+	open_on_server(op);
 }
 
 static void op_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *fi)
@@ -137,7 +204,9 @@ static void op_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *fi)
 static void create_file(struct fs_op *op)
 {
 	request_of(op)->retried = retry_take(request_of(op), NULL);
-	fs_create(op, refresh_pages);
+	if (kernel_would_read(op) && (op->make.mode & S_IRUSR))
+		ask_to_read_too(op, true);
+	open_on_server(op);
 }
 
 static void op_create(fuse_req_t req, fuse_ino_t dir, const char *name,

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* READ. Its data moves while no lock is held. */
+#include <errno.h>
+
 #include "rpc/fs/io.h"
 #include "tools/mount/buffers.h"
 #include "tools/mount/kernel-attr.h"
@@ -8,6 +10,7 @@
 #include "tools/mount/spares.h"
 #include "tools/mount/transfers.h"
 #include "tools/mount/unopened.h"
+#include "tools/mount/writeback.h"
 
 #define LEAST_SHARED_COPY (128U << 10)
 
@@ -36,6 +39,16 @@ static void share_or_send_data(struct fs_op *op)
 		send_data(op);
 }
 
+static int note_end(const struct request *rq)
+{
+	uint64_t size = rq->op.io.offset + rq->transfer.count;
+
+	if (is_written_back(rq->op.inode))
+		return writeback_check_end(rq, size);
+	kernel_size_cut(rq, size);
+	return 0;
+}
+
 static void was_read(struct fs_op *op, int status)
 {
 	struct request *rq = request_of(op);
@@ -54,8 +67,11 @@ static void was_read(struct fs_op *op, int status)
 	read->count = (size_t)status;
 	if (!read->direct)
 		refill_note(rq);
-	if (!read->direct && read->count < op->io.size)
-		kernel_size_cut(rq, op->io.offset + read->count);
+	status = !read->direct && read->count < op->io.size ? note_end(rq) : 0;
+	if (status) {
+		read_ended(op, status);
+		return;
+	}
 	read->claimed = request_claim(rq);
 	fs_op_after_unlock(op, share_or_send_data);
 }
@@ -90,7 +106,10 @@ static void start_read(struct fs_op *op)
 
 	transfer_begin(rq, rq->transfer.direct ? NULL : &kernel->reads);
 	kernel->has_pages |= !rq->transfer.direct;
-	need_writes_done(op, take_buffer);
+	if (writeback_is_stale(rq))
+		read_ended(op, -ESTALE);
+	else
+		need_writes_done(op, take_buffer);
 }
 
 static void read_has_file(struct fs_op *op, int status)

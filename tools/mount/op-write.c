@@ -15,8 +15,10 @@
 #include "tools/mount/notifier.h"
 #include "tools/mount/ops.h"
 #include "tools/mount/refill.h"
+#include "tools/mount/reply.h"
 #include "tools/mount/rollback.h"
 #include "tools/mount/transfers.h"
+#include "tools/mount/writeback.h"
 
 #ifndef RWF_NOAPPEND
 #define RWF_NOAPPEND 0x20 /* since Linux 6.9 */
@@ -31,10 +33,14 @@ static void reply_written(struct fs_op *op, int status)
 
 	/* The kernel would forget this error at the first close(2). */
 	if (status && rq->mapped) {
-		fs_count_error(op->inode, status);
+		if (writeback_is_stale(rq))
+			writeback_lose_write(rq);
+		else
+			fs_count_error(op->inode, status);
 		status = 0;
 	}
-	kernel_attr_disturbed(op->inode);
+	if (!rq->mapped || !is_written_back(op->inode))
+		kernel_attr_disturbed(op->inode);
 	if (!status && rq->req)
 		fuse_reply_write(request_claim(rq), op->io.size);
 	transfer_end(rq);
@@ -52,6 +58,17 @@ static void pages_are_true(struct fs_op *op, int status)
 
 static void submit_write(struct fs_op *op);
 
+static void failed_to_extend(const struct request *rq)
+{
+	const struct fs_op *op = &rq->op;
+	struct kernel_inode *kernel = kernel_of(op->inode);
+
+	if (!is_written_back(op->inode))
+		kernel_size_lost(op->inode);
+	else if (!rq->mapped)
+		kernel->safe_size = MIN(kernel->safe_size, op->io.size_before);
+}
+
 static void was_written(struct fs_op *op, int status)
 {
 	struct request *rq = request_of(op);
@@ -66,7 +83,7 @@ static void was_written(struct fs_op *op, int status)
 	fs_write_end(op, status);
 	if (status < 0) {
 		if (op->io.offset + op->io.size > op->io.size_before)
-			kernel_size_lost(op->inode);
+			failed_to_extend(rq);
 		reply_written(op, status);
 		return;
 	}
@@ -109,6 +126,9 @@ static void place_append(struct request *rq)
 	struct fs_op *op = &rq->op;
 	uint64_t size = op->inode->attr.size;
 
+	/* What lies between is in the kernel's pages. */
+	if (op->io.offset > size && is_written_back(op->inode))
+		return;
 	rq->transfer.moved = op->io.offset != size;
 	if (rq->transfer.moved) {
 		op->io.offset = size;
@@ -217,6 +237,8 @@ static void start_write(struct fs_op *op)
 	kernel->has_pages |= !rq->transfer.direct;
 	op->io.kind = must_be_stable(rq) ? RDMANFS_WRITE_STABLE :
 					   RDMANFS_WRITE_BUFFERED;
+	if (writeback_is_stale(rq))
+		error = -ESTALE;
 	if (!error && !rq->mapped && !rq->transfer.direct)
 		error = fs_error_for_write(op->inode, &op->file->errors);
 	if (error)
@@ -247,7 +269,7 @@ static void op_write(fuse_req_t req, fuse_ino_t id, const char *data,
 
 static void sync_file(struct fs_op *op)
 {
-	fs_fsync(op, reply_status);
+	fs_fsync(op, reply_synced);
 }
 
 static void op_fsync(fuse_req_t req, fuse_ino_t id, int datasync,

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "tools/mount/reply.h"
 
+#include <errno.h>
 #include <sys/param.h>
 
 #include "tools/mount/kernel-attr.h"
 #include "tools/mount/kernel-names.h"
 #include "tools/mount/kernel-refs.h"
+#include "tools/mount/writeback.h"
 
 static void send_attr(struct request *rq)
 {
@@ -32,14 +34,17 @@ void reply_attr(struct fs_op *op, int status)
 bool send_entry(struct request *rq, const struct fuse_file_info *fi)
 {
 	struct fs_inode *child = rq->op.child;
-	struct fuse_entry_param entry = { .ino = node_id(child) };
+	struct fuse_entry_param entry = { 0 };
 	fuse_req_t req = request_claim(rq);
 
 	if (!req)
 		return false;
+	writeback_give_inode(child);
+	entry.ino = node_id(child);
 	entry.entry_timeout =
 		kernel_name_lend(rq->op.inode, rq->op.name, child);
 	entry.attr_timeout = kernel_attr_tell(rq, child, &entry.attr);
+	writeback_limit_name(child, &entry);
 	kernel_refs_add(child);
 	if (!(fi ? fuse_reply_create(req, &entry, fi) :
 		   fuse_reply_entry(req, &entry)))
@@ -52,5 +57,13 @@ void reply_entry(struct fs_op *op, int status)
 {
 	if (status >= 0)
 		send_entry(request_of(op), NULL);
+	reply_status(op, status);
+}
+
+void reply_synced(struct fs_op *op, int status)
+{
+	if (!status && kernel_file_of(op->file)->lost_writes &&
+	    fs_file_allows(op->file, FS_WRITES))
+		status = -ESTALE;
 	reply_status(op, status);
 }

@@ -12,5 +12,7 @@ void reply_entry(struct fs_op *op, int status); /* about op->child */
 
 /* Only answers; with "fi", a CREATE. False if nobody took the answer. */
 bool send_entry(struct request *rq, const struct fuse_file_info *fi);
+/* For an fsync, a close or an unlock. A stale inode's writes were not taken. */
+void reply_synced(struct fs_op *op, int status);
 
 #endif

@@ -64,6 +64,7 @@ struct request *request_create(fuse_req_t req, fuse_ino_t id, const char *name,
 		return NULL;
 	}
 	rq->req = req;
+	rq->node = id;
 	rq->pid = caller->pid;
 	rq->op.cred.uid = caller->uid;
 	rq->op.cred.gid = caller->gid;

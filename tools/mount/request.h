@@ -47,6 +47,7 @@ struct request {
 	/* Constant once it has started. */
 	void (*first)(struct fs_op *op);
 	uint64_t started;
+	fuse_ino_t node; /* by which the kernel named op.inode */
 	pid_t pid;
 	bool mapped; /* a WRITE of stores that succeeded long ago; it goes on */
 	bool direct_write;
@@ -68,6 +69,12 @@ struct request {
 	union {
 		struct transfer transfer;
 		uint64_t size_cap; /* of a GETATTR */
+		struct {
+			bool names_file;
+			bool truncates;
+			bool has_mtime; /* which the kernel will keep */
+		} setattr;
+		bool also_reads; /* an open for writing only, for the kernel */
 		struct {
 			uint64_t size; /* the inode's, as it began */
 			uint64_t end; /* the size to give the kernel, or 0 */

@@ -29,6 +29,7 @@
 /* Past this the kernel puts off what can wait. */
 #define CONGESTION_THRESHOLD 1024
 #define READ_AHEAD_REQUESTS 4
+#define DIRTY_PERCENT 50 /* of what the machine allows */
 #define MINOR_EXPIRES_NAMES 38 /* of FUSE's protocol: Linux 6.2 */
 
 static const struct {
@@ -137,6 +138,8 @@ static void op_init(void *context, struct fuse_conn_info *conn)
 				     FUSE_CAP_EXPLICIT_INVAL_DATA;
 	if (mount->cache->settings.readdir_plus)
 		want |= FUSE_CAP_READDIRPLUS;
+	if (mount->settings->writeback)
+		want |= FUSE_CAP_WRITEBACK_CACHE;
 	/* Without these the kernel locks by itself, for this host only. */
 	if (!mount->settings->local_fcntl)
 		want |= FUSE_CAP_POSIX_LOCKS;
@@ -219,20 +222,31 @@ static int answer_init(struct mount *mount)
 	return 0;
 }
 
-/* INIT can only lower it. For anyone but root it stays at 128 KiB. */
-static void raise_read_ahead(const struct mount *mount)
+/* Only root may, and an older kernel lacks some of these. */
+static void tune(const struct mount *mount, const char *name, size_t value)
 {
-	size_t size = READ_AHEAD_REQUESTS * buffers_io_size(mount->buffers);
 	char path[64];
 	int fd;
 
-	(void)snprintf(path, sizeof(path), "/sys/class/bdi/%u:%u/read_ahead_kb",
-		       major(mount->device), minor(mount->device));
+	(void)snprintf(path, sizeof(path), "/sys/class/bdi/%u:%u/%s",
+		       major(mount->device), minor(mount->device), name);
 	fd = open(path, O_WRONLY | O_CLOEXEC);
 	if (fd < 0)
 		return;
-	dprintf(fd, "%zu\n", size >> 10);
+	dprintf(fd, "%zu\n", value);
 	close(fd);
+}
+
+static void tune_page_cache(const struct mount *mount)
+{
+	/* INIT can only lower it. */
+	tune(mount, "read_ahead_kb",
+	     READ_AHEAD_REQUESTS * buffers_io_size(mount->buffers) >> 10);
+	if (!mount->settings->writeback)
+		return;
+	/* FUSE's own limit is 1%, and puts writers to sleep well before it. */
+	tune(mount, "max_ratio", DIRTY_PERCENT);
+	tune(mount, "strict_limit", 0);
 }
 
 int session_open(struct mount *mount)
@@ -250,7 +264,7 @@ int session_open(struct mount *mount)
 	if (rc)
 		return fail(rc, "%s: %s", mount->settings->directory,
 			    strerror(-rc));
-	raise_read_ahead(mount);
+	tune_page_cache(mount);
 	return 0;
 }
 

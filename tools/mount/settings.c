@@ -75,6 +75,8 @@ static void derive(struct settings *settings)
 		settings_flag(settings, "default_permissions");
 	settings->kernel_opens = settings_flag(settings, "noopen");
 	settings->sync = settings_flag(settings, "sync");
+	settings->writeback =
+		settings_flag(settings, "writeback") && !settings->kernel_opens;
 	settings->spin = word_is(settings, "wait", "spin");
 	settings->workers =
 		(unsigned int)rdmanfs_options_number(options, "workers") ?:
@@ -171,6 +173,12 @@ int settings_parse(struct settings *settings, int argc, char **argv)
 		return fail(EXIT_MOUNT_FAILURE, "mount point %s: %s",
 			    argv[optind + 1], strerror(errno));
 	derive(settings);
+	if (settings->writeback &&
+	    !(rdmanfs_options_number(settings->options, "acregmin") &&
+	      rdmanfs_options_number(settings->options, "acregmax")))
+		return fail(
+			EXIT_MOUNT_USAGE,
+			"writeback needs files' attributes to be cached: leave out noac, and times of 0");
 	return -1;
 }
 

@@ -23,6 +23,7 @@ struct settings {
 	bool sync;
 	unsigned int workers; /* but never fewer than connections */
 	bool kernel_opens; /* noopen */
+	bool writeback;
 	bool spin;
 	bool devices;
 	bool local_flock;

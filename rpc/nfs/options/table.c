@@ -63,6 +63,8 @@ const struct option_spec option_specs[NR_OPTIONS] = {
 			   .always_shown = true },
 	[OPT_NOCTO] = { KEYWORD("cto", "nocto"), CACHES_ONLY_BUT(0) },
 	[OPT_NOAC] = { KEYWORD("ac", "noac"), CACHES_ONLY_BUT(1) },
+	[OPT_WRITEBACK] = { KEYWORD("nowriteback", "writeback"),
+			    MOUNT_ONLY_BUT(0) },
 	[OPT_NOLOCK] = { KEYWORD("lock", "nolock") },
 	[OPT_NORDIRPLUS] = { KEYWORD("rdirplus", "nordirplus") },
 	[OPT_RESVPORT] = { KEYWORD(NULL, "resvport", "noresvport") },

@@ -93,8 +93,9 @@ TEST(unsent_writes_show_in_reads_and_in_stat)
 				sizeof(after.st_mtim));
 	assert_ok(close(fd));
 	before = stat_at(server, "file");
-	assert_memory_equal(&after.st_mtim, &before.st_mtim,
-			    sizeof(after.st_mtim));
+	if (!writeback)
+		assert_memory_equal(&after.st_mtim, &before.st_mtim,
+				    sizeof(after.st_mtim));
 	assert_ok(unlink("file"));
 }
 

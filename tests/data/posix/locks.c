@@ -26,6 +26,13 @@ TEST(ranges_conflict_where_they_overlap)
 	struct flock found = { .l_type = F_RDLCK };
 	int ours = open_file(), theirs = open_file();
 
+	if (writeback) {
+		assert_errno(lock(ours, F_SETLK, F_WRLCK, 10, 10), ENOLCK);
+		assert_ok(lock(ours, F_SETLK, F_WRLCK, 0, getpagesize()));
+		close(ours);
+		close(theirs);
+		return;
+	}
 	assert_ok(lock(ours, F_SETLK, F_WRLCK, 10, 10));
 	assert_errno(lock(theirs, F_OFD_SETLK, F_RDLCK, 19, 0), EAGAIN);
 	assert_ok(lock(theirs, F_OFD_SETLK, F_WRLCK, 20, 0));
@@ -88,8 +95,11 @@ TEST(locks_are_points_of_coherence)
 TEST(a_lock_sees_the_size_by_every_route)
 {
 	static const off_t sizes[] = { 20000, 300, 4097, 70000, 8192 };
-	int fd = open_ok("file", O_RDWR | O_CREAT | O_APPEND);
+	int fd;
 
+	if (writeback) /* an open file cannot shrink */
+		skip();
+	fd = open_ok("file", O_RDWR | O_CREAT | O_APPEND);
 	for (int turn = 0; turn < 2 * NR_ROUTES; turn++) {
 		for (size_t i = 0; i < sizeof(sizes) / sizeof(*sizes); i++) {
 			contents_of(fd);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /*
- * posix-cases names|data|rights|locks|sharing|errors MOUNTED BACKING
+ * posix-cases names|data|rights|locks|sharing|errors|writeback MOUNTED BACKING
  *
  * What system calls do on a mount. The two folders are one, as the client and
- * the server see it.
+ * the server see it. Set POSIX_WRITEBACK if the mount has that option.
  */
 #include "tests/data/posix/posix.h"
 
@@ -14,6 +14,7 @@
 #include "tools/common/clock.h"
 
 int server = -1;
+bool writeback;
 static int mounted_top, server_top;
 
 int enter_folder(void **state)
@@ -133,6 +134,7 @@ int main(int argc, char **argv)
 	if (argc != 4)
 		errx(2, "usage: posix-cases GROUP MOUNTED BACKING");
 	umask(0);
+	writeback = getenv("POSIX_WRITEBACK");
 	mounted_top = open(argv[2], O_PATH | O_DIRECTORY);
 	server_top = open(argv[3], O_PATH | O_DIRECTORY);
 	if (mounted_top < 0 || server_top < 0)
@@ -149,5 +151,7 @@ int main(int argc, char **argv)
 		return run_sharing_cases();
 	if (!strcmp(argv[1], "errors"))
 		return run_error_cases();
+	if (!strcmp(argv[1], "writeback"))
+		return run_writeback_cases();
 	errx(2, "there is no group %s", argv[1]);
 }

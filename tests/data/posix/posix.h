@@ -26,6 +26,8 @@
 /* The same folder on the server's own file system: another client, in effect.
  */
 extern int server;
+/* The mount has that option, and so gives up what the manual says. */
+extern bool writeback;
 
 int enter_folder(void **state);
 int leave_folder(void **state);
@@ -68,5 +70,6 @@ int run_right_cases(void);
 int run_lock_cases(void);
 int run_sharing_cases(void);
 int run_error_cases(void);
+int run_writeback_cases(void);
 
 #endif

@@ -146,6 +146,8 @@ TEST(a_log_that_was_truncated_elsewhere_starts_anew)
 {
 	int fd = open_ok("log", O_WRONLY | O_CREAT | O_APPEND);
 
+	if (writeback) /* such a descriptor goes stale */
+		skip();
 	assert_int_equal(write(fd, "never synced", 12), 12);
 	while (stat_at(server, "log").st_size != 12)
 		let_time_pass();
