@@ -74,7 +74,7 @@ tests_data_posix_posix_cases_SOURCES = \
 	tests/data/posix/sharing.c \
 	tests/data/posix/writeback.c
 tests_data_posix_posix_cases_LDADD = $(CMOCKA_LIBS)
-EXTRA_DIST += tests/interop/writeback.sh
+EXTRA_DIST += tests/interop/data-path.sh tests/interop/writeback.sh
 EXTRA_DIST += tests/data/mount-posix.sh tests/interop/mount-helper.sh \
 	tests/interop/mount-noopen.sh \
 	tests/interop/mount-options.sh tests/interop/mount-outage.sh \

@@ -22,6 +22,7 @@
 /* The latest write(2), as far as rollback.h needs it. */
 struct direct_write {
 	uint64_t end;
+	uint64_t least_size; /* that the kernel may have had before it */
 	pid_t thread;
 	bool extends;
 	bool failed;
@@ -105,7 +106,8 @@ struct kernel_file {
 	uint64_t kept_until; /* unopened.h */
 	fuse_ino_t node; /* through which it was opened */
 	bool lost_writes; /* since that became stale; writeback.h */
-	bool uncached; /* read(2) and write(2) pass its pages by */
+	bool uncached; /* uncached.h */
+	bool fills_pages; /* even so, for a mapping; refill.h */
 };
 
 static inline struct kernel_inode *kernel_of(const struct fs_inode *inode)

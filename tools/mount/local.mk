@@ -62,6 +62,8 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/spares.h \
 	tools/mount/transfers.c \
 	tools/mount/transfers.h \
+	tools/mount/uncached.c \
+	tools/mount/uncached.h \
 	tools/mount/unopened.c \
 	tools/mount/unopened.h \
 	tools/mount/waiters.c \

@@ -87,9 +87,13 @@ static void fetch_size(struct fs_op *op, int status)
 
 static void change_attr(struct fs_op *op)
 {
-	if (op->file && is_rollback(request_of(op), op->set.attr.size))
+	bool expected =
+		op->file && is_rollback(request_of(op), op->set.attr.size);
+
+	if (expected && !kernel_file_of(op->file)->uncached)
 		fs_op_return(op, -EIO);
-	else if (op->file && may_be_rollback(op->inode, op->set.attr.size))
+	else if (expected ||
+		 (op->file && may_be_rollback(op->inode, op->set.attr.size)))
 		fs_need_synced(op, op->inode, fetch_size);
 	else
 		fs_setattr(op, fs_op_return);

@@ -14,6 +14,7 @@
 #include "tools/mount/ops.h"
 #include "tools/mount/reply.h"
 #include "tools/mount/retries.h"
+#include "tools/mount/uncached.h"
 #include "tools/mount/writeback.h"
 
 /* The kernel adds this to the flags when execve(2) opens a program. */
@@ -43,15 +44,8 @@ static void send_opened(struct request *rq)
 {
 	struct fs_op *op = &rq->op;
 	struct fs_file *file = op->opened;
-	/* We drop its pages ourselves, and so know when they have gone. */
-	struct fuse_file_info fi = { .fh = (uintptr_t)file, .keep_cache = 1 };
-	/* The kernel reads a page before it writes to a part of it. */
-	bool uncached =
-		is_written_back(file->inode) && !fs_file_allows(file, FS_READS);
 
-	fi.direct_io = uncached;
-	if (is_create(op) ? !send_entry(rq, &fi) :
-			    fuse_reply_open(request_claim(rq), &fi) != 0)
+	if (!send_open_file(rq))
 		return;
 	fs_file_hand_over(op);
 	kernel_file_of(file)->least_size =
@@ -59,7 +53,6 @@ static void send_opened(struct request *rq)
 	/* The kernel drops all pages of a file that it has truncated. */
 	if (!is_create(op) && (op->make.flags & O_TRUNC))
 		kernel_of(file->inode)->has_pages = false;
-	kernel_file_of(file)->uncached = uncached;
 	if (is_written_back(file->inode))
 		writeback_opened(file);
 }

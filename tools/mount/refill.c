@@ -23,6 +23,8 @@ void refill_note(const struct request *rq)
 	const struct fs_op *op = &rq->op;
 	struct kernel_inode *kernel = kernel_of(op->inode);
 
+	kernel_file_of(op->file)->fills_pages =
+		kernel_file_of(op->file)->uncached;
 	if (!kernel->filled_end) {
 		kernel->filled_by = rq->pid;
 		kernel->filled_start = op->io.offset;
@@ -94,6 +96,17 @@ static void drop_again(struct fs_op *op)
 	fs_inode_put(last.inode);
 }
 
+/* Whatever else fills pages makes them do so, but not a private mapping. */
+static bool writes_take_turns(const struct fs_inode *inode)
+{
+	const struct fs_file *file;
+
+	cds_list_for_each_entry(file, &inode->files, in_inode)
+		if (kernel_file_of(file)->fills_pages)
+			return false;
+	return true;
+}
+
 static void next_write_may_begin(struct fs_op *op, int status)
 {
 	struct kernel_inode *kernel = kernel_of(op->inode);
@@ -102,7 +115,8 @@ static void next_write_may_begin(struct fs_op *op, int status)
 	if (status)
 		fs_inode_outdate(op->inode);
 	kernel->dropped = kernel->drops;
-	kernel->filled_end = 0;
+	if (kernel->filled_end && writes_take_turns(op->inode))
+		kernel->filled_end = 0;
 	fs_op_resume(op, 0);
 }
 

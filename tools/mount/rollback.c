@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "tools/mount/caller.h"
+#include "tools/mount/kernel-attr.h"
 #include "tools/mount/notifier.h"
 
 /* A write(2) comes in pieces, which overlap in time or follow on in place. */
@@ -23,7 +24,13 @@ void rollback_note_write(const struct request *rq)
 	if (!rq->transfer.direct || call->thread != rq->pid ||
 	    (cds_list_empty(&kernel->writes) &&
 	     !(call->failed && call->end == op->io.offset)))
-		*call = (struct direct_write){ .thread = rq->pid };
+		*call = (struct direct_write){
+			.thread = rq->pid,
+			.least_size = kernel_size_in_doubt(op->inode) ?
+					      0 :
+					      MIN(kernel->safe_size,
+						  op->inode->attr.size),
+		};
 	call->end = MAX(call->end, end);
 	call->extends |= end > op->inode->attr.size || kernel->may_be_short;
 }
@@ -42,6 +49,8 @@ bool is_rollback(const struct request *rq, uint64_t size)
 			call->thread == rq->pid && size < call->end;
 
 	call->failed = false;
+	if (kernel_file_of(rq->op.file)->uncached)
+		return expected && size >= call->least_size;
 	return expected;
 }
 

@@ -15,7 +15,10 @@
 void rollback_note_write(const struct request *rq);
 /* As a direct one is failed. */
 void rollback_note_failure(const struct request *rq);
-/* For a truncation through an open file, once. */
+/*
+ * For a truncation through an open file, once. With an uncached one it may be
+ * the caller's own, since the kernel undoes only asynchronous writes there.
+ */
 bool is_rollback(const struct request *rq, uint64_t size);
 /* A write can also fail before it reaches us. Then only the size tells. */
 bool may_be_rollback(const struct fs_inode *inode, uint64_t size);

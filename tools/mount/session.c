@@ -17,6 +17,7 @@
 #include "tools/common/util.h"
 #include "tools/mount/buffers.h"
 #include "tools/mount/ops.h"
+#include "tools/mount/uncached.h"
 #include "tools/mount/unopened.h"
 
 #define FUSE_DEVICE "/dev/fuse"
@@ -31,6 +32,7 @@
 #define READ_AHEAD_REQUESTS 4
 #define DIRTY_PERCENT 50 /* of what the machine allows */
 #define MINOR_EXPIRES_NAMES 38 /* of FUSE's protocol: Linux 6.2 */
+#define MINOR_HAS_IO_MODES 40 /* 6.9 keeps shared writes and pages apart */
 
 static const struct {
 	const char *name;
@@ -151,6 +153,10 @@ static void op_init(void *context, struct fuse_conn_info *conn)
 	conn->congestion_threshold = CONGESTION_THRESHOLD;
 	conn->time_gran = 1;
 	mount->can_expire_names = conn->proto_minor >= MINOR_EXPIRES_NAMES;
+	/* With "writeback" such writes would leave the kernel's times behind.
+	 */
+	mount->can_share_writes = conn->proto_minor >= MINOR_HAS_IO_MODES &&
+				  !mount->settings->writeback;
 }
 
 /*
@@ -163,9 +169,11 @@ static ssize_t device_writev(int fd, struct iovec *iov, int count,
 {
 	const struct mount *mount = context;
 
-	if (!mount->initialised && count > 1)
+	if (!mount->initialised && count > 1) {
 		((struct fuse_init_out *)iov[1].iov_base)->flags |=
 			FUSE_PARALLEL_DIROPS | FUSE_HANDLE_KILLPRIV;
+		uncached_init(mount, iov[1].iov_base);
+	}
 	return writev(fd, iov, count);
 }
 

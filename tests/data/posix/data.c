@@ -73,6 +73,29 @@ TEST(direct_reads_come_from_the_server)
 	close(fd);
 }
 
+TEST(direct_and_mapped_io_through_one_descriptor_see_each_other)
+{
+	static const int kinds[] = { MAP_PRIVATE, MAP_SHARED };
+
+	make_file("file", "....");
+	for (size_t i = 0; i < sizeof(kinds) / sizeof(*kinds); i++) {
+		int fd = open_ok("file", O_RDWR | O_DIRECT);
+		char *map = mmap(NULL, BLOCK, PROT_READ | PROT_WRITE, kinds[i],
+				 fd, 0);
+
+		assert_true(map != MAP_FAILED);
+		assert_int_equal(map[i], '.');
+		assert_int_equal(pwrite(fd, "d", 1, i), 1);
+		assert_int_equal(map[i], 'd');
+		map[3] = 'm';
+		assert_string_equal(contents_of(fd), i ? "dd.m" : "d...");
+		assert_ok(munmap(map, BLOCK));
+		assert_ok(close(fd));
+	}
+	assert_string_equal(contents(AT_FDCWD, "file"), "dd.m");
+	assert_string_equal(contents(server, "file"), "dd.m");
+}
+
 TEST(unsent_writes_show_in_reads_and_in_stat)
 {
 	int fd = open_ok("file", O_RDWR | O_CREAT);
@@ -153,6 +176,7 @@ int run_data_cases(void)
 		CASE(appends_follow_another_clients),
 		CASE(sync_and_direct_writes_arrive_before_they_return),
 		CASE(direct_reads_come_from_the_server),
+		CASE(direct_and_mapped_io_through_one_descriptor_see_each_other),
 		CASE(unsent_writes_show_in_reads_and_in_stat),
 		CASE(truncation_drops_unsent_writes),
 		CASE(times_set_on_an_open_file_outlast_its_writes),

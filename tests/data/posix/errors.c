@@ -2,7 +2,9 @@
 /* Writes that fail after they were accepted. The export must be full. */
 #include "tests/data/posix/posix.h"
 
+#include <linux/aio_abi.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #define SIZE 100000
@@ -105,6 +107,39 @@ TEST(a_failed_direct_write_truncates_nothing)
 	assert_ok(close(fd));
 }
 
+TEST(nor_does_an_asynchronous_one_to_a_file_that_was_not_empty)
+{
+	int theirs = openat(server, "file", O_WRONLY | O_CREAT, 0644);
+	struct iocb block = { .aio_lio_opcode = IOCB_CMD_PWRITE,
+			      .aio_buf = (uintptr_t)data,
+			      .aio_nbytes = SIZE,
+			      .aio_offset = SIZE };
+	struct iocb *blocks = &block;
+	aio_context_t context = 0;
+	struct io_event event;
+	int fd;
+
+	assert_ok(ftruncate(theirs, 10));
+	block.aio_fildes = fd = open_ok("file", O_WRONLY | O_DIRECT);
+	assert_ok(ftruncate(theirs, SIZE));
+	assert_ok(syscall(SYS_io_setup, 1, &context));
+	assert_ok(syscall(SYS_io_submit, context, 1, &blocks));
+	assert_ok(syscall(SYS_io_getevents, context, 1, 1, &event, NULL));
+	assert_ok(syscall(SYS_io_destroy, context));
+	assert_int_equal(event.res, -ENOSPC);
+	assert_int_equal(stat_at(server, "file").st_size, SIZE);
+
+	/* What a program does to clear up must still work. */
+	assert_ok(ftruncate(fd, 20));
+	assert_errno(pwrite(fd, data, SIZE, SIZE), ENOSPC);
+	assert_ok(ftruncate(fd, 20));
+	assert_errno(pwrite(fd, data, SIZE, SIZE), ENOSPC);
+	assert_ok(ftruncate(fd, 0));
+	assert_int_equal(stat_at(server, "file").st_size, 0);
+	close(theirs);
+	assert_ok(close(fd));
+}
+
 int run_error_cases(void)
 {
 	const struct CMUnitTest cases[] = {
@@ -114,6 +149,7 @@ int run_error_cases(void)
 		CASE(an_unlock_reports_an_error),
 		CASE(the_error_of_a_store_reaches_every_close),
 		CASE(a_failed_direct_write_truncates_nothing),
+		CASE(nor_does_an_asynchronous_one_to_a_file_that_was_not_empty),
 	};
 
 	return cmocka_run_group_tests(cases, NULL, NULL);
