@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* The RPC-over-RDMA header of a reply. */
+/* The RPC-over-RDMA header of a reply, or of the server's own call. */
 #include "xprt/rdma/header.h"
 
 #include <errno.h>
@@ -29,6 +29,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (rc < 0) {
 		assert(rc == -ENODATA || rc == -EBADMSG);
+		if (rc == -EBADMSG && header_is_of_call(data, size))
+			assert(header.type <= RDMA_NOMSG);
 		return 0;
 	}
 	assert((size_t)rc <= size && !header.has[READ_CHUNK]);

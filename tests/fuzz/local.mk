@@ -5,7 +5,7 @@
 FUZZ_CC = clang
 FUZZ_SECONDS = 300
 FUZZERS = header private-data record address-list reply mount nfs3 nfs4 \
-	options target text
+	callback options target text
 fuzz_programs = $(FUZZERS:%=tests/fuzz/fuzz-%)
 
 fuzz_flags = -std=gnu11 -O1 -gline-tables-only -pthread \
@@ -34,6 +34,9 @@ tests/fuzz/fuzz-nfs4: $(call fuzz_objects,$(fuzz_results) \
 	rpc/nfs/v4/compound.c rpc/nfs/v4/attr.c rpc/nfs/v4/wire.c \
 	rpc/nfs/v4/acl-decode.c rpc/nfs/v4/attr-encode.c \
 	rpc/nfs/v4/nfs4_prot_xdr.c rpc/nfs/core/freelist.c)
+tests/fuzz/fuzz-callback: $(call fuzz_objects,rpc/service.c \
+	rpc/nfs/v4/callback.c rpc/nfs/v4/slot.c rpc/nfs/v4/wire.c \
+	rpc/nfs/v4/attr-encode.c rpc/nfs/v4/nfs4_prot_xdr.c)
 tests/fuzz/fuzz-options: $(call fuzz_objects,rpc/nfs/options/options.c \
 	rpc/nfs/options/parse.c rpc/nfs/options/table.c rpc/nfs/options/target.c \
 	rpc/nfs/core/error.c)
@@ -55,4 +58,4 @@ EXTRA_DIST += tests/fuzz/run tests/fuzz/seeds tests/fuzz/fuzz.h \
 	tests/fuzz/address-list.c tests/fuzz/options.c tests/fuzz/target.c \
 	tests/fuzz/text.c tests/fuzz/reply.c tests/fuzz/results.c \
 	tests/fuzz/results.h tests/fuzz/mount.c tests/fuzz/nfs3.c \
-	tests/fuzz/nfs4.c
+	tests/fuzz/nfs4.c tests/fuzz/callback.c
