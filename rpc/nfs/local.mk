@@ -73,6 +73,8 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/write/budget.h \
 	rpc/nfs/write/commit.c \
 	rpc/nfs/write/commit.h \
+	rpc/nfs/write/direct.c \
+	rpc/nfs/write/direct.h \
 	rpc/nfs/write/extent.c \
 	rpc/nfs/write/extent.h \
 	rpc/nfs/write/queue.c \

@@ -22,19 +22,18 @@ static void end_read(struct nfs_request *request, uint64_t eof_at)
 {
 	struct nfs_read *read = &request->read;
 	struct nfs_op *op = &request->op;
+	struct nfs_writeback *wb = op->file->inode->writeback;
 
 	if (eof_at < MIN(read->known_size, read->end)) {
 		/* A hole below data that the server does not have yet. */
 		read->known_size = 0;
-		nfs_writeback_sync(op->file->inode->writeback, request,
-				   send_reads);
+		nfs_writeback_sync(wb, request, send_reads);
 		return;
 	}
 	if (op->result) {
 		op->result->eof =
 			eof_at <= read->end && eof_at >= read->known_size;
-		nfs_writeback_fix_size(op->file->inode->writeback,
-				       &op->result->object.attr);
+		nfs_writeback_fix_size(wb, &op->result->object.attr);
 	}
 	nfs_request_finish(op, (int)(MIN(eof_at, read->end) - read->start));
 }
@@ -64,6 +63,18 @@ static void whole_read_done(struct nfs_op *op, int status)
 	else
 		end_read(nfs_request_of(op),
 			 op->io.eof ? op->io.offset : UINT64_MAX);
+}
+
+/* The usual end: all was there, and no write of ours can add to it. */
+static void first_read_done(struct nfs_op *op, int status)
+{
+	if (status != (int)op->io.count || op->io.eof ||
+	    op->file->inode->writeback->early_writes) {
+		op->done = whole_read_done;
+		whole_read_done(op, status);
+	} else {
+		nfs_request_finish(op, status);
+	}
 }
 
 /* Gives the part the read's next bytes, if any are still wanted. */
@@ -123,7 +134,7 @@ static void part_done(struct nfs_op *op, int status)
 	part_ended(&parent->op, left);
 }
 
-static void send_in_parts(struct nfs_request *request)
+static __attribute__((noinline)) void send_in_parts(struct nfs_request *request)
 {
 	struct nfs_read *read = &request->read;
 	struct nfs_request *parts[NFS_MAX_PARALLEL_RPCS];
@@ -152,7 +163,7 @@ static void send_in_parts(struct nfs_request *request)
 		nfs_request_start(parts[i]);
 }
 
-static void start_reads(struct nfs_request *request)
+static inline void start_reads(struct nfs_request *request)
 {
 	const struct nfs_read *read = &request->read;
 	struct nfs_op *op = &request->op;
@@ -163,7 +174,7 @@ static void start_reads(struct nfs_request *request)
 		op->io.buffer = read->buffer;
 		op->io.offset = read->start;
 		op->io.count = read->end - read->start;
-		op->done = whole_read_done;
+		op->done = first_read_done;
 		nfs_op_start(op);
 	}
 }
@@ -218,31 +229,25 @@ int rdmanfs_read(struct rdmanfs_file *file, void *buffer, size_t count,
 		 uint64_t offset, struct rdmanfs_result *result,
 		 const struct rdmanfs_call *call)
 {
-	/* No argument can be in the result, so one of our size needs no copy.
-	 */
-	bool in_place = result && result->size == sizeof(*result);
+	struct rdmanfs_call room;
 	struct nfs_request *request;
 	int rc;
 
 	if (file->access == O_WRONLY)
 		return -EBADF;
-	if (count > INT_MAX || offset > INT64_MAX)
+	call = nfs_call_input(call, &room);
+	if (!call || count > INT_MAX || offset > INT64_MAX)
 		return -EINVAL;
-	rc = nfs_request_on_file(file, NFS_READ, in_place ? NULL : result, call,
-				 &request);
+	rc = nfs_request_for_io(file, NFS_READ, result, call, &request);
 	if (rc)
 		return rc;
-	if (in_place) {
-		nfs_result_clear(result);
-		request->op.result = result;
-	}
 	request->read.buffer = buffer;
 	request->read.start = offset;
 	request->read.end = MIN(offset + count, (uint64_t)INT64_MAX);
 	request->read.known_size = 0;
 	if (request->read.start == request->read.end)
 		return nfs_request_run(request, read_nothing);
-	return nfs_request_run(request, file->inode->writeback->early_writes ?
-						flush_overlap :
-						start_reads);
+	if (file->inode->writeback->early_writes)
+		return nfs_request_run(request, flush_overlap);
+	return nfs_request_run(request, start_reads);
 }

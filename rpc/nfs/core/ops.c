@@ -45,25 +45,9 @@ void nfs_op_hand_back(struct nfs_op *op, int status)
 		nfs_op_complete(op, status);
 }
 
-static void resume(struct nfs_op *op)
-{
-	int rc = -ECANCELED;
-
-	if (!op->cancelled)
-		rc = op->fs->version->start[op->proc](op);
-	if (rc)
-		nfs_op_complete_later(op, rc);
-}
-
-void nfs_op_start(struct nfs_op *op)
-{
-	op->retries = 0;
-	resume(op);
-}
-
 static void run_start(struct rpcrdma_task *task)
 {
-	resume(op_of(task));
+	nfs_op_resume(op_of(task));
 }
 
 static void resume_later(struct nfs_op *op, unsigned int attempt)

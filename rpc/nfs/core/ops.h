@@ -9,6 +9,7 @@
 #ifndef RPC_NFS_OPS_H
 #define RPC_NFS_OPS_H
 
+#include <errno.h>
 #include <pthread.h>
 #include <rdmanfs.h>
 #include <stdatomic.h>
@@ -239,6 +240,7 @@ struct rdmanfs {
 	char *top_path; /* on the server */
 	char *subpath;
 	struct nfs_pool *pool;
+	atomic_bool stopped; /* by nfs_pool_stop() */
 	struct nfs_budget *budget;
 	struct nfs_write_freelists *freelists;
 	atomic_uint_least64_t rewrites;
@@ -340,9 +342,6 @@ static inline uint32_t nfs_op_call_flags(const struct nfs_op *op)
 void nfs_op_defer(const struct nfs_op *op, struct rpcrdma_task *task,
 		  unsigned int delay_ms);
 
-/* Hands a primitive to the version; a refusal reaches op->done later. */
-void nfs_op_start(struct nfs_op *op);
-
 /*
  * Ends the operation. Only from an ordinary callback of the client, with no
  * lock held: not from start() or a background call's callback.
@@ -359,6 +358,23 @@ void nfs_op_complete_later(struct nfs_op *op, int status);
  * thread of the application's, and otherwise when one comes.
  */
 void nfs_op_hand_back(struct nfs_op *op, int status);
+
+static inline void nfs_op_resume(struct nfs_op *op)
+{
+	int rc = -ECANCELED;
+
+	if (!op->cancelled)
+		rc = op->fs->version->start[op->proc](op);
+	if (rc)
+		nfs_op_complete_later(op, rc);
+}
+
+/* Hands a primitive to the version; a refusal reaches op->done later. */
+static inline void nfs_op_start(struct nfs_op *op)
+{
+	op->retries = 0;
+	nfs_op_resume(op);
+}
 
 /*
  * From anywhere: clears the result and calls start() again after a delay that

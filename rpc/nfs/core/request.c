@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /*
  * Requests come from a pool and go back to it, so a call seldom allocates. The
- * pool also lists those in progress, which is how a cancel finds them and how
- * detach knows that all have ended. A blocking call is an ordinary one whose
- * callback wakes its caller.
+ * pool lists them all, in use or idle, which is how a cancel finds them, and
+ * counts them, which is how detach knows that all have ended. A blocking call
+ * is an ordinary one whose callback wakes its caller.
  */
 #include "rpc/nfs/core/request.h"
 
@@ -30,16 +30,16 @@ struct shared_ref {
 
 /* A thread keeps to one shard, so that threads seldom share a lock. */
 struct nfs_shard {
-	_Alignas(64) pthread_mutex_t lock;
-	struct cds_list_head active;
-	struct cds_list_head idle;
+	_Alignas(128) pthread_mutex_t lock;
+	struct cds_list_head all;
+	struct nfs_request *idle;
+	unsigned int count;
 	unsigned int idle_count;
 	struct shared_ref refs[SHARED_REFS];
 };
 
 struct nfs_pool {
 	struct nfs_shard shards[SHARDS];
-	atomic_bool stopped;
 };
 
 struct waiter {
@@ -54,18 +54,24 @@ static struct nfs_request *request_at(struct cds_list_head *link)
 	return cds_list_entry(link, struct nfs_request, link);
 }
 
+static void destroy(struct nfs_request *request)
+{
+	free(request->own_write);
+	free(request);
+}
+
 int nfs_pool_create(struct rdmanfs *fs)
 {
 	fs->pool = aligned_alloc(_Alignof(struct nfs_pool), sizeof(*fs->pool));
 	if (!fs->pool)
 		return -ENOMEM;
-	atomic_init(&fs->pool->stopped, false);
 	for (int i = 0; i < SHARDS; i++) {
 		struct nfs_shard *shard = &fs->pool->shards[i];
 
 		pthread_mutex_init(&shard->lock, NULL);
-		CDS_INIT_LIST_HEAD(&shard->active);
-		CDS_INIT_LIST_HEAD(&shard->idle);
+		CDS_INIT_LIST_HEAD(&shard->all);
+		shard->idle = NULL;
+		shard->count = 0;
 		shard->idle_count = 0;
 		memset(shard->refs, 0, sizeof(shard->refs));
 	}
@@ -78,12 +84,10 @@ void nfs_pool_destroy(struct rdmanfs *fs)
 		return;
 	for (int i = 0; i < SHARDS; i++) {
 		struct nfs_shard *shard = &fs->pool->shards[i];
-		struct cds_list_head *link, *next;
 
-		for (link = shard->idle.next; link != &shard->idle;
-		     link = next) {
-			next = link->next;
-			free(request_at(link));
+		for (struct nfs_request *next; shard->idle; shard->idle = next) {
+			next = shard->idle->next_idle;
+			destroy(shard->idle);
 		}
 		pthread_mutex_destroy(&shard->lock);
 	}
@@ -98,7 +102,7 @@ bool nfs_pool_idle(struct rdmanfs *fs)
 		struct nfs_shard *shard = &fs->pool->shards[i];
 
 		pthread_mutex_lock(&shard->lock);
-		idle = cds_list_empty(&shard->active);
+		idle = shard->idle_count == shard->count;
 		pthread_mutex_unlock(&shard->lock);
 	}
 	return idle;
@@ -110,7 +114,7 @@ static void cancel_in(struct nfs_shard *shard, const void *key)
 	struct cds_list_head *link;
 
 	pthread_mutex_lock(&shard->lock);
-	for (link = shard->active.next; link != &shard->active;
+	for (link = shard->all.next; link != &shard->all;
 	     link = link->next) {
 		struct nfs_request *request = request_at(link);
 		const struct nfs_version *version = request->op.fs->version;
@@ -134,7 +138,7 @@ void rdmanfs_cancel(struct rdmanfs *fs, const void *context)
 
 void nfs_pool_stop(struct rdmanfs *fs)
 {
-	fs->pool->stopped = true;
+	fs->stopped = true;
 	for (int i = 0; i < SHARDS; i++)
 		cancel_in(&fs->pool->shards[i], NULL);
 }
@@ -149,28 +153,25 @@ static struct nfs_shard *my_shard(struct nfs_pool *pool)
 	return &pool->shards[number % SHARDS];
 }
 
-static struct nfs_request *take_locked(struct rdmanfs *fs,
-				       struct nfs_shard *shard)
+static __attribute__((noinline)) bool grow_locked(struct rdmanfs *fs,
+						  struct nfs_shard *shard)
 {
-	struct nfs_request *request;
+	struct nfs_request *request =
+		calloc(1, sizeof(*request) + fs->version->op_size);
 
-	if (shard->idle_count) {
-		request = cds_list_first_entry(&shard->idle, struct nfs_request,
-					       link);
-		cds_list_del(&request->link);
-		shard->idle_count--;
-		return request;
-	}
-	request = calloc(1, sizeof(*request) + fs->version->op_size);
-	if (request) {
-		request->op.fs = fs;
-		request->op.state = request->state;
-		request->shard = shard;
-	}
-	return request;
+	if (!request)
+		return false;
+	request->op.fs = fs;
+	request->op.state = request->state;
+	request->shard = shard;
+	cds_list_add(&request->link, &shard->all);
+	shard->count++;
+	shard->idle = request;
+	shard->idle_count++;
+	return true;
 }
 
-static struct shared_ref *find_ref_locked(struct nfs_shard *shard,
+static __attribute__((noinline)) struct shared_ref *find_ref_locked(struct nfs_shard *shard,
 					  struct rdmanfs_file *file)
 {
 	for (int i = 0; i < SHARED_REFS; i++)
@@ -185,11 +186,13 @@ static struct shared_ref *find_ref_locked(struct nfs_shard *shard,
 	return NULL;
 }
 
-static struct shared_ref *hold_file_locked(struct nfs_shard *shard,
+static inline struct shared_ref *hold_file_locked(struct nfs_shard *shard,
 					   struct rdmanfs_file *file)
 {
-	struct shared_ref *ref = find_ref_locked(shard, file);
+	struct shared_ref *ref = shard->refs;
 
+	if (ref->file != file)
+		ref = find_ref_locked(shard, file);
 	if (!ref || !ref->requests++)
 		nfs_file_get(file);
 	return ref;
@@ -201,51 +204,63 @@ static void release_file(struct rdmanfs_file *file, struct shared_ref *ref)
 		nfs_file_put(file);
 }
 
-static inline struct nfs_request *get(struct rdmanfs *fs,
-				      struct rdmanfs_file *file,
-				      enum nfs_proc proc,
-				      const void *cancel_key)
+static inline __attribute__((always_inline)) struct nfs_request *
+get(struct rdmanfs *fs, struct rdmanfs_file *file, enum nfs_proc proc,
+    const struct rdmanfs_call *call)
 {
 	struct nfs_shard *shard = my_shard(fs->pool);
 	struct nfs_request *request;
 
 	pthread_mutex_lock(&shard->lock);
-	request = take_locked(fs, shard);
-	if (request) {
-		request->op.proc = proc;
-		atomic_store_explicit(&request->op.cancelled, false,
-				      memory_order_relaxed);
-		request->cancel_key = cancel_key;
-		request->cancellable = proc != NFS_WRITE && proc != NFS_CLOSE;
-		cds_list_add(&request->link, &shard->active);
-		request->file_ref = file ? hold_file_locked(shard, file) : NULL;
-	}
-	pthread_mutex_unlock(&shard->lock);
-	if (!request)
+	if (!shard->idle && !grow_locked(fs, shard)) {
+		pthread_mutex_unlock(&shard->lock);
 		return NULL;
+	}
+	request = shard->idle;
+	shard->idle = request->next_idle;
+	shard->idle_count--;
+	request->op.proc = proc;
+	atomic_store_explicit(&request->op.cancelled, false,
+			      memory_order_relaxed);
+	request->cancel_key = call->context;
+	request->cancellable = proc != NFS_WRITE && proc != NFS_CLOSE;
+	request->file_ref = file ? hold_file_locked(shard, file) : NULL;
+	pthread_mutex_unlock(&shard->lock);
+
 	request->op.file = NULL;
 	request->op.result = NULL;
 	request->op.done = nfs_request_finish;
+	request->done = call->done;
+	request->context = call->context;
+	request->user_result = NULL;
 	request->file = file;
 	request->inode = NULL;
 	return request;
 }
 
-static void recycle(struct nfs_request *request)
+static __attribute__((noinline)) void
+shrink_and_unlock(struct nfs_request *request)
+{
+	cds_list_del(&request->link);
+	request->shard->count--;
+	pthread_mutex_unlock(&request->shard->lock);
+	destroy(request);
+}
+
+static inline void recycle(struct nfs_request *request)
 {
 	struct nfs_shard *shard = request->shard;
-	bool keep;
 
 	pthread_mutex_lock(&shard->lock);
-	cds_list_del(&request->link);
-	keep = shard->idle_count < MAX_IDLE;
-	if (keep) {
-		cds_list_add(&request->link, &shard->idle);
-		shard->idle_count++;
+	if (shard->idle_count == MAX_IDLE) {
+		shrink_and_unlock(request);
+		return;
 	}
+	request->cancellable = false;
+	request->next_idle = shard->idle;
+	shard->idle = request;
+	shard->idle_count++;
 	pthread_mutex_unlock(&shard->lock);
-	if (!keep)
-		free(request);
 }
 
 void nfs_request_put(struct nfs_request *request)
@@ -268,26 +283,33 @@ void nfs_request_want_result(struct nfs_request *request)
 	request->op.result = &request->result;
 }
 
-static inline __attribute__((always_inline)) int
-create(struct rdmanfs *fs, struct rdmanfs_file *file, enum nfs_proc proc,
-       struct rdmanfs_result *result, const struct rdmanfs_call *call,
-       struct nfs_request **request)
+struct nfs_request *nfs_request_take(struct rdmanfs_file *file,
+				     enum nfs_proc proc,
+				     const struct rdmanfs_call *call)
+{
+	struct nfs_request *request = get(file->fs, file, proc, call);
+
+	if (request)
+		nfs_op_set_file(&request->op, file);
+	return request;
+}
+
+static int create(struct rdmanfs *fs, struct rdmanfs_file *file,
+		  enum nfs_proc proc, struct rdmanfs_result *result,
+		  const struct rdmanfs_call *call, struct nfs_request **request)
 {
 	struct rdmanfs_call room;
 	struct nfs_request *new;
+	int rc;
 
 	call = nfs_call_input(call, &room);
-	if (!call || (result && result->size < FIRST_RESULT_SIZE))
-		return -EINVAL;
-	if (!call->done && rpcrdma_in_callback())
-		return -EDEADLK;
-	if (fs->pool->stopped && proc != NFS_CLOSE && proc != NFS_COMMIT)
-		return -ESHUTDOWN;
-	new = get(fs, file, proc, call->context);
+	rc = call ? nfs_call_check(fs, proc, result, call) : -EINVAL;
+	if (rc)
+		return rc;
+	new = file ? nfs_request_take(file, proc, call) :
+		     get(fs, NULL, proc, call);
 	if (!new)
 		return -ENOMEM;
-	new->done = call->done;
-	new->context = call->context;
 	new->user_result = result;
 	if (result)
 		nfs_request_want_result(new);
@@ -338,19 +360,15 @@ int nfs_request_on_file(struct rdmanfs_file *file, enum nfs_proc proc,
 			const struct rdmanfs_call *call,
 			struct nfs_request **request)
 {
-	int rc = create(file->fs, file, proc, result, call, request);
-
-	if (rc)
-		return rc;
-	nfs_op_set_file(&(*request)->op, file);
-	return 0;
+	return create(file->fs, file, proc, result, call, request);
 }
 
 struct nfs_request *nfs_request_part(struct nfs_request *parent)
 {
+	struct rdmanfs_call call = { .context = (void *)parent->cancel_key };
 	struct nfs_request *part;
 
-	part = get(parent->op.fs, NULL, parent->op.proc, parent->cancel_key);
+	part = get(parent->op.fs, NULL, parent->op.proc, &call);
 	if (!part)
 		return NULL;
 	nfs_op_set_file(&part->op, parent->file);
@@ -375,16 +393,11 @@ static void wake(void *context, int status)
 	rpcrdma_wake(waiter->client, &waiter->woken);
 }
 
-int nfs_request_run(struct nfs_request *request,
-		    void (*first)(struct nfs_request *request))
+int nfs_request_run_blocking(struct nfs_request *request,
+			     void (*first)(struct nfs_request *request))
 {
-	struct waiter waiter;
+	struct waiter waiter = { .client = request->op.fs->client };
 
-	if (request->done) {
-		first(request);
-		return 0;
-	}
-	waiter = (struct waiter){ .client = request->op.fs->client };
 	request->done = wake;
 	// cppcheck-suppress autoVariables ; the request ends before we return
 	request->context = &waiter;

@@ -10,6 +10,7 @@
 #ifndef RPC_NFS_REQUEST_H
 #define RPC_NFS_REQUEST_H
 
+#include <errno.h>
 #include <stddef.h>
 #include <urcu/compiler.h>
 
@@ -37,17 +38,22 @@ struct nfs_read {
 struct nfs_request {
 	struct nfs_op op;
 	struct nfs_shard *shard;
-	struct cds_list_head link; /* these three: under the shard's lock */
+	/* These four: under the shard's lock */
+	struct cds_list_head link;
+	struct nfs_request *next_idle;
 	const void *cancel_key;
-	bool cancellable;
+	bool cancellable; /* never while it is idle */
 
 	rdmanfs_done_fn done;
 	void *context;
-	struct rdmanfs_result *user_result;
+	struct rdmanfs_result *user_result; /* gets a copy of "result" */
 	/* References; the file's lasts until the callback has returned. */
 	struct rdmanfs_file *file;
 	struct shared_ref *file_ref; /* NULL if it has one to itself */
 	struct nfs_inode *inode;
+
+	/* For write/direct.c; it outlasts the call, and is freed with this. */
+	struct nfs_write *own_write;
 
 	/* While it waits for writes; under their lock */
 	_Atomic(struct nfs_writeback *) waits_on;
@@ -113,6 +119,20 @@ nfs_call_input(const struct rdmanfs_call *call, struct rdmanfs_call *room)
 		      &defaults;
 }
 
+/* What every public function refuses. "call" is from nfs_call_input(). */
+static inline int nfs_call_check(const struct rdmanfs *fs, enum nfs_proc proc,
+				 const struct rdmanfs_result *result,
+				 const struct rdmanfs_call *call)
+{
+	if (result && result->size < FIRST_RESULT_SIZE)
+		return -EINVAL;
+	if (!call->done && rpcrdma_in_callback())
+		return -EDEADLK;
+	if (fs->stopped && proc != NFS_CLOSE && proc != NFS_COMMIT)
+		return -ESHUTDOWN;
+	return 0;
+}
+
 int nfs_pool_create(struct rdmanfs *fs);
 void nfs_pool_destroy(struct rdmanfs *fs);
 /* From now on only syncs and closes are accepted. Cancels the rest. */
@@ -144,6 +164,10 @@ int nfs_request_on_file(struct rdmanfs_file *file, enum nfs_proc proc,
 			struct rdmanfs_result *result,
 			const struct rdmanfs_call *call,
 			struct nfs_request **request);
+/* A request that holds the file, with nothing checked; NULL without memory. */
+struct nfs_request *nfs_request_take(struct rdmanfs_file *file,
+				     enum nfs_proc proc,
+				     const struct rdmanfs_call *call);
 /* A part of a request on a file, which is cancelled with it; or NULL. */
 struct nfs_request *nfs_request_part(struct nfs_request *parent);
 void nfs_request_put(struct nfs_request *request);
@@ -157,9 +181,56 @@ static inline bool nfs_handle_valid(const struct rdmanfs_fh *fh)
 	return fh && fh->len && fh->len <= RDMANFS_MAX_HANDLE;
 }
 
+/*
+ * nfs_request_on_file() for a read or a write, with "call" in our own size. No
+ * argument can be in the result, so one of our size needs no copy.
+ */
+static inline int nfs_request_for_io(struct rdmanfs_file *file,
+				     enum nfs_proc proc,
+				     struct rdmanfs_result *result,
+				     const struct rdmanfs_call *call,
+				     struct nfs_request **request)
+{
+	int rc = nfs_call_check(file->fs, proc, result, call);
+
+	if (rc)
+		return rc;
+	*request = nfs_request_take(file, proc, call);
+	if (!*request)
+		return -ENOMEM;
+	if (result && result->size == sizeof(*result)) {
+		(*request)->op.result = result;
+		nfs_result_clear(result);
+	} else if (result) {
+		(*request)->user_result = result;
+		nfs_request_want_result(*request);
+	}
+	return 0;
+}
+
+int nfs_request_run_blocking(struct nfs_request *request,
+			     void (*first)(struct nfs_request *request));
+
 /* Takes the first step, and waits for the last unless there is a callback. */
-int nfs_request_run(struct nfs_request *request,
-		    void (*first)(struct nfs_request *request));
+static inline int nfs_request_run(struct nfs_request *request,
+				  void (*first)(struct nfs_request *request))
+{
+	if (!request->done)
+		return nfs_request_run_blocking(request, first);
+	first(request);
+	return 0;
+}
+
+/* Runs the callback of a request that its last step will put afterwards. */
+static inline void nfs_request_report(const struct nfs_request *request,
+				      int status)
+{
+	if (request->user_result)
+		sized_copy_out(request->user_result, &request->result,
+			       sizeof(request->result));
+	request->done(request->context, status);
+}
+
 /* A first step: starts the primitive, which ends in op.done. */
 void nfs_request_start(struct nfs_request *request);
 /* The last step, and op.done to begin with. */

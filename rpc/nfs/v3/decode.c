@@ -58,29 +58,25 @@ static uint64_t change_of(struct rdmanfs_time ctime)
 	return ctime.sec * NSEC_PER_SEC + ctime.nsec;
 }
 
-/* fattr3; skipped if there is nowhere to put it. */
-static bool get_attr(XDR *xdrs, struct rdmanfs_change *change)
+/* fattr3 */
+static inline __attribute__((always_inline)) bool
+attr_at(const uint32_t *words, struct rdmanfs_attr *attr)
 {
 	static const uint32_t types[] = {
 		[NF3REG] = S_IFREG,  [NF3DIR] = S_IFDIR, [NF3BLK] = S_IFBLK,
 		[NF3CHR] = S_IFCHR,  [NF3LNK] = S_IFLNK, [NF3SOCK] = S_IFSOCK,
 		[NF3FIFO] = S_IFIFO,
 	};
-	uint32_t spare[FATTR_WORDS], type;
-	const uint32_t *words = get_words(xdrs, spare, FATTR_WORDS);
-	struct rdmanfs_attr *attr;
+	uint32_t type = be32toh(words[0]);
+	uint64_t size = hyper_at(words + 5);
 
-	if (!words || !change)
-		return words;
-	type = be32toh(words[0]);
-	if (type < NF3REG || type > NF3FIFO || hyper_at(words + 5) > INT64_MAX)
+	if (type < NF3REG || type > NF3FIFO || size > INT64_MAX)
 		return false;
-	attr = &change->attr;
 	attr->mode = types[type] | (be32toh(words[1]) & ALLPERMS);
 	attr->nlink = be32toh(words[2]);
 	attr->uid = be32toh(words[3]);
 	attr->gid = be32toh(words[4]);
-	attr->size = hyper_at(words + 5);
+	attr->size = size;
 	attr->used = hyper_at(words + 7);
 	attr->rdev_major = be32toh(words[9]);
 	attr->rdev_minor = be32toh(words[10]);
@@ -93,6 +89,22 @@ static bool get_attr(XDR *xdrs, struct rdmanfs_change *change)
 	return true;
 }
 
+/* wcc_attr: size, mtime and ctime */
+static void before_at(const uint32_t *words, struct rdmanfs_change *change)
+{
+	change->change_before = change_of(time_at(words + 4));
+	change->atomic = 1;
+}
+
+/* Skipped if there is nowhere to put it. */
+static bool get_attr(XDR *xdrs, struct rdmanfs_change *change)
+{
+	uint32_t spare[FATTR_WORDS];
+	const uint32_t *words = get_words(xdrs, spare, FATTR_WORDS);
+
+	return words && (!change || attr_at(words, &change->attr));
+}
+
 static inline bool get_post_op(XDR *xdrs, struct rdmanfs_change *change)
 {
 	uint32_t follows;
@@ -100,7 +112,6 @@ static inline bool get_post_op(XDR *xdrs, struct rdmanfs_change *change)
 	return get_word(xdrs, &follows) && (!follows || get_attr(xdrs, change));
 }
 
-/* Before: size, mtime and ctime. After: all. */
 static bool get_wcc(XDR *xdrs, struct rdmanfs_change *change)
 {
 	uint32_t spare[WCC_ATTR_WORDS], follows;
@@ -112,10 +123,8 @@ static bool get_wcc(XDR *xdrs, struct rdmanfs_change *change)
 		before = get_words(xdrs, spare, WCC_ATTR_WORDS);
 	if ((follows && !before) || !get_post_op(xdrs, change))
 		return false;
-	if (change && before && change->attr.mode) {
-		change->change_before = change_of(time_at(before + 4));
-		change->atomic = 1;
-	}
+	if (change && before && change->attr.mode)
+		before_at(before, change);
 	return true;
 }
 
@@ -143,42 +152,115 @@ static struct rdmanfs_change *object_of(const struct nfs_op *op)
 	return op->result ? &op->result->object : NULL;
 }
 
-bool_t nfs3_decode_read(XDR *xdrs, void *object)
-{
-	struct nfs_op *op = object;
-	struct nfs3_call *call = op->state;
-	const uint32_t *words;
-	uint32_t spare[3];
+/*
+ * READ and WRITE. Their replies nearly always have all the attributes, and so a
+ * fixed layout, which is taken whole. Any other is read again, piece by piece.
+ */
 
-	if (!get_word(xdrs, &call->status))
+struct read_tail {
+	uint32_t count, eof, data_length;
+};
+
+struct usual_read {
+	uint32_t status;
+	uint32_t has_attr, attr[FATTR_WORDS];
+	struct read_tail tail;
+};
+
+struct write_tail {
+	uint32_t count, committed;
+	uint8_t verifier[NFS3_VERFSIZE];
+};
+
+struct usual_write {
+	uint32_t status;
+	uint32_t has_before, before[WCC_ATTR_WORDS];
+	uint32_t has_attr, attr[FATTR_WORDS];
+	struct write_tail tail;
+};
+
+static inline bool read_tail_at(XDR *xdrs, const struct read_tail *tail,
+				struct nfs_op *op)
+{
+	struct nfs3_call *call = op->state;
+	uint32_t count = be32toh(tail->count);
+
+	if (tail->count != tail->data_length || count > op->io.count)
+		return false;
+	call->count = count;
+	op->io.eof = tail->eof;
+	/* Nothing follows the data, so its padding can stay. */
+	return !count || XDR_GETBYTES(xdrs, op->io.buffer, count);
+}
+
+static inline bool write_tail_at(const struct write_tail *tail,
+				 struct nfs_op *op)
+{
+	struct nfs3_call *call = op->state;
+	uint32_t count = be32toh(tail->count);
+	uint32_t committed = be32toh(tail->committed);
+
+	if (count > op->io.count || committed > FILE_SYNC)
+		return false;
+	call->count = count;
+	op->io.stable = committed == FILE_SYNC;
+	memcpy(op->io.verifier, tail->verifier, NFS3_VERFSIZE);
+	return true;
+}
+
+/* Starts again, "taken" bytes back. */
+static bool_t decode_unusual(XDR *xdrs, struct nfs_op *op, u_int taken)
+{
+	struct nfs3_call *call = op->state;
+	struct write_tail write;
+	struct read_tail read;
+
+	if ((taken && !XDR_SETPOS(xdrs, XDR_GETPOS(xdrs) - taken)) ||
+	    !get_word(xdrs, &call->status))
 		return FALSE;
 	if (call->status != NFS3_OK)
 		return TRUE;
-	if (!get_post_op(xdrs, object_of(op)))
-		return FALSE;
-	/* The count, eof, and the length of the data */
-	words = get_words(xdrs, spare, 3);
-	if (!words || words[0] != words[2])
-		return FALSE;
-	call->count = be32toh(words[0]);
-	op->io.eof = words[1];
-	/* Nothing follows the data, so its padding can stay. */
-	return call->count <= op->io.count &&
-	       (!call->count || XDR_GETBYTES(xdrs, op->io.buffer, call->count));
+	if (call->procedure == NFSPROC3_READ)
+		return get_post_op(xdrs, object_of(op)) &&
+		       XDR_GETBYTES(xdrs, (char *)&read, sizeof(read)) &&
+		       read_tail_at(xdrs, &read, op);
+	return get_wcc(xdrs, object_of(op)) &&
+	       XDR_GETBYTES(xdrs, (char *)&write, sizeof(write)) &&
+	       write_tail_at(&write, op);
 }
 
-static bool get_write(XDR *xdrs, struct nfs_op *op)
+bool_t nfs3_decode_read(XDR *xdrs, void *object)
 {
+	const struct usual_read *reply =
+		(void *)XDR_INLINE(xdrs, sizeof(*reply));
+	struct nfs_op *op = object;
 	struct nfs3_call *call = op->state;
-	WRITE3tail tail;
 
-	if (!get_wcc(xdrs, object_of(op)) || !xdr_WRITE3tail(xdrs, &tail) ||
-	    tail.count > op->io.count || (uint32_t)tail.committed > FILE_SYNC)
-		return false;
-	call->count = tail.count;
-	op->io.stable = tail.committed == FILE_SYNC;
-	memcpy(op->io.verifier, tail.verf, NFS3_VERFSIZE);
-	return true;
+	if (!reply || reply->status || !reply->has_attr)
+		return decode_unusual(xdrs, op, reply ? sizeof(*reply) : 0);
+	call->status = NFS3_OK;
+	if (op->result && !attr_at(reply->attr, &op->result->object.attr))
+		return FALSE;
+	return read_tail_at(xdrs, &reply->tail, op);
+}
+
+bool_t nfs3_decode_write(XDR *xdrs, void *object)
+{
+	const struct usual_write *reply =
+		(void *)XDR_INLINE(xdrs, sizeof(*reply));
+	struct nfs_op *op = object;
+	struct nfs3_call *call = op->state;
+	struct rdmanfs_result *result = op->result;
+
+	if (!reply || reply->status || !reply->has_before || !reply->has_attr)
+		return decode_unusual(xdrs, op, reply ? sizeof(*reply) : 0);
+	call->status = NFS3_OK;
+	if (result) {
+		if (!attr_at(reply->attr, &result->object.attr))
+			return FALSE;
+		before_at(reply->before, &result->object);
+	}
+	return write_tail_at(&reply->tail, op);
 }
 
 static bool get_entry(XDR *xdrs, struct rdmanfs_listing *listing, bool plus)
@@ -319,14 +401,14 @@ bool_t nfs3_decode(XDR *xdrs, void *object)
 
 	if (call->procedure == NFSPROC3_READ)
 		return nfs3_decode_read(xdrs, op);
+	if (call->procedure == NFSPROC3_WRITE)
+		return nfs3_decode_write(xdrs, op);
 	call->count = 0;
 	if (!get_word(xdrs, &call->status))
 		return FALSE;
 	if (call->status != NFS3_OK)
 		return TRUE;
 	switch (call->procedure) {
-	case NFSPROC3_WRITE:
-		return get_write(xdrs, op);
 	case NFSPROC3_COMMIT:
 		return get_wcc(xdrs, object_of(op)) &&
 		       xdr_opaque(xdrs, (char *)op->io.verifier, NFS3_VERFSIZE);

@@ -14,6 +14,8 @@
 #define NFS3_WCC_BYTES (4 + 24 + NFS3_POST_OP_BYTES)
 /* Status, attributes, count, eof and length */
 #define NFS3_READ_REPLY_BYTES (4 + NFS3_POST_OP_BYTES + 12)
+/* Status, attributes, count, stability and verifier */
+#define NFS3_WRITE_REPLY_BYTES (4 + NFS3_WCC_BYTES + 8 + NFS3_VERFSIZE)
 
 /* An operation's state. Some take several calls, of which this is the last. */
 struct nfs3_call {
@@ -27,8 +29,9 @@ struct nfs3_call {
 
 /* Decodes the reply to op->state's procedure into a struct nfs_op. */
 bool_t nfs3_decode(XDR *xdrs, void *object);
-/* The same for a READ alone. */
+/* The same for a READ alone, and for a WRITE. */
 bool_t nfs3_decode_read(XDR *xdrs, void *object);
+bool_t nfs3_decode_write(XDR *xdrs, void *object);
 
 /* The most that the reply can take, apart from directly placed data. */
 uint32_t nfs3_reply_max(const struct nfs_op *op);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "rpc/nfs/v3/encode.h"
 
+#include <endian.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
@@ -75,29 +76,47 @@ static bool put_setattr(XDR *xdrs, const struct nfs_op *op)
 	return xdr_SETATTR3args(xdrs, &args);
 }
 
-/* The words go in place if the stream allows. */
+/*
+ * Puts the handle, offset and count of a READ or a WRITE, and returns the place
+ * of "more" words after them; or NULL. A call's own buffer has room for all.
+ */
+static inline int32_t *put_range(XDR *xdrs, const struct nfs_op *op, u_int more)
+{
+	uint32_t length = op->fh->len;
+	size_t last = (length + 3) / 4; /* the handle's last word */
+	int32_t *words = XDR_INLINE(xdrs, 4 * (1 + last + 3 + more));
+	uint64_t offset = htobe64(op->io.offset);
+
+	if (!words || length > NFS3_FHSIZE)
+		return NULL;
+	words[last] = 0;
+	words[0] = (int32_t)htobe32(length);
+	memcpy(words + last + 1, &offset, sizeof(offset));
+	words[last + 3] = (int32_t)htobe32(op->io.count);
+	memcpy(words + 1, op->fh->data, length);
+	return words + last + 4;
+}
+
 bool_t nfs3_encode_read(XDR *xdrs, void *object)
 {
+	return put_range(xdrs, object, 0) != NULL;
+}
+
+bool_t nfs3_encode_write(XDR *xdrs, void *object)
+{
+	static const char padding[BYTES_PER_XDR_UNIT];
 	const struct nfs_op *op = object;
-	uint64_t offset = op->io.offset;
+	int32_t *words = put_range(xdrs, op, 2);
 	uint32_t count = op->io.count;
-	const struct rdmanfs_fh *fh = op->fh;
-	uint32_t padded = RNDUP(fh->len);
-	int32_t *words = XDR_INLINE(xdrs, 4 + padded + 12);
 
-	if (!words || fh->len > NFS3_FHSIZE) {
-		READ3args args = { handle(fh), offset, count };
-
-		return xdr_READ3args(xdrs, &args);
-	}
-	words[padded / 4] = 0;
-	IXDR_PUT_U_INT32(words, fh->len);
-	memcpy(words, fh->data, fh->len);
-	words += padded / 4;
-	IXDR_PUT_U_INT32(words, offset >> 32);
-	IXDR_PUT_U_INT32(words, offset);
+	if (!words)
+		return FALSE;
+	IXDR_PUT_U_INT32(words, op->io.stable ? FILE_SYNC : UNSTABLE);
 	IXDR_PUT_U_INT32(words, count);
-	return TRUE;
+	if (count % BYTES_PER_XDR_UNIT)
+		return XDR_PUTBYTES(xdrs, op->io.buffer, count) &&
+		       XDR_PUTBYTES(xdrs, padding, RNDUP(count) - count);
+	return XDR_PUTBYTES(xdrs, op->io.buffer, count);
 }
 
 static bool put_commit(XDR *xdrs, const struct nfs_op *op)
@@ -105,19 +124,6 @@ static bool put_commit(XDR *xdrs, const struct nfs_op *op)
 	READ3args whole_file = { .file = handle(op->fh) };
 
 	return xdr_READ3args(xdrs, &whole_file);
-}
-
-static bool put_write(XDR *xdrs, const struct nfs_op *op)
-{
-	WRITE3args args = {
-		.file = handle(op->fh),
-		.offset = op->io.offset,
-		.count = op->io.count,
-		.stable = op->io.stable ? FILE_SYNC : UNSTABLE,
-		.data = { op->io.count, op->io.buffer },
-	};
-
-	return xdr_WRITE3args(xdrs, &args);
 }
 
 static bool put_create(XDR *xdrs, const struct nfs_op *op)
@@ -227,8 +233,6 @@ bool_t nfs3_encode(XDR *xdrs, void *object)
 	const struct nfs3_call *call = op->state;
 
 	switch (call->procedure) {
-	case NFSPROC3_WRITE:
-		return put_write(xdrs, op);
 	case NFSPROC3_COMMIT:
 		return put_commit(xdrs, op);
 	case NFSPROC3_GETATTR:

@@ -15,9 +15,10 @@
 
 #define BIT(n) (1U << (n))
 
-/* What a server's reply cache keeps, because running it twice does harm. */
+/* What a server's reply cache keeps, because running it twice does harm: these,
+ * and WRITE. */
 #define UNSAFE_PROCEDURES                                                      \
-	(BIT(NFSPROC3_SETATTR) | BIT(NFSPROC3_WRITE) | BIT(NFSPROC3_CREATE) |  \
+	(BIT(NFSPROC3_SETATTR) | BIT(NFSPROC3_CREATE) |  \
 	 BIT(NFSPROC3_MKDIR) | BIT(NFSPROC3_SYMLINK) | BIT(NFSPROC3_MKNOD) |   \
 	 BIT(NFSPROC3_REMOVE) | BIT(NFSPROC3_RMDIR) | BIT(NFSPROC3_RENAME) |   \
 	 BIT(NFSPROC3_LINK))
@@ -31,7 +32,7 @@ static const enum nfsproc3 first_calls[NFS_PROC_COUNT] = {
 	[NFS_RMDIR] = NFSPROC3_RMDIR,	    [NFS_RENAME] = NFSPROC3_RENAME,
 	[NFS_STATFS] = NFSPROC3_FSSTAT,	    [NFS_LIMITS] = NFSPROC3_FSINFO,
 	[NFS_READDIR] = NFSPROC3_READDIR,   [NFS_CREATE] = NFSPROC3_CREATE,
-	[NFS_WRITE] = NFSPROC3_WRITE,	    [NFS_COMMIT] = NFSPROC3_COMMIT,
+	[NFS_COMMIT] = NFSPROC3_COMMIT,
 };
 
 static void replied(void *context, int status);
@@ -61,8 +62,6 @@ static int send_call(struct nfs_op *op)
 	if (op->proc == NFS_READLINK) {
 		request.recv_data = op->io.buffer;
 		request.recv_len = op->io.count;
-	} else if (op->proc == NFS_WRITE) {
-		request.send_data = op->io.buffer;
 	} else if (call->procedure == NFSPROC3_SYMLINK) {
 		request.send_data = op->make.text;
 	}
@@ -168,7 +167,7 @@ static int start(struct nfs_op *op)
 	return send_call(op);
 }
 
-static void read_replied(void *context, int status)
+static void io_replied(void *context, int status)
 {
 	struct nfs_op *op = context;
 	const struct nfs3_call *call = op->state;
@@ -179,7 +178,7 @@ static void read_replied(void *context, int status)
 		nfs_op_complete(op, (int)call->count);
 }
 
-/* READ has a path of its own, on which every instruction counts. */
+/* READ and WRITE have paths of their own, on which every instruction counts. */
 static int start_read(struct nfs_op *op)
 {
 	struct nfs3_call *call = op->state;
@@ -195,11 +194,35 @@ static int start_read(struct nfs_op *op)
 		.recv_len = op->io.count,
 		.reply_max = NFS3_READ_REPLY_BYTES,
 		.stat_index = NFSPROC3_READ,
-		.done = read_replied,
+		.done = io_replied,
 		.context = op,
 	};
 
 	call->procedure = NFSPROC3_READ;
+	return rpcrdma_submit(op->fs->client, &request);
+}
+
+static int start_write(struct nfs_op *op)
+{
+	struct nfs3_call *call = op->state;
+	const struct rpcrdma_request request = {
+		.size = sizeof(request),
+		.procedure = NFSPROC3_WRITE,
+		.flags = RPCRDMA_CALL_UNSAFE | nfs_op_call_flags(op),
+		.cred = op->cred,
+		.encode = nfs3_encode_write,
+		.args = op,
+		.decode = nfs3_decode_write,
+		.result = op,
+		.send_data = op->io.buffer,
+		.reply_max = NFS3_WRITE_REPLY_BYTES,
+		.timeout_ms = op->fs->timeout_ms,
+		.stat_index = NFSPROC3_WRITE,
+		.done = io_replied,
+		.context = op,
+	};
+
+	call->procedure = NFSPROC3_WRITE;
 	return rpcrdma_submit(op->fs->client, &request);
 }
 
@@ -242,7 +265,7 @@ const struct nfs_version nfs3_version = {
 		[NFS_READDIR] = start,
 		[NFS_CREATE] = start,
 		[NFS_READ] = start_read,
-		[NFS_WRITE] = start,
+		[NFS_WRITE] = start_write,
 		[NFS_COMMIT] = start,
 	},
 	.cancel = cancel,

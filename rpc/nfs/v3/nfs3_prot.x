@@ -226,12 +226,6 @@ struct READDIRPLUS3args {
 
 /* Results (3.3), after the attributes with which each begins */
 
-struct WRITE3tail {
-	unsigned int count;
-	stable_how committed;
-	opaque verf[NFS3_VERFSIZE];
-};
-
 struct FSSTAT3tail {
 	unsigned hyper tbytes;
 	unsigned hyper fbytes;

@@ -5,7 +5,16 @@
  */
 #include "rpc/nfs/write/extent.h"
 
-#include "rpc/nfs/core/table.h"
+#include <stddef.h>
+
+/* Scrambles an address, which no peer chooses. The factor is 2^64 / phi. */
+static unsigned long priority_of(const struct extent *extent)
+{
+	const uint64_t factor = 0x9e3779b97f4a7c15;
+	uint64_t bits = (uintptr_t)extent * factor;
+
+	return (bits ^ bits >> 32) * factor;
+}
 
 struct extent *extent_find(struct extent *tree, uint64_t start, uint64_t end)
 {
@@ -26,9 +35,8 @@ static struct extent **child_towards(struct extent *parent,
 void extent_insert(struct extent **tree, struct extent *extent)
 {
 	struct extent **left = &extent->left, **right = &extent->right;
-	uintptr_t address = (uintptr_t)extent;
 
-	extent->priority = nfs_table_hash(&address, sizeof(address), 0);
+	extent->priority = priority_of(extent);
 	while (*tree && (*tree)->priority > extent->priority)
 		tree = child_towards(*tree, extent);
 	for (struct extent *node = *tree; node;) {

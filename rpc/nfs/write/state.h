@@ -20,6 +20,7 @@
  * A file calls only those that are listed below it:
  *
  *   write.c      rdmanfs_write(): copying and gathering
+ *   direct.c     the short way for a stable write
  *   resize.c     changes of size, in their place among the writes
  *   sync.c       waiting for writes, and their errors and attributes
  *   sweep.c      the timer for data that nobody syncs

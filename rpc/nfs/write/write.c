@@ -14,6 +14,7 @@
 
 #include "rpc/nfs/core/inode.h"
 #include "rpc/nfs/core/request.h"
+#include "rpc/nfs/write/direct.h"
 #include "rpc/nfs/write/queue.h"
 #include "rpc/nfs/write/sweep.h"
 #include "rpc/nfs/write/writeback.h"
@@ -155,6 +156,23 @@ static void write_lent(struct nfs_request *request)
 	submit(request->write.lent);
 }
 
+static void write_stable(struct nfs_request *request)
+{
+	struct nfs_op *op = &request->op;
+	struct nfs_write *write;
+
+	if (op->io.count <= op->fs->limits.wsize && nfs_write_directly(request))
+		return;
+	write = create_for(op);
+	if (!write) {
+		nfs_op_complete_later(op, -ENOMEM);
+		return;
+	}
+	write->stable = true;
+	write->request = request;
+	submit(write);
+}
+
 static void wrote_nothing(struct nfs_op *op, int status)
 {
 	struct nfs_request *request = nfs_request_of(op);
@@ -193,7 +211,6 @@ int rdmanfs_write(struct rdmanfs_file *file, const void *buffer, size_t count,
 		  struct rdmanfs_result *result,
 		  const struct rdmanfs_call *call)
 {
-	bool unstable = kind == RDMANFS_WRITE_UNSTABLE;
 	struct nfs_request *request;
 	struct rdmanfs_call room;
 	struct nfs_write *write;
@@ -201,18 +218,21 @@ int rdmanfs_write(struct rdmanfs_file *file, const void *buffer, size_t count,
 
 	call = nfs_call_input(call, &room);
 	rc = check(file, count, offset, kind, call) ?:
-		     nfs_request_on_file(file, NFS_WRITE, result, call,
-					 &request);
+		     nfs_request_for_io(file, NFS_WRITE, result, call,
+					&request);
 	if (rc)
 		return rc;
 	request->op.io.buffer = (void *)buffer;
 	request->op.io.offset = offset;
 	request->op.io.count = count;
 	if (!count) {
-		request->write.release = unstable ? call->release : NULL;
+		request->write.release =
+			kind == RDMANFS_WRITE_UNSTABLE ? call->release : NULL;
 		request->write.context = request->context;
 		return nfs_request_run(request, write_nothing);
 	}
+	if (kind == RDMANFS_WRITE_STABLE)
+		return nfs_request_run(request, write_stable);
 	if (kind == RDMANFS_WRITE_BUFFERED)
 		return nfs_request_run(request, write_buffered);
 
@@ -221,9 +241,8 @@ int rdmanfs_write(struct rdmanfs_file *file, const void *buffer, size_t count,
 		nfs_request_put(request);
 		return -ENOMEM;
 	}
-	write->stable = !unstable;
-	write->early = unstable;
-	write->release = unstable ? call->release : NULL;
+	write->early = true;
+	write->release = call->release;
 	write->context = request->context;
 	request->write.lent = write;
 	return nfs_request_run(request, write_lent);

@@ -70,7 +70,8 @@ static void report_locked(struct nfs_write *write)
 
 	if (!write->early)
 		wb->inode->unstable_writes--;
-	request->result.object = write->span.change;
+	if (request->op.result)
+		request->op.result->object = write->span.change;
 	if (rpcrdma_on_library_thread()) {
 		request->write.answered = write;
 		request->op.done = report_later;
