@@ -27,8 +27,9 @@ struct call {
 	rpcrdma_done_fn done; /* NULL once its waiter has left */
 	void *context;
 	struct tirpc_call *tirpc;
+	struct rpcrdma_op_stats *totals; /* its connection's, for stat_index */
 	uint32_t flags;
-	uint16_t stat_index;
+	uint32_t stat_index;
 
 	bool cancelled;
 	bool suspect; /* was on a connection that some call broke */

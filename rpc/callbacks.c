@@ -19,14 +19,16 @@
 
 #define CALLBACKS_PER_BATCH 64
 
-/* All that is left of calls once they have gone back to the spare list. */
+/* All that is left of a call once it has gone back to the spare list. */
+struct completion {
+	rpcrdma_done_fn done;
+	void *context;
+	int status;
+};
+
 struct completions {
-	int count;
-	struct {
-		rpcrdma_done_fn done;
-		void *context;
-		int status;
-	} each[CALLBACKS_PER_BATCH];
+	struct completion *end;
+	struct completion each[CALLBACKS_PER_BATCH];
 };
 
 /*
@@ -39,8 +41,7 @@ static inline struct thread_state callbacks_begin(struct connection *connection)
 	struct thread_state saved = *thread;
 
 	*thread = (struct thread_state){ .in_callback = true,
-					 .serving = connection,
-					 .own_capacity = saved.own_capacity };
+					 .serving = connection };
 	if (connection) {
 		thread->batching = connection->client;
 		thread->batch_depth = 1;
@@ -48,7 +49,8 @@ static inline struct thread_state callbacks_begin(struct connection *connection)
 	return saved;
 }
 
-static inline void callbacks_end(const struct thread_state *saved)
+static inline __attribute__((always_inline)) void
+callbacks_end(const struct thread_state *saved)
 {
 	struct thread_state *thread = &this_thread;
 
@@ -57,41 +59,70 @@ static inline void callbacks_end(const struct thread_state *saved)
 }
 
 /* Returns whether there are more. */
-static bool take_from(struct connection *connection, struct cds_list_head *list,
-		      struct completions *batch)
+static inline __attribute__((always_inline)) bool
+take_from(struct connection *connection, struct cds_list_head *list,
+	  struct completions *batch)
 {
 	while (!cds_list_empty(list)) {
 		struct call *call =
 			cds_list_first_entry(list, struct call, link);
+		struct completion *next = batch->end;
 
-		if (batch->count == CALLBACKS_PER_BATCH)
+		if (next == batch->each + CALLBACKS_PER_BATCH)
 			return true;
-		batch->each[batch->count].done = call->done;
-		batch->each[batch->count].context = call->context;
-		batch->each[batch->count].status = call->status;
-		batch->count += call->done != NULL;
+		if (call->done) {
+			*next = (struct completion){ call->done, call->context,
+						     call->status };
+			batch->end++;
+		}
 		cds_list_del(&call->link);
 		connection_put_call(connection, call);
 	}
 	return false;
 }
 
-static bool take_completions(struct connection *connection,
-			     struct cds_list_head *list,
-			     struct completions *batch)
+static inline __attribute__((always_inline)) bool
+take_completions(struct connection *connection, struct cds_list_head *list,
+		 struct completions *batch)
 {
 	bool internal_too = list == &connection->done || connection->unattended;
 
-	batch->count = 0;
-	return (internal_too && !cds_list_empty(&connection->done_internal) &&
+	batch->end = batch->each;
+	return (internal_too &&
 		take_from(connection, &connection->done_internal, batch)) ||
 	       take_from(connection, list, batch);
 }
 
+static inline int run_batch(const struct completions *batch)
+{
+	const struct completion *next = batch->each, *end = batch->end;
+	int count = 0;
+
+	for (; next != end; next++, count++)
+		next->done(next->context, next->status);
+	return count;
+}
+
+static __attribute__((noinline)) int run_the_rest(struct connection *connection,
+						  struct cds_list_head *list)
+{
+	struct completions batch;
+	int count = 0;
+	bool more;
+
+	do {
+		connection_lock(connection);
+		more = take_completions(connection, list, &batch);
+		connection_unlock(connection);
+		count += run_batch(&batch);
+	} while (more);
+	return count;
+}
+
 /* Called with the lock, which it drops. */
-static int run_callbacks(struct connection *connection,
-			 struct cds_list_head *list,
-			 struct cds_list_head *tasks)
+static inline __attribute__((always_inline)) int
+run_callbacks(struct connection *connection, struct cds_list_head *list,
+	      struct cds_list_head *tasks)
 {
 	struct completions batch;
 	bool more = take_completions(connection, list, &batch);
@@ -99,25 +130,24 @@ static int run_callbacks(struct connection *connection,
 	int count = 0;
 
 	connection_unlock(connection);
-	if (!batch.count && !tasks)
+	if (batch.end == batch.each && !tasks)
 		return 0;
 	saved = callbacks_begin(connection);
 	/* Tasks first, so that news of a connection precedes its replies. */
 	if (tasks)
 		count = tasks_run(tasks);
-	for (;;) {
-		for (int i = 0; i < batch.count; i++)
-			batch.each[i].done(batch.each[i].context,
-					   batch.each[i].status);
-		count += batch.count;
-		if (!more)
-			break;
-		connection_lock(connection);
-		more = take_completions(connection, list, &batch);
-		connection_unlock(connection);
-	}
+	count += run_batch(&batch);
+	if (more)
+		count += run_the_rest(connection, list);
 	callbacks_end(&saved);
 	return count;
+}
+
+static __attribute__((noinline)) int
+run_with_tasks(struct connection *connection, struct cds_list_head *list,
+	       struct cds_list_head *tasks)
+{
+	return run_callbacks(connection, list, tasks);
 }
 
 /* Puts them ahead of those that are there. */
@@ -162,7 +192,7 @@ int connection_progress(struct connection *connection, bool rearm)
 	CDS_INIT_LIST_HEAD(&tasks);
 	take_tasks(&connection->tasks, &tasks);
 	take_tasks(&connection->internal_tasks, &tasks);
-	return run_callbacks(connection, &connection->done, &tasks);
+	return run_with_tasks(connection, &connection->done, &tasks);
 }
 
 int connection_run_background(struct connection *connection)
@@ -176,8 +206,8 @@ int connection_run_background(struct connection *connection)
 	connection->wants_rebalance = false;
 	if (connection->unattended)
 		take_tasks(&connection->internal_tasks, &tasks);
-	count = run_callbacks(connection, &connection->done_in_background,
-			      &tasks);
+	count = run_with_tasks(connection, &connection->done_in_background,
+			       &tasks);
 	if (rebalance)
 		dispatch_rebalance(connection->client);
 	return count;

@@ -16,33 +16,8 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 
-#define MAX_SPARE_CALLS (2 * RPCRDMA_MAX_CREDITS)
 /* It takes two checks to be sure that the application has stayed away. */
 #define IDLE_CHECK (TICK / 2)
-
-struct call *connection_get_call(struct connection *connection)
-{
-	struct call *call;
-
-	if (cds_list_empty(&connection->spare))
-		return malloc(sizeof(*call));
-	call = cds_list_first_entry(&connection->spare, struct call, link);
-	cds_list_del(&call->link);
-	connection->nr_spare--;
-	return call;
-}
-
-void connection_put_call(struct connection *connection, struct call *call)
-{
-	if (call->large)
-		free(call->large);
-	if (connection->nr_spare == MAX_SPARE_CALLS) {
-		free(call);
-		return;
-	}
-	cds_list_add(&call->link, &connection->spare);
-	connection->nr_spare++;
-}
 
 void connection_free_spares(struct connection *connection)
 {
@@ -60,7 +35,7 @@ void connection_signal(struct connection *connection)
 	eventfd_write(connection->wake_fd, 1);
 }
 
-static void request_background(struct connection *connection)
+void connection_request_background(struct connection *connection)
 {
 	if (!connection->closing)
 		loop_timer_set(&connection->background, 0);
@@ -72,7 +47,7 @@ void connection_ask_rebalance(struct connection *connection)
 	    connection->wants_rebalance || connection->conn.stopping)
 		return;
 	connection->wants_rebalance = true;
-	request_background(connection);
+	connection_request_background(connection);
 }
 
 void connection_update_attendance(struct connection *connection)
@@ -121,7 +96,7 @@ void connection_check_idle(struct loop_timer *timer)
 			connection_update_attendance(connection);
 		}
 		if (connection->unattended)
-			request_background(connection);
+			connection_request_background(connection);
 	}
 	connection->attended_lately = false;
 	connection_unlock(connection);
@@ -130,7 +105,7 @@ void connection_check_idle(struct loop_timer *timer)
 void connection_signal_internal(struct connection *connection)
 {
 	if (connection->unattended) {
-		request_background(connection);
+		connection_request_background(connection);
 	} else {
 		connection_signal(connection);
 		connection_start_idle_checks(connection);
@@ -145,15 +120,13 @@ void connection_start_ticking(struct connection *connection, uint64_t now)
 	loop_timer_set(&connection->tick, now + TICK);
 }
 
-void connection_enqueue(struct connection *connection, struct call *call,
-			uint64_t now)
+void connection_enqueue_special(struct connection *connection,
+				struct call *call)
 {
 	struct cds_list_head *list = call->flags & RPCRDMA_CALL_PINNED ?
 					     &connection->pinned :
 					     &connection->queued;
 
-	hint_set(connection->load, connection->load + 1);
-	connection->nr_timed += call->deadline != NEVER;
 	if (call->flags & RPCRDMA_CALL_BACKGROUND) {
 		cds_list_add(&call->link, list);
 		connection->nr_background++;
@@ -161,61 +134,9 @@ void connection_enqueue(struct connection *connection, struct call *call,
 	} else {
 		cds_list_add_tail(&call->link, list);
 	}
-	if (call->flags & RPCRDMA_CALL_INTERNAL) {
-		connection->nr_internal++;
-		connection_start_idle_checks(connection);
-	}
-	if (!connection->ticking)
-		connection_start_ticking(connection, now);
 	/* It may have gone down since it was chosen. */
 	if (!connection_is_usable(connection) && list == &connection->queued)
 		connection_ask_rebalance(connection);
-}
-
-void connection_dequeue(struct connection *connection, struct call *call)
-{
-	cds_list_del(&call->link);
-	hint_set(connection->load, connection->load - 1);
-	connection->nr_timed -= call->deadline != NEVER;
-	if (call->flags & RPCRDMA_CALL_INTERNAL)
-		connection->nr_internal--;
-	if (call->flags & RPCRDMA_CALL_BACKGROUND) {
-		connection->nr_background--;
-		connection_update_attendance(connection);
-	}
-}
-
-void connection_unsend(struct connection *connection, const struct call *call)
-{
-	connection->nr_sent--;
-	if (call->suspect)
-		connection->isolating = false;
-}
-
-void connection_finish(struct connection *connection, struct call *call,
-		       int status, uint64_t now)
-{
-	struct rpcrdma_op_stats *totals = &connection->totals[call->stat_index];
-
-	totals->ops++;
-	totals->transmissions += call->transmissions;
-	totals->execute_ns += now - call->submitted_at;
-	totals->errors += status != 0;
-
-	connection_dequeue(connection, call);
-	call->status = status;
-	if (call->flags & RPCRDMA_CALL_BACKGROUND) {
-		cds_list_add_tail(&call->link, &connection->done_in_background);
-		request_background(connection);
-	} else if (call->flags & RPCRDMA_CALL_INTERNAL) {
-		cds_list_add_tail(&call->link, &connection->done_internal);
-		if (!connection->in_progress)
-			connection_signal_internal(connection);
-	} else {
-		cds_list_add_tail(&call->link, &connection->done);
-		if (!connection->in_progress)
-			connection_signal(connection);
-	}
 }
 
 void connection_finish_all(struct connection *connection,
@@ -228,10 +149,10 @@ void connection_finish_all(struct connection *connection,
 		connection_finish(connection, call, status, now);
 }
 
-static void note_sent(struct connection *connection, struct call *call,
-		      uint64_t now)
+static inline __attribute__((always_inline)) void
+note_sent(struct connection *connection, struct call *call, uint64_t now)
 {
-	struct rpcrdma_op_stats *totals = &connection->totals[call->stat_index];
+	struct rpcrdma_op_stats *totals = call->totals;
 
 	if (call->transmissions++)
 		connection->resends++;
@@ -246,9 +167,17 @@ static void note_sent(struct connection *connection, struct call *call,
 		connection->quiet_since = now;
 }
 
+static __attribute__((noinline, cold)) void
+refuse(struct connection *connection, struct call *call, int error,
+       uint64_t now)
+{
+	connection_finish(connection, call, error, now);
+}
+
 /* Returns whether the list was emptied. */
-static bool send_from(struct connection *connection, struct cds_list_head *list,
-		      uint64_t now)
+static inline __attribute__((always_inline)) bool
+send_from(struct connection *connection, struct cds_list_head *list,
+	  uint64_t now)
 {
 	while (!cds_list_empty(list)) {
 		struct call *call =
@@ -263,30 +192,27 @@ static bool send_from(struct connection *connection, struct cds_list_head *list,
 		if (rc == -EAGAIN)
 			return false;
 		if (rc)
-			connection_finish(connection, call, rc, now);
+			refuse(connection, call, rc, now);
 		else
 			note_sent(connection, call, now);
 	}
 	return true;
 }
 
-void connection_send(struct connection *connection, uint64_t now)
+static __attribute__((noinline)) bool send_pinned(struct connection *connection,
+						  uint64_t now)
 {
-	if (connection->conn.live && connection->load > connection->nr_sent) {
-		if (!now)
-			now = clock_now();
-		if ((cds_list_empty(&connection->pinned) ||
-		     send_from(connection, &connection->pinned, now)) &&
-		    connection->admitted)
-			send_from(connection, &connection->queued, now);
-	}
-	conn_flush(&connection->conn);
+	return send_from(connection, &connection->pinned, now);
 }
 
-void connection_poll(struct connection *connection, bool rearm)
+void connection_send_waiting(struct connection *connection, uint64_t now)
 {
-	connection->polled_at = 0;
-	conn_poll(&connection->conn, rearm);
-	connection_send(connection, connection->polled_at);
-	connection->polled_at = 0;
+	if (!connection->conn.live)
+		return;
+	if (!now)
+		now = clock_now();
+	if ((cds_list_empty(&connection->pinned) ||
+	     send_pinned(connection, now)) &&
+	    connection->admitted)
+		send_from(connection, &connection->queued, now);
 }

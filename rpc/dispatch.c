@@ -90,13 +90,13 @@ void dispatch_dedicate(struct connection *connection)
 {
 	this_history.served_client = connection->client;
 	this_history.served = connection->conn.index;
-	this_thread.own_capacity = capacity_of(connection);
+	this_history.own_capacity = capacity_of(connection);
 	hint_set(connection->load_before_poll, hint_get(connection->load));
 }
 
 void dispatch_undedicate(struct connection *connection)
 {
-	this_thread.own_capacity = 0;
+	this_history.own_capacity = 0;
 	hint_set(connection->load_before_poll, 0);
 }
 
@@ -115,7 +115,7 @@ struct connection *dispatch_least_busy(struct rpcrdma_client *client)
 	 * contend.
 	 */
 	if (serving && serving->client == client) {
-		if (hint_get(serving->load) < thread->own_capacity &&
+		if (hint_get(serving->load) < this_history.own_capacity &&
 		    first % CALLS_PER_COMPARISON)
 			return serving;
 		first = serving->conn.index;

@@ -105,7 +105,7 @@ static void expire_sent(struct connection *connection, uint64_t now)
 		    call->resends_timed_out < MOST_DOUBLINGS)
 			call->resends_timed_out++;
 		connection->timeouts++;
-		connection->totals[call->stat_index].timeouts++;
+		call->totals->timeouts++;
 		endpoint_fail(connection->conn.ep, -ETIMEDOUT,
 			      "no reply in %.1f s to the call with XID %08x",
 			      (double)(now - call->sent_at) / SEC,

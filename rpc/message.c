@@ -13,73 +13,99 @@
 #define REPLY_HEADER_SIZE 24
 /* A server may answer AUTH_SYS with a short verifier. */
 #define VERIFIER_ALLOWANCE 64
-/* Stamp, the name's length, uid, gid, number of groups. */
-#define AUTH_SYS_FIXED_SIZE 20
+
+/* The words of a call's header, with AUTH_SYS (RFC 5531 9 and appendix A). */
+enum {
+	XID,
+	DIRECTION,
+	RPC_VERSION,
+	PROGRAM,
+	PROGRAM_VERSION,
+	PROCEDURE,
+	FLAVOR,
+	CRED_LENGTH,
+	STAMP,
+	NAME_LENGTH,
+	NAME,
+};
 
 void caller_init(struct caller *caller, uint32_t program, uint32_t version)
 {
 	char name[HOST_NAME_MAX + 1] = "";
+	uint32_t length;
 
-	*caller = (struct caller){ .program = program, .version = version };
 	gethostname(name, HOST_NAME_MAX);
-	caller->machine_len = (uint32_t)strlen(name);
-	memcpy(caller->machine, name, caller->machine_len);
+	length = (uint32_t)strlen(name);
+	*caller = (struct caller){
+		.program = program,
+		.version = version,
+		.header_len = NAME * BYTES_PER_XDR_UNIT + RNDUP(length),
+		.header = { [DIRECTION] = htonl(CALL),
+			    [RPC_VERSION] = htonl(RPC_MSG_VERSION),
+			    [PROGRAM] = htonl(program),
+			    [PROGRAM_VERSION] = htonl(version),
+			    [FLAVOR] = htonl(AUTH_SYS),
+			    [NAME_LENGTH] = htonl(length) },
+	};
+	memcpy(&caller->header[NAME], name, length);
 }
 
-/* RFC 5531 appendix A. libtirpc's AUTH would allocate for each credential. */
-static int32_t *put_auth_sys(int32_t *word, const struct caller *caller,
-			     const struct rpcrdma_cred *cred)
+/* From after the name. libtirpc's AUTH would allocate for each credential. */
+static uint32_t *finish_auth_sys(uint32_t *header, uint32_t *word,
+				 const struct rpcrdma_cred *cred)
 {
-	uint32_t name_size =
-		caller->machine_len + xdr_padding(caller->machine_len);
+	uint32_t ngroups = cred->ngroups;
 
-	IXDR_PUT_U_INT32(word, AUTH_SYS);
-	IXDR_PUT_U_INT32(word, AUTH_SYS_FIXED_SIZE + name_size +
-				       cred->ngroups * BYTES_PER_XDR_UNIT);
-	IXDR_PUT_U_INT32(word, 0);
-	IXDR_PUT_U_INT32(word, caller->machine_len);
-	word = mempcpy(word, caller->machine, name_size);
-	IXDR_PUT_U_INT32(word, cred->uid);
-	IXDR_PUT_U_INT32(word, cred->gid);
-	IXDR_PUT_U_INT32(word, cred->ngroups);
-	for (uint32_t i = 0; i < cred->ngroups; i++)
-		IXDR_PUT_U_INT32(word, cred->groups[i]);
+	*word++ = htonl(cred->uid);
+	*word++ = htonl(cred->gid);
+	*word++ = htonl(ngroups);
+	for (uint32_t i = 0; i < ngroups; i++)
+		*word++ = htonl(cred->groups[i]);
+	header[CRED_LENGTH] =
+		htonl((uint32_t)((char *)word - (char *)&header[STAMP]));
 	return word;
 }
 
-static int32_t *put_auth_none(int32_t *word)
+static uint32_t *put_auth_none(uint32_t *word)
 {
-	IXDR_PUT_U_INT32(word, AUTH_NONE);
-	IXDR_PUT_U_INT32(word, 0);
+	*word++ = htonl(AUTH_NONE);
+	*word++ = 0;
 	return word;
+}
+
+static __attribute__((noinline)) bool
+encode_for_tirpc(struct stream *stream, struct call *call,
+		 const struct rpcrdma_request *request)
+{
+	call->request.reply_max += MAX_AUTH_BYTES - VERIFIER_ALLOWANCE;
+	stream->next += CALL_HEADER_SIZE;
+	return AUTH_MARSHALL(call->tirpc->auth, &stream->xdr) &&
+	       (!request->encode ||
+		AUTH_WRAP(call->tirpc->auth, &stream->xdr,
+			  (xdrproc_t)request->encode, (void *)request->args));
 }
 
 /* All of the header fits the call's own buffer. */
-static bool encode_call(struct stream *stream, const struct call *call,
+static bool encode_call(struct stream *stream, struct call *call,
 			const struct caller *caller,
 			const struct rpcrdma_request *request)
 {
-	int32_t *word = (int32_t *)(void *)stream->next;
-	void *args = (void *)request->args;
+	uint32_t *header = call->small;
+	uint32_t *word = mempcpy(header, caller->header, caller->header_len);
 
-	IXDR_PUT_U_INT32(word, call->request.xid);
-	IXDR_PUT_U_INT32(word, CALL);
-	IXDR_PUT_U_INT32(word, RPC_MSG_VERSION);
-	IXDR_PUT_U_INT32(word, request->program ?: caller->program);
-	IXDR_PUT_U_INT32(word,
-			 request->program ? request->version : caller->version);
-	IXDR_PUT_U_INT32(word, request->procedure);
-	if (call->tirpc) {
-		stream->next += CALL_HEADER_SIZE;
-		return AUTH_MARSHALL(call->tirpc->auth, &stream->xdr) &&
-		       (!request->encode ||
-			AUTH_WRAP(call->tirpc->auth, &stream->xdr,
-				  (xdrproc_t)request->encode, args));
+	header[XID] = htonl(call->request.xid);
+	header[PROCEDURE] = htonl(request->procedure);
+	if (request->program) {
+		header[PROGRAM] = htonl(request->program);
+		header[PROGRAM_VERSION] = htonl(request->version);
 	}
-	word = request->cred ? put_auth_sys(word, caller, request->cred) :
-			       put_auth_none(word);
+	if (call->tirpc)
+		return encode_for_tirpc(stream, call, request);
+	word = request->cred ? finish_auth_sys(header, word, request->cred) :
+			       put_auth_none(&header[FLAVOR]);
 	stream->next = (uint8_t *)put_auth_none(word);
-	return !request->encode || request->encode(&stream->xdr, args);
+	return !request->encode ||
+	       request->encode(&stream->xdr, (void *)request->args);
 }
 
 int message_encode(struct call *call, const struct caller *caller,
@@ -89,6 +115,11 @@ int message_encode(struct call *call, const struct caller *caller,
 	struct stream stream;
 	bool encoded;
 
+	wire->out = request->send_data;
+	wire->in = request->recv_data;
+	wire->in_len = request->recv_data ? request->recv_len : 0;
+	wire->reply_max = REPLY_HEADER_SIZE + VERIFIER_ALLOWANCE +
+			  ((request->reply_max + 3) & ~3U);
 	stream_for_encoding(&stream, call->small, sizeof(call->small),
 			    request->send_data);
 	encoded = encode_call(&stream, call, caller, request);
@@ -98,14 +129,8 @@ int message_encode(struct call *call, const struct caller *caller,
 
 	wire->message = stream.start;
 	wire->message_len = stream_length(&stream);
-	wire->out = request->send_data;
 	wire->out_len = stream.item_len;
 	wire->out_position = stream.item_position;
-	wire->in = request->recv_data;
-	wire->in_len = request->recv_data ? request->recv_len : 0;
-	wire->reply_max = REPLY_HEADER_SIZE + request->reply_max +
-			  xdr_padding(request->reply_max) +
-			  (call->tirpc ? MAX_AUTH_BYTES : VERIFIER_ALLOWANCE);
 	return 0;
 }
 
@@ -140,12 +165,16 @@ static bool_t leave_results(XDR *xdr, void *results)
 /* Nearly every reply begins in this way, so spare it the general decoder. */
 static bool skip_plain_success(struct stream *stream, uint32_t xid)
 {
-	const uint32_t plain[] = {
-		htonl(xid), htonl(REPLY), MSG_ACCEPTED, AUTH_NONE, 0, SUCCESS
-	};
+	struct {
+		uint32_t xid, direction;
+		uint64_t accepted_and_flavor, length_and_status;
+	} head;
 
-	if (stream->end - stream->next < REPLY_HEADER_SIZE ||
-	    memcmp(stream->next, plain, sizeof(plain)) != 0)
+	if (stream->end - stream->next < REPLY_HEADER_SIZE)
+		return false;
+	memcpy(&head, stream->next, REPLY_HEADER_SIZE);
+	if (head.xid != htonl(xid) || head.direction != htonl(REPLY) ||
+	    head.accepted_and_flavor | head.length_and_status)
 		return false;
 	stream->next += REPLY_HEADER_SIZE;
 	return true;
@@ -174,14 +203,18 @@ static int decode_header(struct stream *stream, struct call *call)
 	return -EACCES;
 }
 
-static bool decode_results(struct stream *stream, const struct call *call)
+static __attribute__((noinline)) int decode_any(struct stream *stream,
+						struct call *call)
 {
-	if (!call->decode)
-		return true;
-	if (call->tirpc)
-		return AUTH_UNWRAP(call->tirpc->auth, &stream->xdr,
-				   (xdrproc_t)call->decode, call->result);
-	return call->decode(&stream->xdr, call->result);
+	int status = decode_header(stream, call);
+
+	if (status || !call->decode)
+		return status;
+	if (call->tirpc ? AUTH_UNWRAP(call->tirpc->auth, &stream->xdr,
+				      (xdrproc_t)call->decode, call->result) :
+			  call->decode(&stream->xdr, call->result))
+		return 0;
+	return -EBADMSG;
 }
 
 int message_decode(struct call *call, const struct xprt_reply *reply,
@@ -197,16 +230,17 @@ int message_decode(struct call *call, const struct xprt_reply *reply,
 	stream.item_len = reply->placed_len;
 
 	if (call->tirpc || !skip_plain_success(&stream, call->request.xid)) {
-		int status = decode_header(&stream, call);
+		int status = decode_any(&stream, call);
 
 		if (status)
 			return status;
-	}
-	/* Bytes that were placed must be bytes that the results speak of. */
-	if (!decode_results(&stream, call) ||
-	    (reply->placed_len && !stream.item_seen))
+	} else if (call->decode && !call->decode(&stream.xdr, call->result)) {
 		return -EBADMSG;
-	if (!reply->placed)
+	}
+	if (!stream.item_len)
+		return 0;
+	if (!stream.item_is_apart)
 		*copied += stream.item_len;
-	return 0;
+	/* Bytes that were placed must be bytes that the results speak of. */
+	return stream.item_seen ? 0 : -EBADMSG;
 }

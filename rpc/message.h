@@ -11,8 +11,9 @@
 struct caller {
 	uint32_t program;
 	uint32_t version;
-	uint32_t machine_len;
-	char machine[HOST_NAME_MAX + 4]; /* padded with zeros */
+	/* A call's header, encoded as far as AUTH_SYS's machine name. */
+	uint32_t header_len;
+	uint32_t header[10 + HOST_NAME_MAX / 4];
 };
 
 void caller_init(struct caller *caller, uint32_t program, uint32_t version);

@@ -8,15 +8,20 @@
 #include "rpc/thread_state.h"
 #include "rpc/wait.h"
 
+static __attribute__((noinline)) void send_batch(void)
+{
+	batch_flush(&this_thread);
+}
+
 /* Whoever is about to look for replies sends its own calls first. */
-static int enter(void)
+static inline int enter(void)
 {
 	struct thread_state *thread = &this_thread;
 
 	if (thread->in_callback)
 		return -EDEADLK;
 	if (thread->unsent)
-		batch_flush(thread);
+		send_batch();
 	return 0;
 }
 

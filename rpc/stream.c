@@ -75,6 +75,15 @@ static bool_t put_long(XDR *xdr, const long *value)
 	return TRUE;
 }
 
+static __attribute__((noinline)) bool_t append(struct stream *stream,
+					       const char *bytes, u_int length)
+{
+	if (bytes_left(stream) < length && !grow(stream, length))
+		return FALSE;
+	stream->next = mempcpy(stream->next, bytes, length);
+	return TRUE;
+}
+
 static bool_t put_bytes(XDR *xdr, const char *bytes, u_int length)
 {
 	struct stream *stream = stream_of(xdr);
@@ -90,10 +99,7 @@ static bool_t put_bytes(XDR *xdr, const char *bytes, u_int length)
 		item_left_out(stream, length);
 		return TRUE;
 	}
-	if (bytes_left(stream) < length && !grow(stream, length))
-		return FALSE;
-	stream->next = mempcpy(stream->next, bytes, length);
-	return TRUE;
+	return append(stream, bytes, length);
 }
 
 static bool_t get_long(XDR *xdr, long *value)
@@ -106,6 +112,19 @@ static bool_t get_long(XDR *xdr, long *value)
 	memcpy(&word, stream->next, sizeof(word));
 	stream->next += sizeof(word);
 	*value = (int32_t)ntohl(word);
+	return TRUE;
+}
+
+static __attribute__((noinline)) bool_t copy_out(struct stream *stream,
+						 char *bytes, u_int length)
+{
+	if (bytes_left(stream) < length)
+		return FALSE;
+	/* xdr_opaque() reads padding into a buffer that all threads share. */
+	if (!xdr_padding(stream_length(stream)) ||
+	    memcmp(bytes, stream->next, length) != 0)
+		memcpy(bytes, stream->next, length);
+	stream->next += length;
 	return TRUE;
 }
 
@@ -129,14 +148,7 @@ static bool_t get_bytes(XDR *xdr, char *bytes, u_int length)
 		}
 		stream->item_len = length;
 	}
-	if (bytes_left(stream) < length)
-		return FALSE;
-	/* xdr_opaque() reads padding into a buffer that all threads share. */
-	if (!xdr_padding(stream_length(stream)) ||
-	    memcmp(bytes, stream->next, length) != 0)
-		memcpy(bytes, stream->next, length);
-	stream->next += length;
-	return TRUE;
+	return copy_out(stream, bytes, length);
 }
 
 /* Positions count what was left out. */
@@ -183,7 +195,7 @@ static int32_t *get_inline(XDR *xdr, u_int length)
 	return words;
 }
 
-static const struct xdr_ops stream_ops = {
+const struct xdr_ops stream_ops = {
 	.x_getlong = get_long,
 	.x_putlong = put_long,
 	.x_getbytes = get_bytes,
@@ -192,33 +204,3 @@ static const struct xdr_ops stream_ops = {
 	.x_setpostn = set_position,
 	.x_inline = get_inline,
 };
-
-static void stream_init(struct stream *stream, enum xdr_op op, uint8_t *bytes,
-			size_t length, const void *item)
-{
-	stream->xdr.x_op = op;
-	stream->xdr.x_ops = &stream_ops;
-	stream->start = stream->next = bytes;
-	stream->end = bytes + length;
-	stream->error = 0;
-	stream->large = NULL;
-	stream->item = item;
-	stream->item_is_apart = op == XDR_ENCODE;
-	stream->item_seen = false;
-	stream->item_len = 0;
-	stream->item_position = 0;
-	stream->padding_due = 0;
-}
-
-void stream_for_encoding(struct stream *stream, void *buffer, size_t size,
-			 const void *item)
-{
-	stream_init(stream, XDR_ENCODE, buffer, size, item);
-}
-
-void stream_for_decoding(struct stream *stream, const void *message,
-			 size_t length, const void *item, uint32_t room)
-{
-	stream_init(stream, XDR_DECODE, (uint8_t *)message, length, item);
-	stream->item_room = room;
-}

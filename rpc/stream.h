@@ -8,30 +8,57 @@
 
 #include <rpc/rpc.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 struct stream {
 	XDR xdr;
 	uint8_t *start;
 	uint8_t *next;
 	uint8_t *end;
-	int error; /* why encoding failed, if the stream is the reason */
-	uint8_t *large; /* replaces an outgrown buffer; the caller frees it */
-
 	const void *item;
-	bool item_is_apart; /* not in the message */
-	bool item_seen;
 	uint32_t item_room; /* decoding: the most that fits */
+	bool item_is_apart; /* not in the message */
+
+	/* The rest starts as zero. */
+	uint8_t *large; /* replaces an outgrown buffer; the caller frees it */
 	uint32_t item_len; /* as encoded; or as the transport placed it */
 	uint32_t item_position;
 	uint32_t padding_due;
+	int error; /* why encoding failed, if the stream is the reason */
+	bool item_seen;
 };
 
+extern const struct xdr_ops stream_ops __attribute__((visibility("hidden")));
+
+static inline void stream_init(struct stream *stream, enum xdr_op op,
+			       uint8_t *bytes, size_t length, const void *item)
+{
+	stream->xdr.x_op = op;
+	stream->xdr.x_ops = &stream_ops;
+	stream->start = stream->next = bytes;
+	stream->end = bytes + length;
+	stream->item = item;
+	stream->item_is_apart = op == XDR_ENCODE;
+	memset(&stream->large, 0,
+	       sizeof(*stream) - offsetof(struct stream, large));
+}
+
 /* The buffer is aligned. The item may be NULL. */
-void stream_for_encoding(struct stream *stream, void *buffer, size_t size,
-			 const void *item);
-void stream_for_decoding(struct stream *stream, const void *message,
-			 size_t length, const void *item, uint32_t room);
+static inline void stream_for_encoding(struct stream *stream, void *buffer,
+				       size_t size, const void *item)
+{
+	stream_init(stream, XDR_ENCODE, buffer, size, item);
+}
+
+static inline void stream_for_decoding(struct stream *stream,
+				       const void *message, size_t length,
+				       const void *item, uint32_t room)
+{
+	stream_init(stream, XDR_DECODE, (uint8_t *)message, length, item);
+	stream->item_room = room;
+}
 
 static inline uint32_t stream_length(const struct stream *stream)
 {

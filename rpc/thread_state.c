@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "rpc/thread_state.h"
 
-#include "rpc/connection.h"
-
 __thread struct thread_state this_thread;
 __thread struct thread_history this_history;
 __thread struct cause last_error;
@@ -10,19 +8,6 @@ __thread struct cause last_error;
 const char *rpcrdma_last_error(void)
 {
 	return last_error.text;
-}
-
-void batch_flush(struct thread_state *thread)
-{
-	for (; thread->unsent; thread->unsent &= thread->unsent - 1) {
-		struct connection *connection =
-			thread->batching
-				->connections[__builtin_ctzll(thread->unsent)];
-
-		connection_lock(connection);
-		connection_send(connection, 0);
-		connection_unlock(connection);
-	}
 }
 
 /* A thread batches for one client; calls to any other go out at once. */

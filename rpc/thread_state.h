@@ -3,15 +3,14 @@
 #ifndef RPC_THREAD_STATE_H
 #define RPC_THREAD_STATE_H
 
-#include "rpc/client.h"
+#include "rpc/connection.h"
 
 struct thread_state {
-	bool in_callback;
 	struct connection *serving; /* whose callbacks it is running, if any */
 	struct rpcrdma_client *batching;
-	unsigned int batch_depth;
-	uint32_t own_capacity; /* of the one connection that it serves, or 0 */
 	uint64_t unsent; /* a bit for each connection with batched calls */
+	unsigned int batch_depth;
+	int in_callback;
 };
 
 extern __thread struct thread_state this_thread;
@@ -23,6 +22,7 @@ struct thread_history {
 	/* From rpcrdma_connection_progress(); perhaps freed since. */
 	const struct rpcrdma_client *served_client;
 	unsigned int served;
+	uint32_t own_capacity; /* of that connection, during the call; or 0 */
 };
 
 extern __thread struct thread_history this_history;
@@ -30,6 +30,17 @@ extern __thread struct thread_history this_history;
 extern __thread struct cause last_error;
 
 /* Sends what has been batched so far. */
-void batch_flush(struct thread_state *thread);
+static inline void batch_flush(struct thread_state *thread)
+{
+	for (; thread->unsent; thread->unsent &= thread->unsent - 1) {
+		struct connection *connection =
+			thread->batching
+				->connections[__builtin_ctzll(thread->unsent)];
+
+		connection_lock(connection);
+		connection_send(connection, 0);
+		connection_unlock(connection);
+	}
+}
 
 #endif

@@ -32,21 +32,22 @@ static void take_reply(struct conn *conn, struct xprt_request *request,
 {
 	struct call *call = caa_container_of(request, struct call, request);
 	struct connection *connection = connection_of(conn);
-	struct rpcrdma_op_stats *totals = &connection->totals[call->stat_index];
-	uint64_t now = connection_poll_time(connection);
 	int status = -ECANCELED;
+	uint64_t now;
 
 	if (!call->cancelled)
 		status = message_decode(call, reply,
 					&conn->counters.copied_bytes);
-	conn->counters.bad_replies += status == -EBADMSG;
+	if (status == -EBADMSG)
+		conn->counters.bad_replies++;
+	now = connection_poll_time(connection);
 	connection->quiet_since = now;
 	if (call == &connection->null_call) {
 		health_null_answered(connection, status);
 		return;
 	}
-	totals->bytes_received += reply->message_len + reply->placed_len;
-	totals->rtt_ns += now - call->sent_at;
+	call->totals->bytes_received += reply->message_len + reply->placed_len;
+	call->totals->rtt_ns += now - call->sent_at;
 	connection_unsend(connection, call);
 	connection_finish(connection, call, status, now);
 }

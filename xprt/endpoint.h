@@ -112,7 +112,7 @@ struct endpoint *endpoint_create(struct conn *conn);
 void endpoint_move(struct endpoint *ep, enum ep_event event);
 /* The first cause is the one that is kept. */
 void endpoint_fail(struct endpoint *ep, int error, const char *format, ...)
-	__attribute__((format(printf, 3, 4)));
+	__attribute__((cold, format(printf, 3, 4)));
 /* Changes what fd is watched for, by the application and in the background. */
 void endpoint_set_events(struct endpoint *ep, uint32_t events);
 void endpoint_update_watch(struct endpoint *ep);

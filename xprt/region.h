@@ -66,14 +66,21 @@ static inline bool region_cache_covers(const struct region_cache *cache,
 	       (uintptr_t)start + length <= cache->end;
 }
 
+static inline bool region_cache_has(const struct region_cache *cache,
+				    const struct memory *memory,
+				    const void *start, size_t length)
+{
+	return cache->removals == rcu_follow(memory->removals) &&
+	       region_cache_covers(cache, start, length);
+}
+
 /* The registration in that domain which covers all these bytes, or NULL. */
 static inline struct ibv_mr *region_find_mr(struct region_cache *cache,
 					    struct memory *memory,
 					    unsigned int domain,
 					    const void *start, size_t length)
 {
-	if (cache->removals == rcu_follow(memory->removals) &&
-	    region_cache_covers(cache, start, length))
+	if (region_cache_has(cache, memory, start, length))
 		return cache->mr;
 	region_cache_fill(cache, memory, domain, start);
 	return region_cache_covers(cache, start, length) ? cache->mr : NULL;

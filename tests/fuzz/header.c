@@ -22,11 +22,27 @@ static void check_round_trip(const struct header *header)
 	assert(!memcmp(again.chunks, header->chunks, sizeof(again.chunks)));
 }
 
+/* The short decoder may give up, but never disagree. */
+static void check_usual(const struct header *header, int rc,
+			const uint8_t *data, size_t size)
+{
+	struct header usual = { 0 };
+	int length = header_decode_usual(&usual, data, size);
+
+	if (!length)
+		return;
+	assert(length == rc && usual.xid == header->xid &&
+	       usual.credits == header->credits && usual.type == header->type);
+	assert(!memcmp(usual.has, header->has, sizeof(usual.has)));
+	assert(!memcmp(usual.chunks, header->chunks, sizeof(usual.chunks)));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct header header = { 0 };
 	int rc = header_decode(&header, data, size);
 
+	check_usual(&header, rc, data, size);
 	if (rc < 0) {
 		assert(rc == -ENODATA || rc == -EBADMSG);
 		if (rc == -EBADMSG && header_is_of_call(data, size))

@@ -5,53 +5,9 @@
 #include <rpc/rpc.h>
 #include <string.h>
 
-#define RPCRDMA_VERSION 1
 #define FIXED_WORDS 4
 #define SEGMENT_WORDS 4
 #define ERR_CHUNK 2
-
-static int32_t *put_segment(int32_t *word, const struct segment *segment)
-{
-	IXDR_PUT_U_INT32(word, segment->handle);
-	IXDR_PUT_U_INT32(word, segment->length);
-	IXDR_PUT_U_INT32(word, segment->offset >> 32);
-	IXDR_PUT_U_INT32(word, segment->offset);
-	return word;
-}
-
-static int32_t *put_counted_chunk(int32_t *word, const struct segment *segment)
-{
-	IXDR_PUT_U_INT32(word, TRUE);
-	IXDR_PUT_U_INT32(word, 1);
-	return put_segment(word, segment);
-}
-
-size_t header_encode(const struct header *header, void *buffer)
-{
-	int32_t *word = buffer;
-
-	IXDR_PUT_U_INT32(word, header->xid);
-	IXDR_PUT_U_INT32(word, RPCRDMA_VERSION);
-	IXDR_PUT_U_INT32(word, header->credits);
-	IXDR_PUT_U_INT32(word, header->type);
-
-	if (header->has[READ_CHUNK]) {
-		IXDR_PUT_U_INT32(word, TRUE);
-		IXDR_PUT_U_INT32(word, header->read_position);
-		word = put_segment(word, &header->chunks[READ_CHUNK]);
-	}
-	IXDR_PUT_U_INT32(word, FALSE);
-
-	if (header->has[WRITE_CHUNK])
-		word = put_counted_chunk(word, &header->chunks[WRITE_CHUNK]);
-	IXDR_PUT_U_INT32(word, FALSE);
-
-	if (header->has[REPLY_CHUNK])
-		word = put_counted_chunk(word, &header->chunks[REPLY_CHUNK]);
-	else
-		IXDR_PUT_U_INT32(word, FALSE);
-	return (size_t)((char *)word - (char *)buffer);
-}
 
 struct words {
 	const uint32_t *next;

@@ -162,8 +162,8 @@ static int offer_foreign(struct rdma_endpoint *rep, struct slot *slot,
 	return expose(rep, slot, kind, bounce, length, rep->bounces.mr);
 }
 
-int offer_payload(struct rdma_endpoint *rep, struct slot *slot,
-		  enum chunk_kind kind, const void *start, uint32_t length)
+int offer_any_payload(struct rdma_endpoint *rep, struct slot *slot,
+		      enum chunk_kind kind, const void *start, uint32_t length)
 {
 	struct ibv_mr *mr = NULL;
 

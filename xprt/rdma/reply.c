@@ -15,8 +15,8 @@ static void repost_later(struct rdma_endpoint *rep, uint32_t receive)
 }
 
 /* The server's own calls have XIDs and credits of their own (RFC 8167 4.1). */
-static bool is_reverse_call(const struct header *header, const uint8_t *message,
-			    size_t length)
+static inline bool is_reverse_call(const struct header *header,
+				   const uint8_t *message, size_t length)
 {
 	struct message_start start;
 
@@ -38,7 +38,8 @@ static inline bool chunk_is_ours(const struct slot *slot,
 }
 
 /* The reply starts as the bytes after the header. */
-static int locate_reply(struct slot *slot, const struct header *header)
+static inline __attribute__((always_inline)) int
+locate_reply(struct slot *slot, const struct header *header)
 {
 	struct xprt_reply *reply = &slot->reply;
 
@@ -60,8 +61,9 @@ static int locate_reply(struct slot *slot, const struct header *header)
 }
 
 /* A key that is not this call's has cut some other call off. */
-static bool accept_invalidation(struct rdma_endpoint *rep, struct slot *slot,
-				const struct ibv_wc *completion)
+static inline bool accept_invalidation(struct rdma_endpoint *rep,
+				       struct slot *slot,
+				       const struct ibv_wc *completion)
 {
 	if (!(completion->wc_flags & IBV_WC_WITH_INV))
 		return true;
@@ -90,46 +92,8 @@ static __attribute__((cold)) void take_call(struct rdma_endpoint *rep,
 		conn->upcalls->called(conn, header.xid, NULL, 0);
 }
 
-void reply_received(struct rdma_endpoint *rep, uint32_t receive,
-		    const struct ibv_wc *completion)
-{
-	const uint8_t *buffer = receive_buffer(rep, receive);
-	uint32_t length = MIN(completion->byte_len, rep->receive_size);
-	struct conn *conn = rep->ep.conn;
-	struct xprt_request *request = NULL;
-	struct header header;
-	int rc = header_decode(&header, buffer, length);
-	uint32_t skip = (uint32_t)MAX(rc, 0);
-	struct slot *slot;
-
-	if (rc == -ENODATA)
-		conn->counters.bad_replies++;
-	else if (rc > 0 ? is_reverse_call(&header, buffer + skip,
-					  length - skip) :
-			  header_is_of_call(buffer, length))
-		take_call(rep, receive, length);
-	else
-		request = conn_claim(conn, header.xid);
-	slot = request ? &rep->slots[request->slot] : NULL;
-	if (!accept_invalidation(rep, slot, completion))
-		return;
-	if (!slot) {
-		repost_later(rep, receive);
-		return;
-	}
-	/* A ceiling, which may shrink; zero is forbidden (RFC 8166 3.3.1). */
-	hint_set(rep->ep.credits, MIN(MAX(header.credits, 1), rep->nr_slots));
-
-	slot->receive = receive;
-	slot->reply = (struct xprt_reply){ .message = buffer + skip,
-					   .message_len = length - skip };
-	slot->reply.error = rc < 0 ? rc : locate_reply(slot, &header);
-	if (rep->ep.terms.memreg != MEMREG_WINDOW ||
-	    !slot_invalidate(rep, slot))
-		reply_deliver(rep, slot);
-}
-
-void reply_deliver(struct rdma_endpoint *rep, struct slot *slot)
+static inline __attribute__((always_inline)) void
+deliver(struct rdma_endpoint *rep, struct slot *slot)
 {
 	const uint8_t *bounce = slot->offers[WRITE_CHUNK].bounce;
 	struct conn *conn = rep->ep.conn;
@@ -148,4 +112,73 @@ void reply_deliver(struct rdma_endpoint *rep, struct slot *slot)
 	slot_clear(slot);
 	slot_put(rep, slot);
 	repost_later(rep, slot->receive);
+}
+
+void reply_deliver(struct rdma_endpoint *rep, struct slot *slot)
+{
+	deliver(rep, slot);
+}
+
+/* "rc" is what header_decode() gives. */
+static inline __attribute__((always_inline)) void
+take_message(struct rdma_endpoint *rep, uint32_t receive,
+	     const struct ibv_wc *completion, const struct header *header,
+	     int rc)
+{
+	const uint8_t *buffer = receive_buffer(rep, receive);
+	uint32_t length = MIN(completion->byte_len, rep->receive_size);
+	struct conn *conn = rep->ep.conn;
+	struct xprt_request *request = NULL;
+	uint32_t skip = (uint32_t)MAX(rc, 0);
+	struct slot *slot;
+
+	if (rc == -ENODATA)
+		conn->counters.bad_replies++;
+	else if (rc > 0 ?
+			 is_reverse_call(header, buffer + skip, length - skip) :
+			 header_is_of_call(buffer, length))
+		take_call(rep, receive, length);
+	else
+		request = conn_claim(conn, header->xid);
+	slot = request ? &rep->slots[request->slot] : NULL;
+	if (!accept_invalidation(rep, slot, completion))
+		return;
+	if (!slot) {
+		repost_later(rep, receive);
+		return;
+	}
+	/* A ceiling, which may shrink; zero is forbidden (RFC 8166 3.3.1). */
+	hint_set(rep->ep.credits, MIN(MAX(header->credits, 1), rep->nr_slots));
+
+	slot->receive = receive;
+	slot->reply = (struct xprt_reply){ .message = buffer + skip,
+					   .message_len = length - skip };
+	slot->reply.error = rc < 0 ? rc : locate_reply(slot, header);
+	if (rep->ep.terms.memreg != MEMREG_WINDOW ||
+	    !slot_invalidate(rep, slot))
+		deliver(rep, slot);
+}
+
+static __attribute__((noinline)) void
+take_unusual(struct rdma_endpoint *rep, uint32_t receive,
+	     const struct ibv_wc *completion, uint32_t length)
+{
+	struct header header;
+	int rc = header_decode(&header, receive_buffer(rep, receive), length);
+
+	take_message(rep, receive, completion, &header, rc);
+}
+
+void reply_received(struct rdma_endpoint *rep, uint32_t receive,
+		    const struct ibv_wc *completion)
+{
+	uint32_t length = MIN(completion->byte_len, rep->receive_size);
+	struct header header = { 0 };
+	int rc = header_decode_usual(&header, receive_buffer(rep, receive),
+				     length);
+
+	if (rc)
+		take_message(rep, receive, completion, &header, rc);
+	else
+		take_unusual(rep, receive, completion, length);
 }

@@ -10,6 +10,7 @@
 
 /* Failures to pin memory, while no other call held any, that end a call. */
 #define PIN_TRIES 3
+#define LEAST_THRESHOLD 1024 /* RFC 8166 3.3.3 */
 
 /* Writes the call with its item in place; the destination has room. */
 static inline void copy_whole_call(struct rdma_endpoint *rep, uint8_t *to,
@@ -117,8 +118,8 @@ static int offers_failed(struct rdma_endpoint *rep, struct slot *slot,
 	return ++request->pin_failures < PIN_TRIES ? -EAGAIN : error;
 }
 
-static void count_chunks(struct conn_counters *counters,
-			 const struct header *header, bool probe)
+static inline void count_chunks(struct conn_counters *counters,
+				const struct header *header, bool probe)
 {
 	if (header->type == RDMA_NOMSG)
 		counters->long_calls++;
@@ -171,8 +172,9 @@ batch_entry(struct rdma_endpoint *rep, const uint8_t *entry, size_t length,
 	}
 }
 
-static void batch_send(struct rdma_endpoint *rep, const struct header *header,
-		       const struct xprt_request *request)
+static inline __attribute__((always_inline)) void
+batch_send(struct rdma_endpoint *rep, const struct header *header,
+	   const struct xprt_request *request)
 {
 	uint8_t *entry = next_entry(rep);
 	size_t length = header_encode(header, entry);
@@ -187,31 +189,76 @@ static void batch_send(struct rdma_endpoint *rep, const struct header *header,
 	batch_entry(rep, entry, length, request->probe);
 }
 
-int rdma_send(struct endpoint *ep, struct xprt_request *request)
+/* The offers are made, and are in the header. */
+static inline __attribute__((always_inline)) void
+launch(struct rdma_endpoint *rep, struct slot *slot,
+       struct xprt_request *request, struct header *header)
 {
-	struct rdma_endpoint *rep = rdma_endpoint(ep);
-	struct slot *slot = rep->free_slots;
-	uint32_t batched = rep->batched;
-	struct header header;
-	int rc;
-
-	if (!slot || ring_is_full(rep))
-		return -EAGAIN;
-	slot->request = request;
-	rc = make_offers(rep, slot, &header);
-	if (rc) {
-		rep->batched = batched;
-		return offers_failed(rep, slot, rc);
-	}
 	rep->free_slots = slot->next_free;
 	request->slot = slot_index(rep, slot);
 	request->pin_failures = 0;
 
-	header.xid = request->xid;
-	header.credits = rep->nr_slots;
-	batch_send(rep, &header, request);
-	count_chunks(&ep->conn->counters, &header, request->probe);
+	header->xid = request->xid;
+	header->credits = rep->nr_slots;
+	count_chunks(&rep->ep.conn->counters, header, request->probe);
+	batch_send(rep, header, request);
+}
+
+static __attribute__((noinline)) int send_any(struct rdma_endpoint *rep,
+					      struct slot *slot,
+					      struct xprt_request *request)
+{
+	uint32_t batched = rep->batched;
+	struct header header = { 0 };
+	int rc = make_offers(rep, slot, &header);
+
+	if (rc) {
+		rep->batched = batched;
+		return offers_failed(rep, slot, rc);
+	}
+	launch(rep, slot, request, &header);
 	return 0;
+}
+
+/* The same for a call whose one chunk is its payload. */
+static inline __attribute__((always_inline)) int
+send_with_payload(struct rdma_endpoint *rep, struct slot *slot,
+		  struct xprt_request *request, enum chunk_kind kind)
+{
+	struct header header = { .type = RDMA_MSG };
+	int rc = kind == READ_CHUNK ?
+			 offer_payload(rep, slot, kind, request->out,
+				       request->out_len) :
+			 offer_payload(rep, slot, kind, request->in,
+				       request->in_len);
+
+	if (rc)
+		return offers_failed(rep, slot, rc);
+	header.read_position = request->out_position;
+	header.has[kind] = true;
+	header.chunks[kind] = slot->offers[kind].segment;
+	launch(rep, slot, request, &header);
+	return 0;
+}
+
+int rdma_send(struct endpoint *ep, struct xprt_request *request)
+{
+	/* What fits inline with one chunk, whatever the thresholds. */
+	const uint32_t small =
+		LEAST_THRESHOLD - HEADER_MIN_SIZE - HEADER_READ_SIZE;
+	struct rdma_endpoint *rep = rdma_endpoint(ep);
+	struct slot *slot = rep->free_slots;
+
+	if (!slot || ring_is_full(rep))
+		return -EAGAIN;
+	slot->request = request;
+	if (request->message_len > small || request->reply_max > small)
+		return send_any(rep, slot, request);
+	if (!request->in_len && request->out_len >= ep->terms.inline_send)
+		return send_with_payload(rep, slot, request, READ_CHUNK);
+	if (!request->out_len && request->in_len >= ep->terms.inline_recv)
+		return send_with_payload(rep, slot, request, WRITE_CHUNK);
+	return send_any(rep, slot, request);
 }
 
 /* It takes an entry of the ring, but no slot and none of our credits. */

@@ -316,13 +316,15 @@ extern const struct nfs_version nfs3_version;
 extern const struct nfs_version nfs4_version;
 
 /*
- * Keeps the size, which is 0 in all but a caller's own. With a constant length
- * the compiler would put a slower loop in the place of memset().
+ * Keeps the size. The length is hidden from the compiler, which would put a
+ * slower loop in the place of memset().
  */
 static inline void nfs_result_clear(struct rdmanfs_result *result)
 {
-	memset((char *)result + sizeof(result->size), 0,
-	       (result->size ?: sizeof(*result)) - sizeof(result->size));
+	size_t length = sizeof(*result) - sizeof(result->size);
+
+	__asm__("" : "+r"(length));
+	memset((char *)result + sizeof(result->size), 0, length);
 }
 
 static inline void nfs_op_set_file(struct nfs_op *op, struct rdmanfs_file *file)

@@ -85,7 +85,8 @@ void nfs_pool_destroy(struct rdmanfs *fs)
 	for (int i = 0; i < SHARDS; i++) {
 		struct nfs_shard *shard = &fs->pool->shards[i];
 
-		for (struct nfs_request *next; shard->idle; shard->idle = next) {
+		for (struct nfs_request *next; shard->idle;
+		     shard->idle = next) {
 			next = shard->idle->next_idle;
 			destroy(shard->idle);
 		}
@@ -114,8 +115,7 @@ static void cancel_in(struct nfs_shard *shard, const void *key)
 	struct cds_list_head *link;
 
 	pthread_mutex_lock(&shard->lock);
-	for (link = shard->all.next; link != &shard->all;
-	     link = link->next) {
+	for (link = shard->all.next; link != &shard->all; link = link->next) {
 		struct nfs_request *request = request_at(link);
 		const struct nfs_version *version = request->op.fs->version;
 
@@ -171,8 +171,8 @@ static __attribute__((noinline)) bool grow_locked(struct rdmanfs *fs,
 	return true;
 }
 
-static __attribute__((noinline)) struct shared_ref *find_ref_locked(struct nfs_shard *shard,
-					  struct rdmanfs_file *file)
+static __attribute__((noinline)) struct shared_ref *
+find_ref_locked(struct nfs_shard *shard, struct rdmanfs_file *file)
 {
 	for (int i = 0; i < SHARED_REFS; i++)
 		if (shard->refs[i].file == file)
@@ -187,7 +187,7 @@ static __attribute__((noinline)) struct shared_ref *find_ref_locked(struct nfs_s
 }
 
 static inline struct shared_ref *hold_file_locked(struct nfs_shard *shard,
-					   struct rdmanfs_file *file)
+						  struct rdmanfs_file *file)
 {
 	struct shared_ref *ref = shard->refs;
 
@@ -279,7 +279,7 @@ void nfs_request_put(struct nfs_request *request)
 
 void nfs_request_want_result(struct nfs_request *request)
 {
-	memset(&request->result, 0, sizeof(request->result));
+	nfs_result_clear(&request->result);
 	request->op.result = &request->result;
 }
 

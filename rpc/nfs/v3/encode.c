@@ -87,7 +87,7 @@ static inline int32_t *put_range(XDR *xdrs, const struct nfs_op *op, u_int more)
 	int32_t *words = XDR_INLINE(xdrs, 4 * (1 + last + 3 + more));
 	uint64_t offset = htobe64(op->io.offset);
 
-	if (!words || length > NFS3_FHSIZE)
+	if (!words || op->fh->len > NFS3_FHSIZE)
 		return NULL;
 	words[last] = 0;
 	words[0] = (int32_t)htobe32(length);

@@ -43,7 +43,7 @@ static void start_rpc(struct nfs_write_rpc *rpc)
 	io->buffer = (void *)(write->data + (io->offset - write->bytes.start));
 	io->stable = write->stable;
 	if (write->buffered || (write->request && write->request->op.result)) {
-		memset(&rpc->result, 0, sizeof(rpc->result));
+		nfs_result_clear(&rpc->result);
 		rpc->op.result = &rpc->result;
 	}
 	nfs_op_start(&rpc->op);
