@@ -167,7 +167,9 @@ static void replace_attr(struct fs_inode *inode,
 	const struct fs_cache *cache = inode->cache;
 	bool ours = news != FS_SEEN && change->atomic &&
 		    change->change_before == inode->attr.change;
-	bool foreign = !ours && !same_contents(attr, &inode->attr);
+	bool foreign = !ours && !same_contents(attr, &inode->attr) &&
+		       !nfs_inode_changed_by_writes(
+			       inode->base, inode->attr.change, attr->change);
 	/* Without the state from just before, ours may be all there is. */
 	bool surely_foreign =
 		foreign && news == FS_SEEN && !fs_inode_has_writes(inode);

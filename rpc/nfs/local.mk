@@ -91,6 +91,8 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/write/sweep.h \
 	rpc/nfs/write/sync.c \
 	rpc/nfs/write/sync.h \
+	rpc/nfs/write/trail.c \
+	rpc/nfs/write/trail.h \
 	rpc/nfs/write/waiters.c \
 	rpc/nfs/write/waiters.h \
 	rpc/nfs/write/write.c \

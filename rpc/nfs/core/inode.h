@@ -60,6 +60,9 @@ unsigned int nfs_inode_errors(struct nfs_inode *inode, int *latest);
 void nfs_inode_count_error(struct nfs_inode *inode, int error);
 /* Whether it has writes that are neither stable nor counted as failed. */
 bool nfs_inode_dirty(struct nfs_inode *inode);
+/* Whether they account for this move of the change attribute; write/trail.h */
+bool nfs_inode_changed_by_writes(struct nfs_inode *inode, uint64_t from,
+				 uint64_t to);
 /*
  * As rdmanfs_sync(), for the earlier writes of every file, but it neither
  * reports nor uses up a counted error. The inode need not be open.

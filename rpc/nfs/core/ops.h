@@ -21,6 +21,8 @@
 #include "rpc/nfs/core/table.h"
 
 #define NFS_VERIFIER_BYTES 8
+	(64U << 20) /* the option "uncommitted", by default                    \
+		     */
 #define NFS_MAX_IO (1U << 20) /* the largest rsize and wsize */
 
 /*
@@ -74,6 +76,7 @@ struct nfs_io {
 	uint32_t count; /* 1 to rsize or wsize; the reply's may not be more */
 	bool eof;
 	bool stable; /* FILE_SYNC: asked for, and on success achieved */
+	bool wants_before; /* change_before, though it be not atomic */
 	uint8_t verifier[NFS_VERIFIER_BYTES];
 };
 

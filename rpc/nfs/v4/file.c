@@ -260,6 +260,9 @@ int nfs4_build_write(struct nfs4_call *call)
 	args->data.data_val = io->buffer;
 	args->data.data_len = io->count;
 	call->send_data = io->buffer;
+	if (io->wants_before)
+		nfs4_step(call, NFS4_GET_CHANGE, NULL,
+			  &call->op->result->object.change_before);
 	nfs4_change(call, NFS4_WRITE, args, &call->result.write);
 	describe_change(call);
 	return NFS4_SEND;

@@ -30,7 +30,8 @@
  *   waiters.c    the requests that wait for writes
  *   state.c      what is declared here
  *
- * Under them are budget.c, span.c, and rangemap.c with its tree, extent.c.
+ * Under them are budget.c, span.c, trail.c, and rangemap.c with its tree,
+ * extent.c.
  */
 #ifndef RPC_NFS_WRITE_STATE_H
 #define RPC_NFS_WRITE_STATE_H
@@ -38,6 +39,7 @@
 #include "rpc/nfs/write/budget.h"
 #include "rpc/nfs/write/rangemap.h"
 #include "rpc/nfs/write/span.h"
+#include "rpc/nfs/write/trail.h"
 
 struct nfs_write {
 	struct range_owner owner; /* holds itself until it is answered */
@@ -110,6 +112,7 @@ struct nfs_writeback {
 	struct cds_list_head flushers; /* requests, oldest first */
 	struct cds_list_head syncers;
 	struct nfs_span span;
+	struct nfs_trail trail;
 	unsigned int errors_reported; /* the inode's count, when last told */
 	max_align_t version_state[]; /* the inode's, then the COMMIT's */
 };

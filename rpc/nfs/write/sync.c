@@ -109,6 +109,20 @@ void nfs_writeback_take_span(struct nfs_writeback *wb,
 	pthread_mutex_unlock(&wb->lock);
 }
 
+bool nfs_inode_changed_by_writes(struct nfs_inode *inode, uint64_t from,
+				 uint64_t to)
+{
+	bool covered;
+
+	if (!nfs_inode_get(inode))
+		return false;
+	pthread_mutex_lock(&inode->writeback->lock);
+	covered = nfs_trail_covers(&inode->writeback->trail, from, to);
+	pthread_mutex_unlock(&inode->writeback->lock);
+	nfs_inode_put(inode);
+	return covered;
+}
+
 void nfs_writeback_fix_size(struct nfs_writeback *wb, struct rdmanfs_attr *attr)
 {
 	if (!wb->early_writes || !attr->mode)

@@ -42,6 +42,7 @@ static void start_rpc(struct nfs_write_rpc *rpc)
 
 	io->buffer = (void *)(write->data + (io->offset - write->bytes.start));
 	io->stable = write->stable;
+	io->wants_before = write->buffered;
 	if (write->buffered || (write->request && write->request->op.result)) {
 		nfs_result_clear(&rpc->result);
 		rpc->op.result = &rpc->result;
@@ -127,6 +128,10 @@ static void record_locked(struct nfs_write_rpc *rpc, uint32_t count)
 	nfs_inode_count_error(wb->inode, rc);
 	if (rpc->op.result && !write->buffered)
 		nfs_span_add(&write->span, change);
+	if (write->buffered && !change->atomic && change->change_before &&
+	    change->attr.mode)
+		nfs_trail_add(&wb->trail, change->change_before,
+			      change->attr.change);
 	/* A sync must not report what an unbuffered write has overtaken. */
 	if (write->buffered || wb->span.count || wb->window_used)
 		nfs_span_add(&wb->span, change);
