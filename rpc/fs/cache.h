@@ -64,6 +64,8 @@ struct fs_observer {
 	void (*resizing)(struct fs_inode *inode, uint64_t size);
 	/* "told" if the user's truncation succeeded, and it will hear so. */
 	void (*truncated)(struct fs_inode *inode, uint64_t size, bool told);
+	/* The user has let go of one of its files. */
+	void (*released)(struct fs_inode *inode);
 	/* A file has been closed with an error that no caller was given. */
 	void (*writes_lost)(struct fs_inode *inode, int error);
 	/* The new name is cached, and the old one still is. */

@@ -89,6 +89,7 @@ void fs_file_release(struct fs_file *file)
 		pthread_mutex_unlock(&inode->cache->opens_lock);
 	}
 	file->handed_over = false;
+	fs_notify(inode->cache, released, inode);
 	file->closer.ticket = fs_unsettle(inode);
 	fs_count_open(inode, -1);
 	fs_file_put(file);

@@ -23,7 +23,7 @@ _rdmanfs_list() {
 
 _rdmanfs_options() {
 	_rdmanfs_list "$@" vers={3,4.1,4.2} proto={rdma,rdma6,tcp,tcp6} port= \
-		mountport= mountproto={tcp,udp} mounthost= sec=sys rsize= wsize= \
+		mountport= mountproto={tcp,udp} mounthost= sec=sys rsize= wsize= uncommitted= \
 		hard soft softerr timeo= retrans= nconnect= remoteports= localports= \
 		nordirplus resvport noresvport memreg={auto,window,call,pool} \
 		wait={adaptive,event,spin} credits= inline= tos= ack_timeout= \
@@ -99,7 +99,7 @@ _mount_rdmanfs() {
 			noac nocto lookupcache={all,positive,none} nolock \
 			local_lock={none,all,flock,posix} retry= bg fg sloppy foreground \
 			noatime dirsync remount allow_other default_permissions \
-			writeback
+			writeback readahead=
 	elif [[ $cur == -* ]]; then
 		_rdmanfs_words -o -s -f -n -v -r -w
 	elif [[ $cur != *:* ]]; then

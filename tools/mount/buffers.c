@@ -47,6 +47,7 @@ struct buffers {
 	struct buffer_pool small;
 	struct buffer_pool large;
 	atomic_size_t receiving; /* large ones that workers hold */
+	atomic_size_t ahead; /* and that read-ahead does */
 };
 
 static atomic_size_t plain_bytes;
@@ -236,6 +237,42 @@ void buffer_drop(struct buffer **buffer)
 		plain_bytes -= old->size;
 		free(old);
 	}
+}
+
+static size_t share_for_ahead(const struct buffers *buffers)
+{
+	return buffers->large.limit * 2 / 5;
+}
+
+struct buffer *buffer_for_ahead(struct mount *mount)
+{
+	struct buffers *buffers = mount->buffers;
+	struct buffer *buffer = NULL;
+
+	pthread_mutex_lock(&buffers->lock);
+	if (buffers->ahead < share_for_ahead(buffers))
+		buffer = pool_take(mount, &buffers->large);
+	if (buffer)
+		buffers->ahead++;
+	pthread_mutex_unlock(&buffers->lock);
+	return buffer;
+}
+
+void buffer_drop_ahead(struct mount *mount, struct buffer **buffer)
+{
+	if (*buffer)
+		mount->buffers->ahead--;
+	buffer_drop(buffer);
+}
+
+bool buffers_are_scarce(struct buffers *buffers)
+{
+	bool scarce;
+
+	pthread_mutex_lock(&buffers->lock);
+	scarce = buffers->ahead > share_for_ahead(buffers) / 2;
+	pthread_mutex_unlock(&buffers->lock);
+	return scarce;
 }
 
 bool buffers_overflow(void)

@@ -33,6 +33,13 @@ void buffer_stop_waiting(struct request *rq);
 /* Gives it back, unless it is NULL, and sets it to NULL. */
 void buffer_drop(struct buffer **buffer);
 
+/* For read-ahead: one of the largest, or NULL rather than keep others waiting.
+ */
+struct buffer *buffer_for_ahead(struct mount *mount);
+void buffer_drop_ahead(struct mount *mount, struct buffer **buffer);
+/* Whether read-ahead that lies idle should make room. */
+bool buffers_are_scarce(struct buffers *buffers);
+
 /* Whether so much data waits in plain memory that we should read no more. */
 bool buffers_overflow(void);
 

@@ -100,7 +100,18 @@ struct kernel_inode {
 	struct cds_list_head lent; /* with a time-out; the names' lock */
 };
 
+#define MAX_STREAMS 4
+
+/* READs through one open file that follow on; read-ahead.h */
+struct stream {
+	uint64_t start;
+	uint64_t length; /* of them all */
+	uint64_t next;
+	uint64_t fetched;
+};
+
 struct kernel_file {
+	struct stream streams[MAX_STREAMS]; /* the latest first */
 	/* The least that the kernel may have had since appends were right. */
 	uint64_t least_size;
 	uint64_t kept_until; /* unopened.h */

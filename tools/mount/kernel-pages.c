@@ -7,6 +7,7 @@
 #include "rpc/fs/attr-cache.h"
 #include "tools/mount/kernel-attr.h"
 #include "tools/mount/notifier.h"
+#include "tools/mount/read-ahead.h"
 #include "tools/mount/transfers.h"
 #include "tools/mount/writeback.h"
 
@@ -14,6 +15,7 @@ static void drop_begins(struct fs_inode *inode)
 {
 	kernel_of(inode)->drops++;
 	kernel_of(inode)->dropped = true;
+	read_ahead_discard(inode);
 }
 
 static void drop_ended(struct fs_inode *inode)

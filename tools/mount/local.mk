@@ -44,6 +44,8 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/op-read.c \
 	tools/mount/op-write.c \
 	tools/mount/ops.h \
+	tools/mount/read-ahead.c \
+	tools/mount/read-ahead.h \
 	tools/mount/refill.c \
 	tools/mount/refill.h \
 	tools/mount/reply.c \

@@ -6,6 +6,7 @@
 #include "tools/mount/kernel-attr.h"
 #include "tools/mount/kernel-names.h"
 #include "tools/mount/log.h"
+#include "tools/mount/read-ahead.h"
 #include "tools/mount/writeback.h"
 
 static bool pack(const struct fs_inode *inode, uint64_t *latest)
@@ -57,6 +58,7 @@ static void contents_outdated(struct fs_inode *inode)
 		kernel_of(inode)->outdated = true;
 	if (is_written_back(inode))
 		kernel_of(inode)->superseded = true;
+	read_ahead_discard(inode);
 }
 
 static void rights_changed(struct fs_inode *inode)
@@ -68,10 +70,17 @@ static void truncated(struct fs_inode *inode, uint64_t size, bool told)
 {
 	kernel_of(inode)->dropped = true;
 	kernel_of(inode)->cut = true;
+	read_ahead_discard(inode);
 	if (told)
 		kernel_size_set(inode, size);
 	else
 		kernel_size_lost(inode);
+}
+
+static void released(struct fs_inode *inode)
+{
+	if (!fs_file_for(inode, FS_READS))
+		read_ahead_discard(inode);
 }
 
 const struct fs_observer kernel_observer = {
@@ -85,6 +94,7 @@ const struct fs_observer kernel_observer = {
 	.rights_changed = rights_changed,
 	.resizing = kernel_size_overtaken,
 	.truncated = truncated,
+	.released = released,
 	.writes_lost = log_lost_writes,
 	.renamed = kernel_name_moved,
 	.name_leaves_inode = kernel_name_leaves_inode,

@@ -6,6 +6,7 @@
 #include "tools/mount/buffers.h"
 #include "tools/mount/kernel-attr.h"
 #include "tools/mount/ops.h"
+#include "tools/mount/read-ahead.h"
 #include "tools/mount/refill.h"
 #include "tools/mount/spares.h"
 #include "tools/mount/transfers.h"
@@ -14,10 +15,11 @@
 
 #define LEAST_SHARED_COPY (128U << 10)
 
-static void take_buffer(struct fs_op *op, int status);
+static void find_data(struct fs_op *op, int status);
 
 static void read_ended(struct fs_op *op, int status)
 {
+	read_ahead_end(request_of(op));
 	transfer_end(request_of(op));
 	reply_status(op, status);
 }
@@ -25,9 +27,14 @@ static void read_ended(struct fs_op *op, int status)
 static void send_data(struct fs_op *op)
 {
 	const struct request *rq = request_of(op);
+	struct iovec parts[MAX_PIECES];
 
-	fuse_reply_buf(rq->transfer.claimed, rq->buffer->data,
-		       rq->transfer.count);
+	if (rq->buffer)
+		fuse_reply_buf(rq->transfer.claimed, rq->buffer->data,
+			       rq->transfer.count);
+	else
+		fuse_reply_iov(rq->transfer.claimed, parts,
+			       read_ahead_data(rq, parts));
 	fs_op_run(op, read_ended, 0);
 }
 
@@ -49,6 +56,24 @@ static int note_end(const struct request *rq)
 	return 0;
 }
 
+static void answer(struct fs_op *op, size_t count)
+{
+	struct request *rq = request_of(op);
+	struct transfer *read = &rq->transfer;
+	int status;
+
+	read->count = count;
+	if (!read->direct)
+		refill_note(rq);
+	status = !read->direct && read->count < op->io.size ? note_end(rq) : 0;
+	if (status) {
+		read_ended(op, status);
+		return;
+	}
+	read->claimed = request_claim(rq);
+	fs_op_after_unlock(op, share_or_send_data);
+}
+
 static void was_read(struct fs_op *op, int status)
 {
 	struct request *rq = request_of(op);
@@ -61,19 +86,10 @@ static void was_read(struct fs_op *op, int status)
 	fs_read_end(op);
 	if (read->overtaken) {
 		buffer_drop(&rq->buffer);
-		need_writes_done(op, take_buffer);
+		need_writes_done(op, find_data);
 		return;
 	}
-	read->count = (size_t)status;
-	if (!read->direct)
-		refill_note(rq);
-	status = !read->direct && read->count < op->io.size ? note_end(rq) : 0;
-	if (status) {
-		read_ended(op, status);
-		return;
-	}
-	read->claimed = request_claim(rq);
-	fs_op_after_unlock(op, share_or_send_data);
+	answer(op, (size_t)status);
 }
 
 static void submit_read(struct fs_op *op)
@@ -89,12 +105,27 @@ static void read_has_buffer(struct fs_op *op, int status)
 		fs_op_after_unlock(op, submit_read);
 }
 
-/* Only now, since the writes may have been waiting for a buffer too. */
-static void take_buffer(struct fs_op *op, int status)
+static void pieces_read(struct fs_op *op, int status)
 {
-	request_of(op)->transfer.overtaken = false;
 	if (status)
 		read_ended(op, status);
+	else
+		need_writes_done(op, find_data);
+}
+
+/* A buffer only now, since the writes may have been waiting for one too. */
+static void find_data(struct fs_op *op, int status)
+{
+	struct request *rq = request_of(op);
+	int count;
+
+	rq->transfer.overtaken = false;
+	if (status)
+		read_ended(op, status);
+	else if (!rq->transfer.direct && transfer_awaits_piece(rq))
+		need_pieces_read(op, pieces_read);
+	else if (!rq->transfer.direct && (count = read_ahead_take(rq)) >= 0)
+		answer(op, (size_t)count);
 	else
 		need_buffer(op, read_has_buffer);
 }
@@ -106,10 +137,13 @@ static void start_read(struct fs_op *op)
 
 	transfer_begin(rq, rq->transfer.direct ? NULL : &kernel->reads);
 	kernel->has_pages |= !rq->transfer.direct;
-	if (writeback_is_stale(rq))
+	if (writeback_is_stale(rq)) {
 		read_ended(op, -ESTALE);
-	else
-		need_writes_done(op, take_buffer);
+		return;
+	}
+	if (!rq->transfer.direct)
+		read_ahead_note(rq);
+	need_writes_done(op, find_data);
 }
 
 static void read_has_file(struct fs_op *op, int status)

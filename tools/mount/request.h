@@ -19,6 +19,8 @@ struct request;
 typedef bool (*holds_up_fn)(const struct request *other,
 			    const struct request *rq);
 
+#define MAX_PIECES 2 /* that one READ is answered from; read-ahead.h */
+
 /* What a READ or a WRITE has beside op.io; under the inode's lock. */
 struct transfer {
 	struct cds_list_head link; /* see transfers.h */
@@ -32,6 +34,13 @@ struct transfer {
 	bool moved;
 	struct buffer *unpinned;
 	fuse_req_t claimed;
+	struct request *pieces[MAX_PIECES];
+	struct {
+		unsigned int
+			users; /* the list, and the READs that it answers */
+		uint32_t generation;
+		size_t given;
+	} ahead; /* of a piece, which has op.file until it arrives */
 };
 
 struct request {

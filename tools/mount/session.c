@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
+#include <sys/param.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -29,7 +30,6 @@
 #define MAX_BACKGROUND UINT16_MAX
 /* Past this the kernel puts off what can wait. */
 #define CONGESTION_THRESHOLD 1024
-#define READ_AHEAD_REQUESTS 4
 #define DIRTY_PERCENT 50 /* of what the machine allows */
 #define MINOR_EXPIRES_NAMES 38 /* of FUSE's protocol: Linux 6.2 */
 #define MINOR_HAS_IO_MODES 40 /* 6.9 keeps shared writes and pages apart */
@@ -149,6 +149,8 @@ static void op_init(void *context, struct fuse_conn_info *conn)
 		want |= FUSE_CAP_FLOCK_LOCKS;
 	conn->want = want & conn->capable;
 	conn->max_write = (unsigned int)buffers_io_size(mount->buffers);
+	conn->max_readahead =
+		MIN(conn->max_readahead, mount->settings->read_ahead);
 	conn->max_background = MAX_BACKGROUND;
 	conn->congestion_threshold = CONGESTION_THRESHOLD;
 	conn->time_gran = 1;
@@ -245,13 +247,8 @@ static void tune(const struct mount *mount, const char *name, size_t value)
 	close(fd);
 }
 
-static void tune_page_cache(const struct mount *mount)
+static void allow_dirty_pages(const struct mount *mount)
 {
-	/* INIT can only lower it. */
-	tune(mount, "read_ahead_kb",
-	     READ_AHEAD_REQUESTS * buffers_io_size(mount->buffers) >> 10);
-	if (!mount->settings->writeback)
-		return;
 	/* FUSE's own limit is 1%, and puts writers to sleep well before it. */
 	tune(mount, "max_ratio", DIRTY_PERCENT);
 	tune(mount, "strict_limit", 0);
@@ -272,7 +269,8 @@ int session_open(struct mount *mount)
 	if (rc)
 		return fail(rc, "%s: %s", mount->settings->directory,
 			    strerror(-rc));
-	tune_page_cache(mount);
+	if (mount->settings->writeback)
+		allow_dirty_pages(mount);
 	return 0;
 }
 

@@ -77,6 +77,8 @@ static void derive(struct settings *settings)
 	settings->sync = settings_flag(settings, "sync");
 	settings->writeback =
 		settings_flag(settings, "writeback") && !settings->kernel_opens;
+	settings->read_ahead =
+		(unsigned int)rdmanfs_options_number(options, "readahead");
 	settings->spin = word_is(settings, "wait", "spin");
 	settings->workers =
 		(unsigned int)rdmanfs_options_number(options, "workers") ?:

@@ -24,6 +24,7 @@ struct settings {
 	unsigned int workers; /* but never fewer than connections */
 	bool kernel_opens; /* noopen */
 	bool writeback;
+	unsigned int read_ahead; /* bytes */
 	bool spin;
 	bool devices;
 	bool local_flock;

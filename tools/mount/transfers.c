@@ -27,10 +27,15 @@ static void proceed(struct fs_op *op, int status)
 	fs_op_resume(op, status);
 }
 
+void transfer_wake_followers(struct request *rq)
+{
+	fs_op_wake_all(&rq->transfer.followers, proceed);
+}
+
 void transfer_end(struct request *rq)
 {
 	cds_list_del_init(&rq->transfer.link);
-	fs_op_wake_all(&rq->transfer.followers, proceed);
+	transfer_wake_followers(rq);
 }
 
 static void wait_among(struct fs_op *op, struct cds_list_head *list,
@@ -77,6 +82,29 @@ static bool write_holds_up(const struct request *write,
 void need_writes_done(struct fs_op *op, fs_step_fn next)
 {
 	wait_among(op, &kernel_of(op->inode)->writes, write_holds_up, next);
+}
+
+static bool brings_its_bytes(const struct request *piece,
+			     const struct request *read)
+{
+	return transfer_is_piece(piece) && piece->op.file &&
+	       !piece->transfer.overtaken && overlap(&piece->op, &read->op);
+}
+
+bool transfer_awaits_piece(const struct request *read)
+{
+	const struct request *piece;
+
+	cds_list_for_each_entry(piece, &kernel_of(read->op.inode)->reads,
+				transfer.link)
+		if (brings_its_bytes(piece, read))
+			return true;
+	return false;
+}
+
+void need_pieces_read(struct fs_op *op, fs_step_fn next)
+{
+	wait_among(op, &kernel_of(op->inode)->reads, brings_its_bytes, next);
 }
 
 static bool piece_holds_up(const struct request *write,

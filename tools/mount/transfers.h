@@ -12,12 +12,23 @@
 void transfer_begin(struct request *rq, struct cds_list_head *list);
 /* Lets those go on that wait for it. It may be called again. */
 void transfer_end(struct request *rq);
+/* Has them look again. */
+void transfer_wake_followers(struct request *rq);
+
+/* Whether it is our own read-ahead. */
+static inline bool transfer_is_piece(const struct request *rq)
+{
+	return rq->transfer.ahead.users;
+}
 
 /* For a WRITE that is being sent: READs of its bytes must be made again. */
 void transfers_overtake(const struct request *write);
 
 /* For a READ: no WRITE of its bytes is in flight. */
 void need_writes_done(struct fs_op *op, fs_step_fn next);
+/* For a READ: whether our read-ahead of its bytes is in flight; and not so. */
+bool transfer_awaits_piece(const struct request *read);
+void need_pieces_read(struct fs_op *op, fs_step_fn next);
 /* For a direct WRITE: those below it in the file have ended. */
 void need_earlier_pieces_done(struct fs_op *op, fs_step_fn next);
 /* For an append: the kernel takes those for failed, but they may yet land. */

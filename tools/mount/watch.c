@@ -4,6 +4,7 @@
 #include "rpc/fs/revalidate.h"
 #include "tools/common/clock.h"
 #include "tools/mount/kernel-pages.h"
+#include "tools/mount/read-ahead.h"
 #include "tools/mount/unopened.h"
 
 #define PERIOD_NS (100 * NS_PER_MS)
@@ -52,6 +53,7 @@ static bool look_at(struct fs_file *file)
 	struct mount *mount = mount_of(inode);
 	struct fs_op *op;
 
+	read_ahead_review(inode);
 	if (mount->lost_at || mount->nr_watches >= MAX_WATCHES)
 		return false;
 	op = is_due(inode) ? fs_op_create(inode->cache) : NULL;

@@ -25,10 +25,9 @@ mount_bare() {
 
 # Buffered reads should not win by reading further ahead than the kernel.
 match_read_ahead() {
-	local bdi=/sys/class/bdi ours theirs
-	ours=$bdi/$(mountpoint -d "$work/mounts/mount-plain")/read_ahead_kb
-	theirs=$bdi/$(mountpoint -d "$work/mounts/kernel-plain")/read_ahead_kb
-	(($(<"$ours") <= $(<"$theirs"))) || cat "$ours" >"$theirs"
+	local ours=4096 theirs # KiB: the default of "readahead"
+	theirs=/sys/class/bdi/$(mountpoint -d "$work/mounts/kernel-plain")/read_ahead_kb
+	((ours <= $(<"$theirs"))) || echo $ours >"$theirs"
 }
 
 # need_mount kernel|mount|bare HOW: sets "point".

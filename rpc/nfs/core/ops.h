@@ -21,6 +21,7 @@
 #include "rpc/nfs/core/table.h"
 
 #define NFS_VERIFIER_BYTES 8
+#define NFS_BUDGET_BYTES                                                       \
 	(64U << 20) /* the option "uncommitted", by default                    \
 		     */
 #define NFS_MAX_IO (1U << 20) /* the largest rsize and wsize */

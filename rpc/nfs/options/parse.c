@@ -95,15 +95,16 @@ static int set_minor_version(struct rdmanfs_options *options,
 /* How far a suffix such as "k", "KB" or "MiB" shifts; -1 if it is none. */
 static int size_shift(const char *suffix)
 {
-	int unit = tolower((unsigned char)*suffix);
+	static const char units[] = "kmg";
+	const char *unit = strchr(units, tolower((unsigned char)*suffix));
 
-	if (unit != 'k' && unit != 'm')
+	if (!unit)
 		return -1;
 	suffix++;
 	if (*suffix && strcasecmp(suffix, "b") != 0 &&
 	    strcasecmp(suffix, "ib") != 0)
 		return -1;
-	return unit == 'k' ? 10 : 20;
+	return 10 * (int)(unit - units + 1);
 }
 
 static int set_number(struct rdmanfs_options *options, const struct item *item,

@@ -9,6 +9,7 @@
 #include "rpc/nfs/core/ops.h"
 
 #define KIB 1024U
+#define MIB (KIB * KIB)
 #define MAX_TIMEO 6000 /* nfs(5): 600 seconds */
 #define MAX_WORKERS 256
 #define MAX_INLINE (256 * KIB) /* RFC 8797 4.2 */
@@ -65,6 +66,10 @@ const struct option_spec option_specs[NR_OPTIONS] = {
 	[OPT_NOAC] = { KEYWORD("ac", "noac"), CACHES_ONLY_BUT(1) },
 	[OPT_WRITEBACK] = { KEYWORD("nowriteback", "writeback"),
 			    MOUNT_ONLY_BUT(0) },
+	[OPT_READAHEAD] = { BYTES("readahead", 0, 32 * MIB), .preset = 4 * MIB,
+			    MOUNT_ONLY_BUT(0) },
+	[OPT_UNCOMMITTED] = { BYTES("uncommitted", 4 * MIB, UINT32_MAX),
+			      .preset = NFS_BUDGET_BYTES },
 	[OPT_NOLOCK] = { KEYWORD("lock", "nolock") },
 	[OPT_NORDIRPLUS] = { KEYWORD("rdirplus", "nordirplus") },
 	[OPT_RESVPORT] = { KEYWORD(NULL, "resvport", "noresvport") },

@@ -26,6 +26,8 @@ enum option_id {
 	OPT_NOCTO,
 	OPT_NOAC,
 	OPT_WRITEBACK,
+	OPT_READAHEAD,
+	OPT_UNCOMMITTED,
 	OPT_NOLOCK,
 	OPT_NORDIRPLUS,
 	OPT_RESVPORT,
@@ -82,7 +84,7 @@ enum option_kind {
 	OPTION_KEYWORD, /* one of the words, alone: "nocto" */
 	OPTION_WORD, /* name=word */
 	OPTION_NUMBER,
-	OPTION_BYTES, /* a number that may end in k or M */
+	OPTION_BYTES, /* a number that may end in k, M or G */
 	OPTION_TEXT,
 };
 

@@ -5,7 +5,7 @@
  * that they and the copies in use stay within the budget.
  *
  * Copies of 1 MiB go into registered blocks, which spare a registration for
- * each WRITE, unless locked memory is too scarce to pin the whole budget.
+ * each WRITE, unless locked memory is too scarce. At most 64 are.
  */
 #include "rpc/nfs/write/budget.h"
 
@@ -20,31 +20,40 @@
 #define SLAB_BLOCKS 4
 #define SMALLEST ((size_t)512)
 #define SIZES 16 /* to 16 MiB; a larger copy is neither rounded up nor kept */
-#define MAX_WINDOW (NFS_BUDGET_BYTES / 4)
 
 struct nfs_budget {
+	size_t limit;
 	size_t window;
 	atomic_size_t used;
 	atomic_size_t kept; /* bytes in the free lists */
 	struct freelist sizes[SIZES];
 
 	pthread_mutex_t lock; /* over the rest */
-	bool may_pin;
+	unsigned int max_blocks;
 	unsigned int blocks; /* made so far */
 	unsigned int idle_count;
 	char *idle[MAX_BLOCKS];
 };
 
+size_t nfs_budget_stride(const struct nfs_budget *budget)
+{
+	return budget->limit / 4;
+}
+
 int nfs_budget_create(struct rdmanfs *fs)
 {
 	struct nfs_budget *budget = calloc(1, sizeof(*budget));
 	size_t share = rpcrdma_memlock_for_calls(fs->client);
+	size_t pinned;
 
 	if (!budget)
 		return -ENOMEM;
-	budget->window = MIN(share, MAX_WINDOW);
-	budget->may_pin = rpcrdma_memlock_reserve(fs->client, NFS_BUDGET_BYTES,
-						  NFS_BUDGET_BYTES);
+	budget->limit =
+		(size_t)rdmanfs_options_number(fs->options, "uncommitted");
+	budget->window = MIN(share, nfs_budget_stride(budget));
+	pinned = MIN(budget->limit, MAX_BLOCKS * BLOCK_BYTES);
+	if (rpcrdma_memlock_reserve(fs->client, pinned, pinned))
+		budget->max_blocks = pinned / BLOCK_BYTES;
 	for (unsigned int i = 0; i < SIZES; i++)
 		freelist_init(&budget->sizes[i], SMALLEST << i, SIZE_MAX);
 	pthread_mutex_init(&budget->lock, NULL);
@@ -74,7 +83,7 @@ static void add_slab_locked(struct rdmanfs *fs)
 
 	if (rpcrdma_buffer_alloc(fs->client, SLAB_BLOCKS * BLOCK_BYTES,
 				 &slab)) {
-		budget->may_pin = false;
+		budget->max_blocks = 0;
 		return;
 	}
 	for (size_t i = 0; i < SLAB_BLOCKS; i++)
@@ -89,8 +98,8 @@ static char *take_block(struct rdmanfs *fs)
 	char *block = NULL;
 
 	pthread_mutex_lock(&budget->lock);
-	if (!budget->idle_count && budget->may_pin &&
-	    budget->blocks < MAX_BLOCKS)
+	if (!budget->idle_count &&
+	    budget->blocks + SLAB_BLOCKS <= budget->max_blocks)
 		add_slab_locked(fs);
 	if (budget->idle_count)
 		block = budget->idle[--budget->idle_count];
@@ -121,7 +130,7 @@ static char *take_new(struct nfs_budget *budget, size_t capacity)
 {
 	unsigned int i = SIZES;
 
-	while (i && budget->used + budget->kept > NFS_BUDGET_BYTES) {
+	while (i && budget->used + budget->kept > budget->limit) {
 		char *data = take_kept(budget, i - 1);
 
 		if (!data)
@@ -139,8 +148,7 @@ bool nfs_copy_alloc(struct rdmanfs *fs, size_t size, struct nfs_copy *copy)
 	size_t charge = capacity + NFS_COPY_OVERHEAD;
 
 	copy->capacity = capacity;
-	if (atomic_fetch_add(&budget->used, charge) + charge <=
-	    NFS_BUDGET_BYTES) {
+	if (atomic_fetch_add(&budget->used, charge) + charge <= budget->limit) {
 		copy->data = capacity == BLOCK_BYTES ? take_block(fs) : NULL;
 		copy->registered = copy->data;
 		if (!copy->data && list < SIZES)

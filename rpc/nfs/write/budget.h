@@ -5,7 +5,6 @@
 
 #include "rpc/nfs/core/ops.h"
 
-#define NFS_BUDGET_BYTES (64U << 20)
 #define NFS_COPY_OVERHEAD 4096 /* a write's own bookkeeping, generously */
 
 struct nfs_copy {
@@ -18,6 +17,8 @@ int nfs_budget_create(struct rdmanfs *fs);
 /* After the client is closed, which frees the registered part. */
 void nfs_budget_destroy(struct rdmanfs *fs);
 
+/* A COMMIT after so many bytes lets writing go on while the server syncs. */
+size_t nfs_budget_stride(const struct nfs_budget *budget);
 /* How many bytes of copies one file may have on the wire. */
 size_t nfs_budget_window(const struct rdmanfs *fs);
 

@@ -14,9 +14,6 @@
 #include "rpc/nfs/write/queue.h"
 #include "rpc/nfs/write/waiters.h"
 
-/* Early enough that writing goes on while the server syncs. */
-#define COMMIT_BYTES (NFS_BUDGET_BYTES / 4)
-
 static struct nfs_write *write_of(const struct range *range)
 {
 	return caa_container_of(range->owner, struct nfs_write, owner);
@@ -41,7 +38,7 @@ static bool queue_awaits_commit(struct nfs_writeback *wb)
 
 static bool commit_due(struct nfs_writeback *wb)
 {
-	return wb->since_commit >= COMMIT_BYTES ||
+	return wb->since_commit >= nfs_budget_stride(wb->inode->fs->budget) ||
 	       awaits_commit(wb, wb->commit_after) ||
 	       awaits_commit(wb, nfs_waiters_first(&wb->syncers)) ||
 	       queue_awaits_commit(wb);

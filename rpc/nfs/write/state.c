@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-/* Of each kind: as many as the budget can have copies. */
+/* Of each kind: as many as the usual budget can have copies. */
 #define KEPT (NFS_BUDGET_BYTES / NFS_COPY_OVERHEAD)
 
 int nfs_write_freelists_create(struct rdmanfs *fs)
