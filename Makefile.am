@@ -6,7 +6,8 @@ ACLOCAL_AMFLAGS = -I .aux/m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(builddir) -I$(srcdir)/rpc/include \
 	$(TIRPC_CFLAGS) $(FUSE_CFLAGS) $(MOUNT_CFLAGS) $(JSON_CFLAGS) \
 	$(NFSIDMAP_CFLAGS)
-AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wformat=2 -Wvla \
+AM_CFLAGS = -std=gnu11 -pthread -fno-plt \
+	-Wall -Wextra -Wshadow -Wformat=2 -Wvla \
 	-Wmissing-prototypes -Wstrict-prototypes -Wundef $(WERROR) $(SANITIZE)
 
 lib_LTLIBRARIES =

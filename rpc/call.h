@@ -20,7 +20,10 @@ struct tirpc_call {
 /* Under the lock of the connection whose list it is on. */
 struct call {
 	struct xprt_request request;
-	struct cds_list_head link;
+	union {
+		struct cds_list_head link;
+		struct call *next_spare;
+	};
 
 	rpcrdma_xdr_fn decode;
 	void *result;

@@ -40,7 +40,6 @@ static int add_connection(struct rpcrdma_client *client, struct cause *cause)
 	CDS_INIT_LIST_HEAD(&connection->done);
 	CDS_INIT_LIST_HEAD(&connection->done_internal);
 	CDS_INIT_LIST_HEAD(&connection->done_in_background);
-	CDS_INIT_LIST_HEAD(&connection->spare);
 	CDS_INIT_LIST_HEAD(&connection->tasks);
 	CDS_INIT_LIST_HEAD(&connection->internal_tasks);
 	connection->epoll_fd = epoll_create1(EPOLL_CLOEXEC);

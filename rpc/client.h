@@ -33,7 +33,7 @@ struct connection {
 	struct cds_list_head done;
 	struct cds_list_head done_internal;
 	struct cds_list_head done_in_background;
-	struct cds_list_head spare;
+	struct call *spare;
 	struct cds_list_head tasks;
 	struct cds_list_head internal_tasks;
 	uint32_t load; /* hint: calls queued or sent */

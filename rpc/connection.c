@@ -21,10 +21,8 @@
 
 void connection_free_spares(struct connection *connection)
 {
-	struct call *call, *next;
-
-	cds_list_for_each_entry_safe(call, next, &connection->spare, link)
-		free(call);
+	while (connection->spare)
+		free(connection_get_call(connection));
 }
 
 void connection_signal(struct connection *connection)

@@ -49,12 +49,11 @@ static inline bool connection_is_usable(const struct connection *connection)
 
 static inline struct call *connection_get_call(struct connection *connection)
 {
-	struct call *call;
+	struct call *call = connection->spare;
 
-	if (cds_list_empty(&connection->spare))
+	if (!call)
 		return malloc(sizeof(*call));
-	call = cds_list_first_entry(&connection->spare, struct call, link);
-	cds_list_del(&call->link);
+	connection->spare = call->next_spare;
 	connection->nr_spare--;
 	return call;
 }
@@ -161,7 +160,8 @@ static inline void connection_put_call(struct connection *connection,
 		free(call);
 		return;
 	}
-	cds_list_add(&call->link, &connection->spare);
+	call->next_spare = connection->spare;
+	connection->spare = call;
 	connection->nr_spare++;
 }
 

@@ -5,12 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "rpc/stream.h"
-
 /* XID, direction, RPC version, program, version, procedure. */
 #define CALL_HEADER_SIZE 24
-/* XID, direction, status, verifier's flavour and length, accept status. */
-#define REPLY_HEADER_SIZE 24
 /* A server may answer AUTH_SYS with a short verifier. */
 #define VERIFIER_ALLOWANCE 64
 
@@ -162,24 +158,6 @@ static bool_t leave_results(XDR *xdr, void *results)
 	return TRUE;
 }
 
-/* Nearly every reply begins in this way, so spare it the general decoder. */
-static bool skip_plain_success(struct stream *stream, uint32_t xid)
-{
-	struct {
-		uint32_t xid, direction;
-		uint64_t accepted_and_flavor, length_and_status;
-	} head;
-
-	if (stream->end - stream->next < REPLY_HEADER_SIZE)
-		return false;
-	memcpy(&head, stream->next, REPLY_HEADER_SIZE);
-	if (head.xid != htonl(xid) || head.direction != htonl(REPLY) ||
-	    head.accepted_and_flavor | head.length_and_status)
-		return false;
-	stream->next += REPLY_HEADER_SIZE;
-	return true;
-}
-
 static int decode_header(struct stream *stream, struct call *call)
 {
 	struct tirpc_call *tirpc = call->tirpc;
@@ -203,8 +181,7 @@ static int decode_header(struct stream *stream, struct call *call)
 	return -EACCES;
 }
 
-static __attribute__((noinline)) int decode_any(struct stream *stream,
-						struct call *call)
+int message_decode_any(struct stream *stream, struct call *call)
 {
 	int status = decode_header(stream, call);
 
@@ -215,32 +192,4 @@ static __attribute__((noinline)) int decode_any(struct stream *stream,
 			  call->decode(&stream->xdr, call->result))
 		return 0;
 	return -EBADMSG;
-}
-
-int message_decode(struct call *call, const struct xprt_reply *reply,
-		   uint64_t *copied)
-{
-	struct stream stream;
-
-	if (reply->error)
-		return reply->error;
-	stream_for_decoding(&stream, reply->message, reply->message_len,
-			    call->request.in, call->request.in_len);
-	stream.item_is_apart = reply->placed;
-	stream.item_len = reply->placed_len;
-
-	if (call->tirpc || !skip_plain_success(&stream, call->request.xid)) {
-		int status = decode_any(&stream, call);
-
-		if (status)
-			return status;
-	} else if (call->decode && !call->decode(&stream.xdr, call->result)) {
-		return -EBADMSG;
-	}
-	if (!stream.item_len)
-		return 0;
-	if (!stream.item_is_apart)
-		*copied += stream.item_len;
-	/* Bytes that were placed must be bytes that the results speak of. */
-	return stream.item_seen ? 0 : -EBADMSG;
 }

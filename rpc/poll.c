@@ -19,19 +19,6 @@ static bool has_another_poller(const struct connection *connection)
 	return poller && poller != &this_thread;
 }
 
-static bool is_busy(const struct connection *connection)
-{
-	return hint_get(connection->load) || hint_get(connection->signalled);
-}
-
-/* Whether the client's one connection is all that the context has to poll. */
-static bool is_alone(const struct rpcrdma_context *context,
-		     const struct rpcrdma_client *own)
-{
-	return own && hint_get(context->nr_connections) == 1 &&
-	       !hint_get(context->has_tasks);
-}
-
 static int poll_busy_client(const struct rpcrdma_client *client)
 {
 	int count = 0;
@@ -39,7 +26,7 @@ static int poll_busy_client(const struct rpcrdma_client *client)
 	for (unsigned int i = 0; i < client->nr_connections; i++) {
 		struct connection *connection = client->connections[i];
 
-		if (!has_another_poller(connection) && is_busy(connection))
+		if (!has_another_poller(connection) && poll_is_due(connection))
 			count += connection_progress(connection, false);
 	}
 	return count;
@@ -68,9 +55,8 @@ static int poll_busy_others(struct rpcrdma_context *context,
 	return count;
 }
 
-/* Apart, so that a client that is alone saves no registers. */
-static __attribute__((noinline)) int
-poll_all_busy(struct rpcrdma_context *context, const struct rpcrdma_client *own)
+int poll_all_busy(struct rpcrdma_context *context,
+		  const struct rpcrdma_client *own)
 {
 	int count = own ? poll_busy_client(own) : 0;
 
@@ -79,15 +65,6 @@ poll_all_busy(struct rpcrdma_context *context, const struct rpcrdma_client *own)
 	if (hint_get(context->has_tasks))
 		count += context_run_tasks(context);
 	return count;
-}
-
-int poll_busy(struct rpcrdma_context *context, struct rpcrdma_client *own)
-{
-	if (!is_alone(context, own))
-		return poll_all_busy(context, own);
-	return is_busy(own->connections[0]) ?
-		       connection_progress(own->connections[0], false) :
-		       0;
 }
 
 static void add_once(struct ready_tags *ready, uint32_t tag)
@@ -157,7 +134,7 @@ int poll_ready(struct rpcrdma_context *context, struct rpcrdma_client *own)
 {
 	struct ready_tags ready;
 
-	if (is_alone(context, own))
+	if (poll_is_alone(context, own))
 		return connection_progress(own->connections[0], true);
 	poll_find(context, 0, &ready);
 	return poll_found(context, own, &ready, true);

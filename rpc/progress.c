@@ -28,12 +28,12 @@ static inline int enter(void)
 static inline int progress(struct rpcrdma_context *context,
 			   struct rpcrdma_client *client, int timeout_ms)
 {
-	enum rpcrdma_wait_mode mode = client ? client->wait : context->wait;
 	int count = enter();
 
 	if (count)
 		return count;
-	if (!timeout_ms && mode != RPCRDMA_WAIT_SPIN)
+	if (!timeout_ms &&
+	    (client ? client->wait : context->wait) != RPCRDMA_WAIT_SPIN)
 		return poll_ready(context, client);
 	count = poll_busy(context, client);
 	if (count || !timeout_ms)

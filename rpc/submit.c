@@ -45,22 +45,21 @@ static void call_init(struct call *call, const struct rpcrdma_client *client,
 	call->resends_timed_out = 0;
 	call->transmissions = 0;
 	call->submitted_at = now;
+	call->deadline = NEVER;
 	if (request->timeout_ms) {
 		call->deadline = now + request->timeout_ms * MSEC;
 		call->deadline_error = -ETIMEDOUT;
-	} else {
-		call->deadline = client->give_up_after == NEVER ?
-					 NEVER :
-					 now + client->give_up_after;
+	} else if (client->give_up_after != NEVER) {
+		call->deadline = now + client->give_up_after;
 		call->deadline_error = client->give_up_error;
 	}
 }
 
-static int submit_locked(struct connection *connection,
+static int submit_locked(struct rpcrdma_client *client,
+			 struct connection *connection,
 			 const struct rpcrdma_request *request,
 			 struct tirpc_call *tirpc)
 {
-	struct rpcrdma_client *client = connection->client;
 	struct thread_state *thread = &this_thread;
 	struct call *call;
 	uint64_t now;
@@ -105,7 +104,7 @@ int client_submit(struct rpcrdma_client *client,
 			     client->connections[request->connection] :
 			     dispatch_for_call(client, request);
 	connection_lock(connection);
-	rc = submit_locked(connection, request, tirpc);
+	rc = submit_locked(client, connection, request, tirpc);
 	connection_unlock(connection);
 	return rc;
 }

@@ -32,10 +32,13 @@ extern __thread struct cause last_error;
 /* Sends what has been batched so far. */
 static inline void batch_flush(struct thread_state *thread)
 {
-	for (; thread->unsent; thread->unsent &= thread->unsent - 1) {
+	struct rpcrdma_client *client = thread->batching;
+	uint64_t unsent = thread->unsent;
+
+	thread->unsent = 0;
+	for (; unsent; unsent &= unsent - 1) {
 		struct connection *connection =
-			thread->batching
-				->connections[__builtin_ctzll(thread->unsent)];
+			client->connections[__builtin_ctzll(unsent)];
 
 		connection_lock(connection);
 		connection_send(connection, 0);

@@ -11,7 +11,7 @@
 #define NEVER UINT64_MAX
 
 /* 1, unless a test has made time run faster before opening a client. */
-extern unsigned int xprt_clock_rate;
+extern unsigned int xprt_clock_rate __attribute__((visibility("hidden")));
 
 static inline unsigned int clock_rate(void)
 {

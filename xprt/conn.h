@@ -112,7 +112,7 @@ struct conn {
 	struct loop_timer timer;
 
 	struct conn_counters counters;
-	struct cds_hlist_head by_xid[CONN_XID_BUCKETS];
+	struct xprt_request *by_xid[CONN_XID_BUCKETS];
 };
 
 /* Without the lock. The end is stop, await_stop, loop_barrier(), destroy. */
@@ -149,7 +149,7 @@ static inline bool conn_has_credit(const struct conn *conn, bool probe)
 	const struct endpoint *ep = conn->ep;
 
 	return conn_can_send(conn) &&
-	       ep->in_flight + (!probe && ep->credits > 1) < ep->credits;
+	       (ep->in_flight + !probe < ep->credits || !ep->in_flight);
 }
 
 /* Needs a credit; see struct transport. */
@@ -157,12 +157,14 @@ static inline int conn_send(struct conn *conn, struct xprt_request *request)
 {
 	struct endpoint *ep = conn->ep;
 	int rc = ep->transport->send(ep, request);
+	struct xprt_request **bucket;
 
 	if (rc)
 		return rc;
 	ep->in_flight++;
-	cds_hlist_add_head(&request->by_xid,
-			   &conn->by_xid[request->xid % CONN_XID_BUCKETS]);
+	bucket = &conn->by_xid[request->xid % CONN_XID_BUCKETS];
+	request->next_by_xid = *bucket;
+	*bucket = request;
 	return 0;
 }
 
@@ -183,14 +185,13 @@ static inline void conn_poll(struct conn *conn, bool rearm)
 /* Takes the request out of the table, so that a second reply finds none. */
 static inline struct xprt_request *conn_claim(struct conn *conn, uint32_t xid)
 {
-	struct cds_hlist_node *node = conn->by_xid[xid % CONN_XID_BUCKETS].next;
+	struct xprt_request **link = &conn->by_xid[xid % CONN_XID_BUCKETS];
 
-	for (; node; node = node->next) {
-		struct xprt_request *request =
-			cds_hlist_entry(node, struct xprt_request, by_xid);
+	for (; *link; link = &(*link)->next_by_xid) {
+		struct xprt_request *request = *link;
 
 		if (request->xid == xid) {
-			cds_hlist_del(node);
+			*link = request->next_by_xid;
 			return request;
 		}
 	}

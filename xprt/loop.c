@@ -29,12 +29,7 @@ static struct {
 	.timers = CDS_LIST_HEAD_INIT(loop.timers),
 };
 
-static __thread bool is_event_thread;
-
-bool loop_is_this_thread(void)
-{
-	return is_event_thread;
-}
+__thread bool loop_on_this_thread;
 
 static struct loop_timer *timer_at(struct cds_list_head *link)
 {
@@ -89,7 +84,7 @@ static void run_watches(uint64_t until)
 static void *loop_run(void *unused)
 {
 	(void)unused;
-	is_event_thread = true;
+	loop_on_this_thread = true;
 	pthread_mutex_lock(&loop.lock);
 	while (!loop.stopping) {
 		uint64_t until = next_due_locked(), began = clock_now();

@@ -34,7 +34,13 @@ struct loop_timer {
 
 int loop_start(void);
 void loop_stop(void);
-bool loop_is_this_thread(void);
+
+extern __thread bool loop_on_this_thread;
+
+static inline bool loop_is_this_thread(void)
+{
+	return loop_on_this_thread;
+}
 
 /* Starts or changes a watch; with no events, ends it. */
 int loop_watch(struct loop_watch *watch, uint32_t events, struct cause *cause);

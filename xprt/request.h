@@ -8,7 +8,6 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
-#include <urcu/hlist.h>
 
 /* How every RPC message begins (RFC 5531 9). */
 struct message_start {
@@ -47,7 +46,7 @@ struct xprt_request {
 	/* The transport's, while the request is on an endpoint. */
 	uint8_t pin_failures;
 	uint32_t slot;
-	struct cds_hlist_node by_xid;
+	struct xprt_request *next_by_xid;
 };
 
 /* Valid during the upcall. */

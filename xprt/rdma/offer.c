@@ -114,7 +114,7 @@ static uint8_t *take_bounce(struct rdma_endpoint *rep, const struct slot *slot)
 	if (!rep->bounces.mr || slot->offers[READ_CHUNK].bounce ||
 	    slot->offers[WRITE_CHUNK].bounce)
 		return NULL;
-	return rep->bounces.start + (size_t)slot_index(rep, slot) * BOUNCE_SIZE;
+	return rep->bounces.start + (size_t)slot->index * BOUNCE_SIZE;
 }
 
 /* The kernel wants memory under a window to be writable, even to be read. */
@@ -152,6 +152,7 @@ static int offer_foreign(struct rdma_endpoint *rep, struct slot *slot,
 		return rc;
 	}
 	slot->offers[kind].bounce = bounce;
+	slot->has_transients = true;
 	if (kind == READ_CHUNK) {
 		memcpy(bounce, start, length);
 		rep->ep.conn->counters.copied_bytes += length;
@@ -217,9 +218,8 @@ bool slot_invalidate(struct rdma_endpoint *rep, struct slot *slot)
 
 		if (!offer->bound)
 			continue;
-		last = batch_add(
-			rep, IBV_WR_LOCAL_INV,
-			work_id(WORK_INVALIDATE, slot_index(rep, slot)));
+		last = batch_add(rep, IBV_WR_LOCAL_INV,
+				 work_id(WORK_INVALIDATE, slot->index));
 		last->invalidate_rkey = offer->segment.handle;
 		window_unbound(offer);
 		rep->ep.conn->counters.local_invalidations++;
@@ -251,11 +251,12 @@ int slot_deregister(struct slot *slot)
 	return 0;
 }
 
-void slot_free_scratch(struct slot *slot)
+void slot_free_transients(struct slot *slot)
 {
 	for (int kind = 0; kind < NR_CHUNK_KINDS; kind++) {
 		free(slot->offers[kind].scratch);
 		slot->offers[kind].scratch = NULL;
+		slot->offers[kind].bounce = NULL;
 	}
 	slot->has_transients = false;
 }

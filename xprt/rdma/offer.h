@@ -41,17 +41,16 @@ bool slot_note_invalidated(struct slot *slot, uint32_t key);
 bool slot_invalidate(struct rdma_endpoint *rep, struct slot *slot);
 /* With no window bound: ends the registrations made for this call. */
 int slot_deregister(struct slot *slot);
-void slot_free_scratch(struct slot *slot);
+void slot_free_transients(struct slot *slot);
 
 /* After slot_deregister(), once the reply has been read. */
 static inline void slot_clear(struct slot *slot)
 {
 	if (slot->has_transients)
-		slot_free_scratch(slot);
+		slot_free_transients(slot);
 	for (int kind = 0; kind < NR_CHUNK_KINDS; kind++) {
 		slot->offers[kind].made = false;
 		slot->offers[kind].bound = false;
-		slot->offers[kind].bounce = NULL;
 	}
 }
 

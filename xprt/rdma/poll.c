@@ -45,15 +45,22 @@ static void take_failure(struct rdma_endpoint *rep,
 		"%s: %s", rep->ep.terms.device, ibv_wc_status_str(status));
 }
 
-static void take_success(struct rdma_endpoint *rep,
-			 const struct ibv_wc *completion)
+static uint32_t number_of(const struct ibv_wc *completion)
 {
-	uint32_t number = (uint32_t)(completion->wr_id >> WORK_KIND_BITS);
+	return (uint32_t)(completion->wr_id >> WORK_KIND_BITS);
+}
 
+/* All but a Receive that succeeded on an endpoint that lives. */
+static __attribute__((noinline)) void
+take_other(struct rdma_endpoint *rep, const struct ibv_wc *completion)
+{
+	uint32_t number = number_of(completion);
+
+	if (completion->status != IBV_WC_SUCCESS)
+		take_failure(rep, completion);
+	if (completion->status != IBV_WC_SUCCESS || !rep->ep.can_send)
+		return;
 	switch (work_kind_of(completion->wr_id)) {
-	case WORK_RECEIVE:
-		reply_received(rep, number, completion);
-		break;
 	case WORK_PROBE:
 		rep->ep.probe_delivered = true;
 		/* fall through */
@@ -68,7 +75,7 @@ static void take_success(struct rdma_endpoint *rep,
 	}
 }
 
-static void take_event(struct rdma_endpoint *rep)
+static __attribute__((noinline)) void take_event(struct rdma_endpoint *rep)
 {
 	struct ibv_cq *cq;
 	void *context;
@@ -106,21 +113,25 @@ void rdma_poll(struct endpoint *ep, bool rearm)
 {
 	struct rdma_endpoint *rep = rdma_endpoint(ep);
 	struct ibv_wc completions[POLL_BATCH];
-	int count = POLL_BATCH;
+	const struct ibv_wc *next;
 
 	if (rearm)
 		take_event(rep);
-	while (count == POLL_BATCH && ep->can_send) {
-		count = ibv_poll_cq(rep->cq, POLL_BATCH, completions);
+	do {
+		int count = ep->can_send ? ibv_poll_cq(rep->cq, POLL_BATCH,
+						       completions) :
+					   0;
+
 		if (count < 0)
 			endpoint_fail(ep, -EIO, "ibv_poll_cq failed");
-		for (int i = 0; i < count; i++) {
-			if (completions[i].status != IBV_WC_SUCCESS)
-				take_failure(rep, &completions[i]);
-			else if (ep->can_send)
-				take_success(rep, &completions[i]);
+		for (next = completions; count > 0; next++, count--) {
+			if (next->status == IBV_WC_SUCCESS && ep->can_send &&
+			    work_kind_of(next->wr_id) == WORK_RECEIVE)
+				reply_received(rep, number_of(next), next);
+			else
+				take_other(rep, next);
 		}
-	}
+	} while (next == completions + POLL_BATCH);
 	if (rep->to_repost && ep->can_send)
 		repost_receives(rep);
 }

@@ -202,8 +202,15 @@ int queues_fill(struct rdma_endpoint *rep, struct cause *cause)
 	if (!rep->slots || !rep->batch || !rep->send_sges || !rep->receives ||
 	    !rep->receive_sges)
 		return cause_set(cause, -ENOMEM, "out of memory");
-	for (uint32_t i = rep->nr_slots; i--;)
+	for (uint32_t i = rep->nr_slots; i--;) {
+		rep->slots[i].index = i;
 		slot_put(rep, &rep->slots[i]);
+	}
+	for (size_t i = 0; i < rep->ring_entries; i++) {
+		rep->send_sges[i].addr = (uintptr_t)rep->rings.start +
+					 i * rep->ep.terms.inline_send;
+		rep->send_sges[i].lkey = rep->rings.mr->lkey;
+	}
 
 	if (rep->ep.terms.memreg == MEMREG_WINDOW &&
 	    rep->ep.conn->config->memreg == MEMREG_AUTO) {

@@ -61,10 +61,11 @@ struct offer {
 struct slot {
 	struct xprt_request *request;
 	struct offer offers[NR_CHUNK_KINDS];
-	bool has_transients; /* an offer may have an mr or a scratch */
+	bool has_transients; /* an offer may have an mr, scratch or bounce */
 	/* From the reply's arrival until the offers are withdrawn. */
 	struct xprt_reply reply;
 	uint32_t receive;
+	uint32_t index;
 	struct slot *next_free;
 };
 
@@ -128,12 +129,6 @@ static inline uint8_t *receive_buffer(const struct rdma_endpoint *rep,
 				      uint32_t index)
 {
 	return rep->receive_buffers + (size_t)index * rep->receive_size;
-}
-
-static inline uint32_t slot_index(const struct rdma_endpoint *rep,
-				  const struct slot *slot)
-{
-	return (uint32_t)(slot - rep->slots);
 }
 
 static inline void slot_put(struct rdma_endpoint *rep, struct slot *slot)

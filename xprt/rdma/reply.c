@@ -92,22 +92,32 @@ static __attribute__((cold)) void take_call(struct rdma_endpoint *rep,
 		conn->upcalls->called(conn, header.xid, NULL, 0);
 }
 
-static inline __attribute__((always_inline)) void
-deliver(struct rdma_endpoint *rep, struct slot *slot)
+static __attribute__((noinline)) bool
+withdraw_transients(struct rdma_endpoint *rep, struct slot *slot)
 {
 	const uint8_t *bounce = slot->offers[WRITE_CHUNK].bounce;
 	struct conn *conn = rep->ep.conn;
-	int rc = slot->has_transients ? slot_deregister(slot) : 0;
+	int rc = slot_deregister(slot);
 
 	/* The server may still reach the memory (RFC 8166 4.4.1). */
 	if (rc) {
 		endpoint_fail(&rep->ep, rc, "ibv_dereg_mr: %s", strerror(-rc));
-		return;
+		return false;
 	}
 	if (bounce && !slot->reply.error) {
 		memcpy(slot->request->in, bounce, slot->reply.placed_len);
 		conn->counters.copied_bytes += slot->reply.placed_len;
 	}
+	return true;
+}
+
+static inline __attribute__((always_inline)) void
+deliver(struct rdma_endpoint *rep, struct slot *slot)
+{
+	struct conn *conn = rep->ep.conn;
+
+	if (slot->has_transients && !withdraw_transients(rep, slot))
+		return;
 	conn_deliver(conn, slot->request, &slot->reply);
 	slot_clear(slot);
 	slot_put(rep, slot);

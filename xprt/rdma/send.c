@@ -146,15 +146,12 @@ static inline uint8_t *next_entry(const struct rdma_endpoint *rep)
 }
 
 static inline __attribute__((always_inline)) void
-batch_entry(struct rdma_endpoint *rep, const uint8_t *entry, size_t length,
-	    bool probe)
+batch_entry(struct rdma_endpoint *rep, size_t length, bool probe)
 {
 	struct ibv_sge *sge = &rep->send_sges[rep->ring_next];
 	struct ibv_send_wr *wr;
 
-	sge->addr = (uintptr_t)entry;
 	sge->length = (uint32_t)length;
-	sge->lkey = rep->rings.mr->lkey;
 	if (++rep->ring_next == rep->ring_entries)
 		rep->ring_next = 0;
 
@@ -179,14 +176,16 @@ batch_send(struct rdma_endpoint *rep, const struct header *header,
 	uint8_t *entry = next_entry(rep);
 	size_t length = header_encode(header, entry);
 
-	if (!header->has[READ_CHUNK]) {
-		copy_whole_call(rep, entry + length, request);
-		length += request_length(request);
-	} else if (header->type == RDMA_MSG) {
+	if (header->type == RDMA_NOMSG) {
+		batch_entry(rep, length, request->probe);
+	} else if (header->has[READ_CHUNK] || !request->out_len) {
+		batch_entry(rep, length + request->message_len, request->probe);
 		memcpy(entry + length, request->message, request->message_len);
-		length += request->message_len;
+	} else {
+		batch_entry(rep, length + request_length(request),
+			    request->probe);
+		copy_whole_call(rep, entry + length, request);
 	}
-	batch_entry(rep, entry, length, request->probe);
 }
 
 /* The offers are made, and are in the header. */
@@ -195,7 +194,7 @@ launch(struct rdma_endpoint *rep, struct slot *slot,
        struct xprt_request *request, struct header *header)
 {
 	rep->free_slots = slot->next_free;
-	request->slot = slot_index(rep, slot);
+	request->slot = slot->index;
 	request->pin_failures = 0;
 
 	header->xid = request->xid;
@@ -275,18 +274,16 @@ int rdma_answer(struct endpoint *ep, uint32_t xid, const void *message,
 				    !message, entry);
 	if (message)
 		memcpy(entry + used, message, length);
-	batch_entry(rep, entry, used + length, false);
+	batch_entry(rep, used + length, false);
 	return 0;
 }
 
-void rdma_flush(struct endpoint *ep)
+static __attribute__((noinline)) void post_batch(struct rdma_endpoint *rep)
 {
-	struct rdma_endpoint *rep = rdma_endpoint(ep);
+	struct endpoint *ep = &rep->ep;
 	struct ibv_send_wr *bad = NULL;
 	int error;
 
-	if (!rep->batched)
-		return;
 	rep->batch[rep->batched - 1].next = NULL;
 	rep->batched = 0;
 	ep->conn->counters.doorbells++;
@@ -297,4 +294,10 @@ void rdma_flush(struct endpoint *ep)
 	if (bad && work_kind_of(bad->wr_id) == WORK_SELF_TEST)
 		hint_set(rep->domain->memreg, MEMREG_CALL);
 	endpoint_fail(ep, -error, "ibv_post_send: %s", strerror(error));
+}
+
+void rdma_flush(struct endpoint *ep)
+{
+	if (rdma_endpoint(ep)->batched)
+		post_batch(rdma_endpoint(ep));
 }

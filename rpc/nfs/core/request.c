@@ -145,12 +145,12 @@ void nfs_pool_stop(struct rdmanfs *fs)
 
 static struct nfs_shard *my_shard(struct nfs_pool *pool)
 {
-	static _Thread_local unsigned int number;
+	static _Thread_local size_t end; /* of the shard, in bytes */
 	static atomic_uint threads;
 
-	if (!number)
-		number = ++threads;
-	return &pool->shards[number % SHARDS];
+	if (!end)
+		end = (threads++ % SHARDS + 1) * sizeof(*pool->shards);
+	return (struct nfs_shard *)(void *)((char *)pool->shards + end) - 1;
 }
 
 static __attribute__((noinline)) bool grow_locked(struct rdmanfs *fs,
@@ -198,7 +198,8 @@ static inline struct shared_ref *hold_file_locked(struct nfs_shard *shard,
 	return ref;
 }
 
-static void release_file(struct rdmanfs_file *file, struct shared_ref *ref)
+static inline void release_file(struct rdmanfs_file *file,
+				struct shared_ref *ref)
 {
 	if (!ref || !--ref->requests)
 		nfs_file_put(file);

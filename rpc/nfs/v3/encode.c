@@ -77,46 +77,45 @@ static bool put_setattr(XDR *xdrs, const struct nfs_op *op)
 }
 
 /*
- * Puts the handle, offset and count of a READ or a WRITE, and returns the place
- * of "more" words after them; or NULL. A call's own buffer has room for all.
+ * All that a READ has, or a WRITE before its data. A call's own buffer has room
+ * for it.
  */
-static inline int32_t *put_range(XDR *xdrs, const struct nfs_op *op, u_int more)
+static inline bool put_io(XDR *xdrs, const struct nfs_op *op, bool write)
 {
-	uint32_t length = op->fh->len;
-	size_t last = (length + 3) / 4; /* the handle's last word */
-	int32_t *words = XDR_INLINE(xdrs, 4 * (1 + last + 3 + more));
+	size_t last = RNDUP(op->fh->len) / 4; /* the handle's last word */
+	uint32_t *words =
+		(uint32_t *)XDR_INLINE(xdrs, 4 * (1 + last + (write ? 5 : 3)));
 	uint64_t offset = htobe64(op->io.offset);
+	uint32_t count = htobe32(op->io.count);
 
 	if (!words || op->fh->len > NFS3_FHSIZE)
-		return NULL;
+		return false;
 	words[last] = 0;
-	words[0] = (int32_t)htobe32(length);
-	memcpy(words + last + 1, &offset, sizeof(offset));
-	words[last + 3] = (int32_t)htobe32(op->io.count);
-	memcpy(words + 1, op->fh->data, length);
-	return words + last + 4;
+	words[0] = htobe32(op->fh->len);
+	memcpy(&words[last + 1], &offset, sizeof(offset));
+	words[last + 3] = count;
+	if (write) {
+		words[last + 4] = htobe32(op->io.stable ? FILE_SYNC : UNSTABLE);
+		words[last + 5] = count;
+	}
+	memcpy(&words[1], op->fh->data, op->fh->len);
+	return true;
 }
 
 bool_t nfs3_encode_read(XDR *xdrs, void *object)
 {
-	return put_range(xdrs, object, 0) != NULL;
+	return put_io(xdrs, object, false);
 }
 
 bool_t nfs3_encode_write(XDR *xdrs, void *object)
 {
-	static const char padding[BYTES_PER_XDR_UNIT];
 	const struct nfs_op *op = object;
-	int32_t *words = put_range(xdrs, op, 2);
-	uint32_t count = op->io.count;
 
-	if (!words)
+	if (!put_io(xdrs, op, true))
 		return FALSE;
-	IXDR_PUT_U_INT32(words, op->io.stable ? FILE_SYNC : UNSTABLE);
-	IXDR_PUT_U_INT32(words, count);
-	if (count % BYTES_PER_XDR_UNIT)
-		return XDR_PUTBYTES(xdrs, op->io.buffer, count) &&
-		       XDR_PUTBYTES(xdrs, padding, RNDUP(count) - count);
-	return XDR_PUTBYTES(xdrs, op->io.buffer, count);
+	if (op->io.count % BYTES_PER_XDR_UNIT)
+		return xdr_opaque(xdrs, op->io.buffer, op->io.count);
+	return XDR_PUTBYTES(xdrs, op->io.buffer, op->io.count);
 }
 
 static bool put_commit(XDR *xdrs, const struct nfs_op *op)

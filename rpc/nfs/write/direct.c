@@ -20,14 +20,12 @@ static bool others_wait_locked(struct nfs_writeback *wb)
 	       !cds_list_empty(&wb->flushers) || !cds_list_empty(&wb->syncers);
 }
 
-static inline void report(struct nfs_op *op, int status)
+static inline void settle(struct nfs_request *request, struct nfs_write *write,
+			  struct nfs_writeback *wb, int status)
 {
-	struct nfs_request *request = nfs_request_of(op);
-	struct nfs_writeback *wb = request->own_write->wb;
-
 	nfs_request_report(request, status);
 	pthread_mutex_lock(&wb->lock);
-	cds_list_del(&request->own_write->link);
+	cds_list_del(&write->link);
 	if (others_wait_locked(wb))
 		nfs_writeback_run_and_unlock(wb);
 	else
@@ -35,8 +33,15 @@ static inline void report(struct nfs_op *op, int status)
 	nfs_request_put(request);
 }
 
-static void record_locked(struct nfs_writeback *wb, const struct nfs_op *op,
-			  uint32_t count)
+static void settle_later(struct nfs_op *op, int status)
+{
+	struct nfs_request *request = nfs_request_of(op);
+
+	settle(request, request->own_write, request->own_write->wb, status);
+}
+
+static __attribute__((noinline)) void
+record_locked(struct nfs_writeback *wb, const struct nfs_op *op, uint32_t count)
 {
 	static const struct rdmanfs_change unknown;
 
@@ -52,23 +57,23 @@ static void record_locked(struct nfs_writeback *wb, const struct nfs_op *op,
 }
 
 /* Called with the lock, which it drops. */
-static inline void answered(struct nfs_op *op, struct nfs_write *write,
-			    int status)
+static inline __attribute__((always_inline)) void
+answered(struct nfs_op *op, struct nfs_writeback *wb, int status)
 {
-	struct nfs_writeback *wb = write->wb;
+	struct nfs_write *write = nfs_request_of(op)->own_write;
 
 	extent_remove(&wb->unanswered, &write->bytes);
 	cds_list_del(&write->queue_link);
 	wb->inode->unstable_writes--;
 	op->internal = false;
 	if (rpcrdma_on_library_thread()) {
-		op->done = report;
+		op->done = settle_later;
 		nfs_op_complete_later(op, status);
 		nfs_writeback_run_and_unlock(wb);
 		return;
 	}
 	pthread_mutex_unlock(&wb->lock);
-	report(op, status);
+	settle(nfs_request_of(op), write, wb, status);
 }
 
 /* The server took only a part, or failed. */
@@ -100,22 +105,23 @@ static void replied_in_part(struct nfs_op *op, int status)
 	if (op->result)
 		op->result->object = write->span.change;
 	write->span = (struct nfs_span){ 0 };
-	answered(op, write,
+	answered(op, wb,
 		 status < 0 ? status :
 			      (int)(write->bytes.end - write->bytes.start));
 }
 
 static void replied(struct nfs_op *op, int status)
 {
-	struct nfs_write *write = nfs_request_of(op)->own_write;
+	struct nfs_writeback *wb = nfs_request_of(op)->own_write->wb;
 
 	if (status != (int)op->io.count || !op->io.stable) {
 		replied_in_part(op, status);
 		return;
 	}
-	pthread_mutex_lock(&write->wb->lock);
-	record_locked(write->wb, op, status);
-	answered(op, write, status);
+	pthread_mutex_lock(&wb->lock);
+	if (wb->uncommitted.tree || wb->span.count || wb->window_used)
+		record_locked(wb, op, status);
+	answered(op, wb, status);
 }
 
 bool nfs_write_directly(struct nfs_request *request)
@@ -124,6 +130,8 @@ bool nfs_write_directly(struct nfs_request *request)
 	struct nfs_writeback *wb = op->file->inode->writeback;
 	struct nfs_write *write = request->own_write;
 
+	if (op->io.count > op->fs->limits.wsize)
+		return false;
 	if (!write)
 		write = request->own_write = calloc(1, sizeof(*write));
 	if (!write)

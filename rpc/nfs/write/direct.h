@@ -5,8 +5,8 @@
 #include "rpc/nfs/core/request.h"
 
 /*
- * Sends a stable write of at most wsize, which has its callback, unless it must
- * wait its turn. After false the request is as it was.
+ * Sends a stable write, which has its callback, unless it needs several WRITEs
+ * or must wait its turn. After false the request is as it was.
  */
 bool nfs_write_directly(struct nfs_request *request);
 

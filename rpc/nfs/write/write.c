@@ -156,14 +156,11 @@ static void write_lent(struct nfs_request *request)
 	submit(request->write.lent);
 }
 
-static void write_stable(struct nfs_request *request)
+static void queue_stable(struct nfs_request *request)
 {
 	struct nfs_op *op = &request->op;
-	struct nfs_write *write;
+	struct nfs_write *write = create_for(op);
 
-	if (op->io.count <= op->fs->limits.wsize && nfs_write_directly(request))
-		return;
-	write = create_for(op);
 	if (!write) {
 		nfs_op_complete_later(op, -ENOMEM);
 		return;
@@ -171,6 +168,12 @@ static void write_stable(struct nfs_request *request)
 	write->stable = true;
 	write->request = request;
 	submit(write);
+}
+
+static inline void write_stable(struct nfs_request *request)
+{
+	if (!nfs_write_directly(request))
+		queue_stable(request);
 }
 
 static void wrote_nothing(struct nfs_op *op, int status)
@@ -199,9 +202,10 @@ static int check(const struct rdmanfs_file *file, size_t count, uint64_t offset,
 
 	if (file->access == O_RDONLY)
 		return -EBADF;
-	if (!call || count > INT_MAX ||
-	    (unsigned int)kind > RDMANFS_WRITE_BUFFERED ||
-	    (kind == RDMANFS_WRITE_UNSTABLE && !call->release))
+	if (!call || count > INT_MAX)
+		return -EINVAL;
+	if (kind != RDMANFS_WRITE_STABLE && kind != RDMANFS_WRITE_BUFFERED &&
+	    (kind != RDMANFS_WRITE_UNSTABLE || !call->release))
 		return -EINVAL;
 	return offset > limit || count > limit - offset ? -EFBIG : 0;
 }
