@@ -79,6 +79,7 @@ static bool make_room_in_front(struct fs_inode *inode)
 	entry->next = inode->access;
 	inode->access = entry;
 	inode->cache->nr_access_entries++;
+	inode->cache->bytes += fs_heap_size(sizeof(*entry));
 	return true;
 }
 
@@ -98,5 +99,6 @@ void fs_access_clear(struct fs_inode *inode)
 		next = inode->access->next;
 		free(inode->access);
 		inode->cache->nr_access_entries--;
+		inode->cache->bytes -= fs_heap_size(sizeof(*next));
 	}
 }

@@ -20,6 +20,7 @@
 struct fs_cache;
 struct fs_inode;
 struct fs_name;
+struct fs_stub;
 
 #define FS_STUB_LOCKS 64
 
@@ -32,6 +33,7 @@ struct fs_lifetime {
 struct fs_settings {
 	struct fs_lifetime files;
 	struct fs_lifetime dirs;
+	size_t max_bytes;
 	bool cache_names;
 	bool cache_missing_names;
 	bool close_to_open;
@@ -72,7 +74,9 @@ struct fs_observer {
 	void (*renamed)(struct fs_inode *dir, const char *name,
 			struct fs_inode *to_dir, const char *to_name);
 
-	/* These two have only the names' lock. */
+	/* These have only the names' lock. */
+	bool (*has_data)(
+		const struct fs_stub *stub); /* that would go with a name */
 	void (*name_leaves_inode)(const struct fs_name *name);
 	void (*names_evicted)(struct fs_cache *cache,
 			      struct cds_list_head *names);
@@ -99,6 +103,8 @@ struct fs_cache {
 	pthread_mutex_t names_lock; /* see names.h */
 	struct nfs_table name_table;
 	struct cds_list_head names; /* least recently used first */
+	struct cds_list_head spared; /* likewise; see evict.h */
+	size_t nr_spared;
 
 	pthread_mutex_t listings_lock; /* see listings.h */
 	struct nfs_table batch_table;
@@ -110,6 +116,9 @@ struct fs_cache {
 	struct cds_list_head files; /* that the user has open */
 	struct cds_list_head dirs; /* likewise */
 
+	atomic_size_t bytes; /* of names, stubs, inodes, rights and listings */
+	atomic_size_t nameless_bytes; /* among those, of stubs with no name */
+	_Atomic uint64_t evicted_names;
 	atomic_size_t nr_ops;
 	atomic_size_t nr_writes; /* that the library has not completed */
 	atomic_size_t nr_silly_names;
@@ -120,6 +129,12 @@ struct fs_cache {
 	atomic_size_t listed_room;
 	atomic_uint silly_serial;
 };
+
+/* What malloc(3) takes for an object, with a header and rounding. */
+static inline size_t fs_heap_size(size_t size)
+{
+	return (size + sizeof(size_t) + 15) & ~(size_t)15;
+}
 
 static inline uint64_t fs_now(const struct fs_cache *cache)
 {

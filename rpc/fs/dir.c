@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "rpc/fs/attr-cache.h"
@@ -13,6 +14,49 @@
 
 /* In one operation; a directory that changes faster cannot be listed. */
 #define MAX_RESCANS 16
+
+/* The cache of listings: one READDIRPLUS is cheaper than a call for each entry.
+ */
+
+static bool has_its_names(struct fs_inode *dir, struct fs_batch *batch)
+{
+	uint64_t evicted = dir->cache->evicted_names;
+
+	if (batch->evicted_names == evicted)
+		return true;
+	/* This also makes them the last to be evicted. */
+	for (size_t i = 0; i < batch->count; i++)
+		if (fs_dirent_type(&batch->entries[i]) &&
+		    !fs_name_peek(dir, batch->entries[i].name).exists)
+			return false;
+	batch->evicted_names = evicted;
+	return true;
+}
+
+static bool worth_reading_again(struct fs_inode *dir, struct fs_batch *batch)
+{
+	const struct fs_cache *cache = dir->cache;
+
+	if (!cache->settings.readdir_plus)
+		return false;
+	return (dir->entries_wanted && fs_now(cache) + fs_dir_margin(cache) >
+					       batch->entries_fresh_until) ||
+	       !has_its_names(dir, batch);
+}
+
+/* Returns a reference, or NULL. */
+static struct fs_batch *find_cached(struct fs_inode *dir,
+				    const struct rdmanfs_cursor *start)
+{
+	struct fs_batch *batch = fs_listings_find(dir, start);
+
+	if (!batch || !worth_reading_again(dir, batch))
+		return batch;
+	fs_batch_put(batch);
+	return NULL;
+}
+
+/* Opening */
 
 static void revalidate_dir(struct fs_op *op, int status)
 {
@@ -67,6 +111,8 @@ void fs_dir_close(struct fs_dir *dir)
 	fs_unhold(inode);
 	fs_inode_put(inode);
 }
+
+/* Reading */
 
 size_t fs_dir_next(const struct fs_dir *dir, size_t index)
 {
@@ -151,7 +197,7 @@ static void advance(struct fs_op *op, int status)
 		struct fs_batch *batch =
 			op->list.uncached ?
 				NULL :
-				fs_listings_find(op->inode, &op->list.start);
+				find_cached(op->inode, &op->list.start);
 
 		if (!batch) {
 			read_batch(op);
@@ -165,12 +211,16 @@ static void advance(struct fs_op *op, int status)
 }
 
 /* Each inode's lock can let a change to the directory in. */
-static void cache_names(struct fs_op *op)
+static void cache_names(struct fs_op *op, struct fs_batch *batch)
 {
 	struct fs_inode *dir = op->inode;
 	uint64_t changed_at = dir->entries_changed_at;
+	uint64_t soonest = op->sent + op->cache->settings.files.min_ns;
+	uint64_t until = UINT64_MAX;
 	const struct rdmanfs_entry *entry;
 
+	batch->evicted_names = op->cache->evicted_names;
+	batch->entries_fresh_until = soonest;
 	for (size_t i = 0; (entry = rdmanfs_listing_entry(op->list.listing, i));
 	     i++) {
 		struct fs_inode *inode;
@@ -182,9 +232,13 @@ static void cache_names(struct fs_op *op)
 		if (inode && inode != op->cache->root && inode != dir &&
 		    dir->entries_changed_at == changed_at)
 			fs_name_set(dir, entry->name, inode, true);
+		if (inode)
+			until = MIN(until, inode->valid_until);
 		fs_unhold(inode);
 		fs_inode_put(inode);
 	}
+	/* An entry that is being written must not spoil it for the rest. */
+	batch->entries_fresh_until = MAX(until, soonest);
 }
 
 static struct fs_batch *take_listing(struct fs_op *op)
@@ -205,7 +259,7 @@ static struct fs_batch *take_listing(struct fs_op *op)
 		return batch;
 	if (batch && current) {
 		fs_listings_add(dir, batch);
-		cache_names(op);
+		cache_names(op, batch);
 		if (!batch->start.cookie)
 			dir->entries_wanted = false;
 	}

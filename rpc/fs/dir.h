@@ -18,6 +18,12 @@ struct fs_dir {
 	struct rpcrdma_cred cred; /* of the open */
 };
 
+/* How long what a listing brings must last, for its user to look at it all. */
+static inline uint64_t fs_dir_margin(const struct fs_cache *cache)
+{
+	return cache->settings.files.min_ns / 4;
+}
+
 /* Checks that op->inode may be listed, with close-to-open consistency. */
 void fs_need_listable(struct fs_op *op, fs_step_fn next);
 /* After that; NULL without memory. */

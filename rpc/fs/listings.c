@@ -7,7 +7,8 @@
 
 #include "rpc/fs/attr-cache.h"
 
-#define MAX_LISTING_BYTES (24U << 20)
+/* Of the caches' bytes. Beside its names, a listing needs about a tenth. */
+#define MAX_SHARE 4
 
 struct key {
 	const struct fs_inode *dir;
@@ -32,12 +33,11 @@ struct fs_batch *fs_batch_create(const struct fs_inode *dir,
 	char *text;
 
 	for (; (entry = rdmanfs_listing_entry(listing, count)); count++)
-		bytes += sizeof(struct fs_dirent) + strlen(entry->name) + 1;
+		bytes += sizeof(struct fs_dirent) + 1 + strlen(entry->name) + 1;
 	batch = calloc(1, bytes);
 	if (!batch)
 		return NULL;
-	/* A batch keeps its directory's inode, too. */
-	batch->bytes = bytes + sizeof(*dir) + sizeof(*dir->base);
+	batch->bytes = fs_heap_size(bytes) + NFS_TABLE_BYTES_PER_NODE;
 	batch->count = count;
 	batch->eof = rdmanfs_listing_eof(listing);
 	atomic_init(&batch->refs, 1);
@@ -45,11 +45,11 @@ struct fs_batch *fs_batch_create(const struct fs_inode *dir,
 	text = (char *)&batch->entries[count];
 	for (size_t i = 0; i < count; i++) {
 		entry = rdmanfs_listing_entry(listing, i);
+		*text++ = (char)(entry->attr ? IFTODT(entry->attr->mode) : 0);
 		batch->entries[i] = (struct fs_dirent){
 			.name = text,
 			.cookie = entry->cookie,
 			.number = entry_number(dir, entry),
-			.mode = entry->attr ? entry->attr->mode : 0,
 		};
 		text = stpcpy(text, entry->name) + 1;
 	}
@@ -95,11 +95,19 @@ static struct fs_batch *find_locked(const struct fs_inode *dir, uint64_t cookie)
 	return node ? caa_container_of(node, struct fs_batch, node) : NULL;
 }
 
+/* A batch keeps its directory from being evicted, too. */
+static size_t weight_of(const struct fs_batch *batch)
+{
+	return batch->bytes + sizeof(*batch->dir) +
+	       fs_stub_bytes(batch->dir->stub);
+}
+
 static void remove_locked(struct fs_cache *cache, struct fs_batch *batch)
 {
 	nfs_table_remove(&cache->batch_table, &batch->node);
 	cds_list_del(&batch->lru);
-	cache->listing_bytes -= batch->bytes;
+	cache->listing_bytes -= weight_of(batch);
+	cache->bytes -= batch->bytes;
 	fs_inode_put(batch->dir);
 	fs_batch_put(batch);
 }
@@ -127,21 +135,14 @@ void fs_listings_add(struct fs_inode *dir, struct fs_batch *batch)
 	batch->refs++;
 	batch->dir = fs_inode_get(dir);
 	batch->cached_at = fs_now(cache);
+	batch->used_at = batch->cached_at;
 	nfs_table_add(&cache->batch_table, hash_of(dir, batch->start.cookie),
 		      &batch->node);
 	cds_list_add_tail(&batch->lru, &cache->batches);
-	cache->listing_bytes += batch->bytes;
-	shrink_locked(cache, MAX_LISTING_BYTES);
+	cache->listing_bytes += weight_of(batch);
+	cache->bytes += batch->bytes;
+	shrink_locked(cache, cache->settings.max_bytes / MAX_SHARE);
 	pthread_mutex_unlock(&cache->listings_lock);
-}
-
-/* One READDIRPLUS is cheaper than the GETATTR for each entry that is coming. */
-static bool worth_reading_again(const struct fs_batch *batch)
-{
-	const struct fs_cache *cache = batch->dir->cache;
-
-	return cache->settings.readdir_plus && batch->dir->entries_wanted &&
-	       fs_now(cache) - batch->cached_at > cache->settings.files.min_ns;
 }
 
 /* The whole cursor counts, or cookies that loop would go unnoticed. */
@@ -149,8 +150,7 @@ static bool will_do(const struct fs_batch *batch,
 		    const struct rdmanfs_cursor *start)
 {
 	return !memcmp(&batch->start, start, sizeof(*start)) &&
-	       batch->cached_at > batch->dir->entries_changed_at &&
-	       !worth_reading_again(batch);
+	       batch->cached_at > batch->dir->entries_changed_at;
 }
 
 struct fs_batch *fs_listings_find(struct fs_inode *dir,
@@ -164,12 +164,26 @@ struct fs_batch *fs_listings_find(struct fs_inode *dir,
 	if (batch && will_do(batch, start)) {
 		cds_list_del(&batch->lru);
 		cds_list_add_tail(&batch->lru, &cache->batches);
+		batch->used_at = fs_now(cache);
 		batch->refs++;
 	} else {
 		batch = NULL;
 	}
 	pthread_mutex_unlock(&cache->listings_lock);
 	return batch;
+}
+
+void fs_listings_evict(struct fs_cache *cache, uint64_t time)
+{
+	struct fs_batch *batch, *next;
+
+	pthread_mutex_lock(&cache->listings_lock);
+	cds_list_for_each_entry_safe(batch, next, &cache->batches, lru) {
+		if (batch->used_at > time)
+			break;
+		remove_locked(cache, batch);
+	}
+	pthread_mutex_unlock(&cache->listings_lock);
 }
 
 void fs_listings_clear(struct fs_cache *cache)

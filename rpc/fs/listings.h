@@ -6,14 +6,21 @@
 #ifndef RPC_FS_LISTINGS_H
 #define RPC_FS_LISTINGS_H
 
+#include <dirent.h>
+
 #include "rpc/fs/inode.h"
 
 struct fs_dirent {
 	const char *name;
 	uint64_t cookie;
 	uint64_t number; /* d_ino */
-	uint32_t mode; /* 0 if unknown */
 };
+
+/* Its S_IFMT bits, or 0 if unknown; they are kept in front of the name. */
+static inline uint32_t fs_dirent_type(const struct fs_dirent *entry)
+{
+	return DTTOIF((uint32_t)entry->name[-1]);
+}
 
 struct fs_batch {
 	struct rdmanfs_cursor start;
@@ -27,7 +34,12 @@ struct fs_batch {
 	struct cds_lfht_node node;
 	struct cds_list_head lru;
 	uint64_t cached_at;
+	uint64_t used_at;
 	size_t bytes;
+
+	/* Under the directory's lock; see dir.c. */
+	uint64_t entries_fresh_until;
+	uint64_t evicted_names; /* the count, when it last had all of its own */
 
 	struct fs_dirent entries[];
 };
@@ -44,6 +56,8 @@ void fs_listings_add(struct fs_inode *dir, struct fs_batch *batch);
 /* Returns a reference to a batch that is still true, or NULL. */
 struct fs_batch *fs_listings_find(struct fs_inode *dir,
 				  const struct rdmanfs_cursor *start);
+/* Drops those that have not been used since then. */
+void fs_listings_evict(struct fs_cache *cache, uint64_t time);
 void fs_listings_clear(struct fs_cache *cache);
 
 #endif

@@ -16,6 +16,8 @@ rpc_fs_libfs_la_SOURCES = \
 	rpc/fs/dir.h \
 	rpc/fs/entries.c \
 	rpc/fs/entries.h \
+	rpc/fs/evict.c \
+	rpc/fs/evict.h \
 	rpc/fs/file-lock.c \
 	rpc/fs/file-lock.h \
 	rpc/fs/file.c \

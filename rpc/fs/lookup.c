@@ -127,8 +127,12 @@ static void link_read(struct fs_op *op, int length)
 {
 	struct fs_inode *link = op->inode;
 
-	if (length >= 0 && !link->link_text)
+	if (length >= 0 && !link->link_text) {
 		link->link_text = strdup(op->link_text);
+		if (link->link_text)
+			op->cache->bytes +=
+				fs_heap_size(strlen(link->link_text) + 1);
+	}
 	free(op->link_text);
 	if (length < 0)
 		fs_op_return(op, length);

@@ -3,11 +3,9 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <urcu/compiler.h>
 
-/* With its inode, a name takes about 900 bytes and its text. */
-#define MAX_NAMES 131072
-#define NAMES_PER_EVICTION 4096
 /* Renames by other clients can leave a circle of names. */
 #define MAX_DEPTH (RDMANFS_MAX_PATH / 2)
 
@@ -42,19 +40,47 @@ static int has_key(struct cds_lfht_node *node, const void *context)
 
 static void point_at(struct fs_name *name, struct fs_stub *stub)
 {
+	struct fs_cache *cache = name->dir->cache;
 	struct fs_stub *old = name->stub;
 
+	if (stub && !stub->names++)
+		cache->nameless_bytes -= fs_stub_bytes(stub);
+	if (old && !--old->names)
+		cache->nameless_bytes += fs_stub_bytes(old);
 	if (old && old->name == name)
 		old->name = NULL;
 	if (old && old != stub)
-		fs_notify(name->dir->cache, name_leaves_inode, name);
+		fs_notify(cache, name_leaves_inode, name);
 	name->stub = fs_stub_pin(stub);
 	if (stub)
 		stub->name = name;
 	fs_stub_unpin(old);
 }
 
-static void destroy_all(struct fs_cache *cache, struct cds_list_head *names)
+static size_t name_size(const char *text)
+{
+	return MAX(offsetof(struct fs_name, text) + strlen(text) + 1,
+		   sizeof(struct fs_name));
+}
+
+static size_t name_bytes(const char *text)
+{
+	return fs_heap_size(name_size(text)) + NFS_TABLE_BYTES_PER_NODE;
+}
+
+void fs_name_move_locked(struct fs_name *name, struct cds_list_head *list)
+{
+	struct fs_cache *cache = name->dir->cache;
+
+	cache->nr_spared -= name->spared;
+	name->spared = list == &cache->spared;
+	cache->nr_spared += name->spared;
+	cds_list_del(&name->lru);
+	cds_list_add_tail(&name->lru, list);
+}
+
+void fs_names_destroy_locked(struct fs_cache *cache,
+			     struct cds_list_head *names)
 {
 	struct fs_name *name, *next;
 
@@ -64,34 +90,26 @@ static void destroy_all(struct fs_cache *cache, struct cds_list_head *names)
 		cds_list_del(&name->upper);
 		point_at(name, NULL);
 		fs_inode_put(name->dir);
+		cache->nr_spared -= name->spared;
+		cache->bytes -= name_bytes(name->text);
 		free(name);
 		cache->nr_names--;
 	}
 }
 
-static void evict(struct fs_cache *cache)
-{
-	CDS_LIST_HEAD(oldest);
-
-	for (int i = 0; i < NAMES_PER_EVICTION; i++)
-		cds_list_move(cache->names.next, oldest.prev);
-	fs_notify(cache, names_evicted, cache, &oldest);
-	destroy_all(cache, &oldest);
-}
-
 static struct fs_name *name_create(struct fs_inode *dir, const char *text)
 {
 	struct fs_cache *cache = dir->cache;
-	size_t size = strlen(text) + 1;
-	struct fs_name *name = calloc(1, sizeof(*name) + size);
+	struct fs_name *name = calloc(1, name_size(text));
 
 	if (!name)
 		return NULL;
-	memcpy(name->text, text, size);
+	memcpy(name->text, text, strlen(text) + 1);
 	name->dir = fs_inode_get(dir);
 	CDS_INIT_LIST_HEAD(&name->upper);
 	nfs_table_add(&cache->name_table, hash_of(dir, text), &name->node);
 	cds_list_add_tail(&name->lru, &cache->names);
+	cache->bytes += name_bytes(text);
 	cache->nr_names++;
 	return name;
 }
@@ -107,8 +125,7 @@ struct fs_name *fs_name_find_locked(struct fs_inode *dir, const char *text)
 	if (!node)
 		return NULL;
 	name = caa_container_of(node, struct fs_name, node);
-	cds_list_del(&name->lru);
-	cds_list_add_tail(&name->lru, &cache->names);
+	fs_name_move_locked(name, &cache->names);
 	return name;
 }
 
@@ -197,8 +214,6 @@ void fs_name_set(struct fs_inode *dir, const char *text, struct fs_inode *inode,
 		name->generation = trusted ? dir->generation : 0;
 		name->set_at = fs_now(cache);
 	}
-	if (cache->nr_names > MAX_NAMES)
-		evict(cache);
 	fs_names_unlock(cache);
 }
 
@@ -278,6 +293,7 @@ char *fs_names_path(const struct fs_inode *dir, const char *text)
 void fs_names_clear(struct fs_cache *cache)
 {
 	fs_names_lock(cache);
-	destroy_all(cache, &cache->names);
+	fs_names_destroy_locked(cache, &cache->names);
+	fs_names_destroy_locked(cache, &cache->spared);
 	fs_names_unlock(cache);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The name cache. Its bound is also what bounds the number of inodes.
+ * The name cache. Its names are what keeps most stubs; evict.h bounds it.
  *
  * Any name may be evicted at any time, so a pointer to one is good only under
  * cache->names_lock. Every function needs the directory's lock as well.
@@ -14,11 +14,12 @@ struct fs_name {
 	struct cds_lfht_node node;
 	struct fs_inode *dir;
 	struct fs_stub *stub; /* pinned; NULL: there is no such name */
-	uint32_t generation; /* the directory's when this was true, or 0 */
 	uint64_t set_at;
 	struct cds_list_head lru;
 	struct cds_list_head
 		upper; /* the observer's; it leaves that list too */
+	uint32_t generation; /* the directory's when this was true, or 0 */
+	bool spared; /* it is in cache->spared */
 	char text[];
 };
 
@@ -50,11 +51,15 @@ void fs_names_distrust_path(struct fs_inode *inode);
 char *fs_names_path(const struct fs_inode *dir, const char *text);
 void fs_names_clear(struct fs_cache *cache);
 
-/* For the observer */
+/* For the observer, and for evict.c */
 
 void fs_names_lock(struct fs_cache *cache);
 void fs_names_unlock(struct fs_cache *cache);
 struct fs_name *fs_name_find_locked(struct fs_inode *dir, const char *text);
+/* To the end of cache->names, cache->spared or a list of the caller's. */
+void fs_name_move_locked(struct fs_name *name, struct cds_list_head *list);
+void fs_names_destroy_locked(struct fs_cache *cache,
+			     struct cds_list_head *names);
 bool fs_name_is_trusted_locked(const struct fs_name *name);
 
 #endif

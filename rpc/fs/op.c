@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <urcu/compiler.h>
 
+#include "rpc/fs/evict.h"
+
 void fs_op_init(struct fs_op *op, struct fs_cache *cache,
 		void (*free_op)(struct fs_op *op))
 {
@@ -65,6 +67,8 @@ void fs_op_run(struct fs_op *op, fs_step_fn step, int status)
 	fs_hold(op->child);
 	fs_hold(op->victim);
 	step(op, status);
+	if (fs_cache_is_over(op->cache))
+		fs_cache_evict(op->cache);
 	fs_section_unlock();
 	pthread_mutex_unlock(&op->lock);
 	fs_op_put(op);

@@ -36,6 +36,8 @@ void fs_settings_from(struct fs_settings *settings,
 	*settings = (struct fs_settings){
 		.files = lifetime_from(options, "acregmin", "acregmax"),
 		.dirs = lifetime_from(options, "acdirmin", "acdirmax"),
+		.max_bytes =
+			(size_t)rdmanfs_options_number(options, "namecache"),
 		.cache_names = strcmp(names, "none") != 0,
 		.cache_missing_names = !strcmp(names, "all"),
 		.close_to_open = rdmanfs_options_number(options, "cto") > 0,
@@ -65,6 +67,7 @@ static int cache_init(struct owned_cache *owned, struct rdmanfs *fs,
 	for (size_t i = 0; i < FS_STUB_LOCKS; i++)
 		pthread_mutex_init(&cache->stub_locks[i], NULL);
 	CDS_INIT_LIST_HEAD(&cache->names);
+	CDS_INIT_LIST_HEAD(&cache->spared);
 	CDS_INIT_LIST_HEAD(&cache->batches);
 	CDS_INIT_LIST_HEAD(&cache->files);
 	CDS_INIT_LIST_HEAD(&cache->dirs);

@@ -7,6 +7,7 @@
 #include "rpc/fs/stub.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "rpc/fs/access-cache.h"
@@ -15,6 +16,7 @@
 
 /* About what a stub takes, so that neighbours have different locks. */
 #define STUB_STRIDE 256
+#define MAX_DOUBLINGS 31
 
 static struct fs_cache *cache_of(const struct fs_stub *stub)
 {
@@ -95,7 +97,8 @@ static bool pack(const struct fs_inode *inode, struct fs_packed_inode *packed)
 	packed->modified = inode->modified_at;
 	packed->entries_changed = inode->entries_changed_at;
 	for (uint64_t ns = fs_inode_lifetimes(inode)->min_ns;
-	     ns && ns < inode->lifetime; ns *= 2)
+	     ns && ns < inode->lifetime && packed->doublings < MAX_DOUBLINGS;
+	     ns *= 2)
 		packed->doublings++;
 	return true;
 }
@@ -103,6 +106,10 @@ static bool pack(const struct fs_inode *inode, struct fs_packed_inode *packed)
 static void inode_destroy(struct fs_inode *inode)
 {
 	fs_access_clear(inode);
+	inode->cache->bytes -= fs_heap_size(inode_size(inode->cache));
+	if (inode->link_text)
+		inode->cache->bytes -=
+			fs_heap_size(strlen(inode->link_text) + 1);
 	free(inode->link_text);
 	pthread_mutex_destroy(&inode->lock);
 	free(inode);
@@ -186,6 +193,7 @@ static void unpack_locked(struct fs_stub *stub)
 
 	if (!inode)
 		return;
+	cache->bytes += fs_heap_size(inode_size(cache));
 	inode->base = fs_stub_base(stub);
 	inode->stub = stub;
 	inode->cache = cache;
@@ -234,14 +242,22 @@ bool fs_stub_is_open(struct fs_stub *stub)
 
 void fs_stub_init(struct nfs_inode *base)
 {
-	cache_of(fs_stub_of(base))->nr_inodes++;
+	const struct fs_stub *stub = fs_stub_of(base);
+	struct fs_cache *cache = cache_of(stub);
+
+	cache->bytes += fs_stub_bytes(stub);
+	cache->nameless_bytes += fs_stub_bytes(stub);
+	cache->nr_inodes++;
 }
 
 void fs_stub_release(struct nfs_inode *base)
 {
 	struct fs_stub *stub = fs_stub_of(base);
+	struct fs_cache *cache = cache_of(stub);
 
 	if (stub->unpacked)
 		inode_destroy(stub->inode);
-	cache_of(stub)->nr_inodes--;
+	cache->nameless_bytes -= fs_stub_bytes(stub);
+	cache->bytes -= fs_stub_bytes(stub);
+	cache->nr_inodes--;
 }

@@ -29,7 +29,7 @@ struct fs_packed_inode {
 	uint32_t gid;
 	uint32_t nlink;
 	uint16_t mode;
-	uint8_t doublings; /* of its lifetime */
+	uint8_t doublings : 5; /* of its lifetime */
 	bool expired : 1;
 	bool modified : 1;
 	bool entries_changed : 1;
@@ -45,6 +45,7 @@ struct fs_stub {
 	bool unpacked;
 	atomic_bool unlinked;
 	atomic_bool stale;
+	uint16_t names; /* under the names' lock; it may wrap */
 	uint64_t upper[]; /* the observer's */
 };
 
@@ -81,6 +82,12 @@ struct fs_inode *fs_stub_inode(struct fs_stub *stub);
  */
 bool fs_stub_is_used(struct fs_stub *stub);
 bool fs_stub_is_open(struct fs_stub *stub);
+
+static inline size_t fs_stub_bytes(const struct fs_stub *stub)
+{
+	return fs_heap_size(nfs_inode_size(fs_stub_base(stub))) +
+	       NFS_TABLE_BYTES_PER_NODE;
+}
 
 /* For struct nfs_inode_class. */
 void fs_stub_init(struct nfs_inode *base);

@@ -96,7 +96,7 @@ _mount_rdmanfs() {
 
 	if [[ $prev == -o ]]; then
 		_rdmanfs_options ro rw sync nosuid nodev noexec actimeo= ac{reg,dir}{min,max}= \
-			noac nocto lookupcache={all,positive,none} nolock \
+			noac nocto lookupcache={all,positive,none} namecache= nolock \
 			local_lock={none,all,flock,posix} retry= bg fg sloppy foreground \
 			noatime dirsync remount allow_other default_permissions \
 			writeback readahead=

@@ -49,6 +49,9 @@ static struct json_object *report(void *context)
 	json_add_count(counts, "names", cache->nr_names);
 	json_add_count(counts, "access_entries", cache->nr_access_entries);
 	json_add_count(counts, "directory_bytes", cache->listing_bytes);
+	json_add_count(counts, "bytes", cache->bytes);
+	json_add_count(counts, "max_bytes", cache->settings.max_bytes);
+	json_add_count(counts, "evicted_names", cache->evicted_names);
 	return object;
 }
 

@@ -77,6 +77,8 @@ static void lend(struct dirents *out, const char *text,
 		entry->attr_timeout =
 			kernel_attr_tell(NULL, inode, &entry->attr);
 		writeback_limit_name(inode, entry);
+		/* We shall not hear whether it is looked at. */
+		dir->entries_wanted = true;
 		kernel_refs_add(inode);
 		out->given[out->nr_given++] = inode->stub;
 	}
@@ -85,11 +87,11 @@ static void lend(struct dirents *out, const char *text,
 }
 
 static bool add_dirent(struct dirents *out, const struct fs_dirent *from,
-		       off_t next)
+		       uint32_t type, off_t next)
 {
 	const struct request *rq = out->rq;
 	struct fuse_entry_param entry = { .attr = { .st_ino = from->number,
-						    .st_mode = from->mode } };
+						    .st_mode = type } };
 	size_t room = rq->dirents.size - out->used;
 
 	if (put_dirent(out, 0, from->name, &entry, next) > room)
@@ -106,13 +108,13 @@ static void add_dots(struct dirents *out)
 	const struct fs_inode *dir = out->rq->op.inode;
 	struct fs_inode *parent = fs_names_parent(dir);
 	const struct fs_dirent dots[NR_DOTS] = {
-		{ ".", 0, dir->number, S_IFDIR },
-		{ "..", 0, parent ? parent->number : dir->number, S_IFDIR },
+		{ ".", 0, dir->number },
+		{ "..", 0, parent ? parent->number : dir->number },
 	};
 
 	fs_inode_put(parent);
 	for (uint64_t i = (uint64_t)out->rq->dirents.offset; i < NR_DOTS; i++)
-		add_dirent(out, &dots[i], (off_t)i + 1);
+		add_dirent(out, &dots[i], S_IFDIR, (off_t)i + 1);
 }
 
 static void send_dirents(struct dirents *out)
@@ -123,7 +125,7 @@ static void send_dirents(struct dirents *out)
 
 	add_dots(out);
 	while (index < dir->batch->count &&
-	       add_dirent(out, &entries[index],
+	       add_dirent(out, &entries[index], fs_dirent_type(&entries[index]),
 			  offset_of(entries[index].cookie)))
 		index = fs_dir_next(dir, index + 1);
 	if (fuse_reply_buf(request_claim(out->rq), out->data, out->used))

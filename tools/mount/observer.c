@@ -83,6 +83,12 @@ static void released(struct fs_inode *inode)
 		read_ahead_discard(inode);
 }
 
+/* The kernel drops an inode's pages with its last name. */
+static bool has_data(const struct fs_stub *stub)
+{
+	return kernel_stub_of(stub)->has_pages;
+}
+
 const struct fs_observer kernel_observer = {
 	.stub_size = sizeof(struct kernel_stub),
 	.inode_size = sizeof(struct kernel_inode),
@@ -97,6 +103,7 @@ const struct fs_observer kernel_observer = {
 	.released = released,
 	.writes_lost = log_lost_writes,
 	.renamed = kernel_name_moved,
+	.has_data = has_data,
 	.name_leaves_inode = kernel_name_leaves_inode,
 	.names_evicted = kernel_names_evict,
 };

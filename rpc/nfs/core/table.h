@@ -9,6 +9,9 @@
 #include <stddef.h>
 #include <urcu/rculfhash.h>
 
+/* The most that the buckets take for each node, while a table grows. */
+#define NFS_TABLE_BYTES_PER_NODE 8
+
 struct nfs_table {
 	struct cds_lfht *nodes;
 	struct cds_lfht_iter cursor; /* of nfs_table_any() */

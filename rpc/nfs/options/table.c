@@ -10,6 +10,7 @@
 
 #define KIB 1024U
 #define MIB (KIB * KIB)
+#define NAME_CACHE (128 * MIB)
 #define MAX_TIMEO 6000 /* nfs(5): 600 seconds */
 #define MAX_WORKERS 256
 #define MAX_INLINE (256 * KIB) /* RFC 8797 4.2 */
@@ -87,6 +88,8 @@ const struct option_spec option_specs[NR_OPTIONS] = {
 	[OPT_MOUNTPROTO] = { WORD("mountproto", "tcp", "udp") },
 	[OPT_LOOKUPCACHE] = { WORD("lookupcache", "all", "positive", "none"),
 			      CACHES_ONLY_BUT(2) },
+	[OPT_NAMECACHE] = { BYTES("namecache", 256 * KIB, UINT32_MAX),
+			    .preset = NAME_CACHE, CACHES_ONLY_BUT(NAME_CACHE) },
 	[OPT_LOCAL_LOCK] = { WORD("local_lock", "none", "all", "flock",
 				  "posix"),
 			     MOUNT_ONLY_BUT(0) },

@@ -2,53 +2,96 @@
 /* The caches stay within their limits, and true as they evict. */
 #include "tests/sim/fs/fixture.h"
 
-#define MAX_NAMES 131072
-#define MAX_LISTING_BYTES (24 * MIB)
+#define CACHE_OPTIONS "actimeo=3600,namecache=1m"
+#define CACHE_BYTES MIB
+#define BYTES_PER_NAME 400
+#define NAME_LENGTH 10
 #define MAX_CREDENTIALS 256
 
-/* Both more names and more bytes of listing than are kept. */
-#define FILES (MAX_NAMES + 5000)
-#define NAME_LENGTH 160
-
-/* A batch at a time, which is much faster. */
-static size_t count_names(const char *path)
+/* Lists a directory, and looks at each entry as it comes. */
+static size_t walk(const char *path)
 {
+	char child[RDMANFS_MAX_PATH];
 	struct reader reader;
 	size_t count = 0;
+	struct stat st;
 
 	assert_ok(reader_open(&alice, path, &reader));
-	while (reader_next(&reader) > 0) {
-		const struct fs_batch *batch = reader.dir->batch;
-
-		count += batch->count;
-		reader.cookie = batch->end.cookie;
-		assert_in_range(alice.cache->nr_names, 1, MAX_NAMES);
-		assert_in_range(alice.cache->listing_bytes, 1,
-				MAX_LISTING_BYTES);
+	for (; reader_next(&reader) > 0; count++) {
+		(void)snprintf(child, sizeof(child), "%s/%s", path,
+			       reader.name);
+		assert_ok(user_stat(&alice, child, &st));
+		assert_in_range(alice.cache->bytes, 1, CACHE_BYTES + 1024);
 	}
 	fs_dir_close(reader.dir);
 	return count;
 }
 
-TEST(names_inodes_and_listings_are_bounded)
+static void make_dir(const char *path, unsigned int files)
+{
+	tree_make(path, S_IFDIR | 0777);
+	tree_fill(path, files, NAME_LENGTH);
+}
+
+TEST(a_name_takes_at_most_400_bytes)
+{
+	make_dir("dir", 2000);
+	attach(CACHE_OPTIONS);
+	assert_int_equal(walk("dir"), 2000);
+	assert_int_equal(alice.cache->evicted_names, 0);
+	assert_in_range(alice.cache->bytes, 2000 * sizeof(struct fs_stub),
+			2000 * BYTES_PER_NAME);
+	take_calls();
+	walk("dir");
+	assert_calls(.getattr = 1);
+}
+
+TEST(a_second_walk_of_more_than_fits_asks_for_no_entry)
+{
+	struct calls first, second;
+
+	make_dir("one", 2000);
+	make_dir("two", 2000);
+	attach(CACHE_OPTIONS);
+	assert_int_equal(walk("one") + walk("two"), 4000);
+	assert_int_not_equal(heard.names_evicted, 0);
+	first = take_calls();
+	assert_int_equal(walk("one") + walk("two"), 4000);
+	second = take_calls();
+	assert_in_range(second.readdirplus, 1, first.readdirplus);
+	assert_in_range(second.lookup + second.getattr + second.access, 0,
+			first.lookup + first.getattr + first.access);
+}
+
+TEST(an_open_file_keeps_its_name_through_a_walk)
 {
 	struct fs_file *file;
 
-	tree_make("dir", S_IFDIR | 0777);
-	tree_fill("dir", FILES, NAME_LENGTH);
+	make_dir("dir", 4000);
 	tree_write("file", "one");
-	attach("");
+	attach(CACHE_OPTIONS);
 	file = open_file(&alice, "file", O_RDONLY);
-	assert_int_equal(user_list(&alice, ""), 2);
-	assert_int_equal(count_names("dir"), FILES);
+	walk("dir");
 	assert_int_not_equal(heard.names_evicted, 0);
-	assert_in_range(alice.cache->nr_inodes, 1, MAX_NAMES + 3);
-
-	/* The open file's name has gone from the cache, and comes back. */
 	take_calls();
-	assert_ok(user_unlink(&alice, "file"));
-	assert_calls(.lookup = 1, .rename = 1);
+	assert_ok(user_lookup(&alice, "file"));
+	assert_int_equal(take_calls().lookup, 0);
 	assert_text(file, "one");
+}
+
+TEST(rights_count_towards_the_bound)
+{
+	char path[32];
+
+	make_dir("dir", 2000);
+	attach(CACHE_OPTIONS);
+	walk("dir");
+	for (int i = 1; i < 2000; i++) {
+		(void)snprintf(path, sizeof(path), "dir/%0*d", NAME_LENGTH, i);
+		assert_ok(user_access(&alice, path, R_OK));
+		assert_in_range(alice.cache->bytes, 1, CACHE_BYTES + 1024);
+	}
+	assert_int_not_equal(alice.cache->evicted_names, 0);
 }
 
 TEST(the_rights_of_one_inode_are_bounded)
@@ -80,7 +123,10 @@ TEST(an_inode_goes_with_its_last_name)
 int run_bound_tests(void)
 {
 	const struct CMUnitTest tests[] = {
-		CASE(names_inodes_and_listings_are_bounded),
+		CASE(a_name_takes_at_most_400_bytes),
+		CASE(a_second_walk_of_more_than_fits_asks_for_no_entry),
+		CASE(an_open_file_keeps_its_name_through_a_walk),
+		CASE(rights_count_towards_the_bound),
 		CASE(the_rights_of_one_inode_are_bounded),
 		CASE(an_inode_goes_with_its_last_name),
 	};

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "tests/sim/fs/fixture.h"
 
+#include "rpc/fs/access-cache.h"
 #include "rpc/fs/names.h"
 #include "rpc/fs/setup.h"
 #include "tests/sim/nfs4/model.h"
@@ -133,6 +134,13 @@ static void detach(struct fs_cache *cache)
 				 cache->nr_names + cache->listing_bytes +
 				 cache->listed_room,
 			 0);
+	/* All that was counted has been taken off again, but for the root. */
+	fs_access_clear(cache->root);
+	assert_int_equal(cache->bytes,
+			 fs_stub_bytes(cache->root->stub) +
+				 fs_heap_size(sizeof(struct fs_inode)));
+	assert_int_equal(cache->nameless_bytes,
+			 fs_stub_bytes(cache->root->stub));
 	assert_ok(fs_cache_detach(cache));
 }
 
