@@ -23,6 +23,7 @@ struct fs_name;
 struct fs_stub;
 
 #define FS_STUB_LOCKS 64
+#define FS_MAX_FSIDS 256
 
 struct fs_lifetime {
 	uint64_t min_ns;
@@ -111,6 +112,8 @@ struct fs_cache {
 	struct cds_list_head batches; /* least recently used first */
 
 	pthread_mutex_t stub_locks[FS_STUB_LOCKS]; /* taken after any other */
+	_Atomic uint64_t
+		fsids[FS_MAX_FSIDS]; /* of stubs; 0 is first, or free */
 
 	pthread_mutex_t opens_lock;
 	struct cds_list_head files; /* that the user has open */

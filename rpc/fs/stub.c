@@ -46,17 +46,34 @@ static bool pack_time(struct rdmanfs_time time, int64_t *ns)
 	       time.nsec < NS_PER_SEC;
 }
 
-static bool pack_attr(const struct rdmanfs_attr *attr,
+/* Finds its place, or takes a free one; -1 if there is none. */
+static int pack_fsid(struct fs_cache *cache, uint64_t fsid)
+{
+	if (!fsid)
+		return 0;
+	for (int i = 1; i < FS_MAX_FSIDS; i++) {
+		uint64_t seen = cache->fsids[i];
+
+		if ((!seen && atomic_compare_exchange_strong(&cache->fsids[i],
+							     &seen, fsid)) ||
+		    seen == fsid)
+			return i;
+	}
+	return -1;
+}
+
+static bool pack_attr(struct fs_cache *cache, const struct rdmanfs_attr *attr,
 		      struct fs_packed_inode *packed)
 {
+	int fsid = pack_fsid(cache, attr->fsid);
 	int64_t atime, mtime, ctime;
 
-	if (!pack_time(attr->atime, &atime) ||
+	if (fsid < 0 || !pack_time(attr->atime, &atime) ||
 	    !pack_time(attr->mtime, &mtime) || !pack_time(attr->ctime, &ctime))
 		return false;
 	*packed = (struct fs_packed_inode){
 		.size = attr->size,
-		.fsid = attr->fsid,
+		.fsid = (uint8_t)fsid,
 		.fileid = attr->fileid,
 		.change = attr->change,
 		.atime = atime,
@@ -65,12 +82,12 @@ static bool pack_attr(const struct rdmanfs_attr *attr,
 		.blocks = (uint32_t)howmany(attr->used, DEV_BSIZE),
 		.uid = attr->uid,
 		.gid = attr->gid,
-		.nlink = attr->nlink,
+		.nlink = (uint16_t)attr->nlink,
 		.mode = (uint16_t)attr->mode,
 	};
 	return attr->used <= (uint64_t)UINT32_MAX * DEV_BSIZE &&
-	       packed->mode == attr->mode && !attr->rdev_major &&
-	       !attr->rdev_minor;
+	       packed->mode == attr->mode && packed->nlink == attr->nlink &&
+	       !attr->rdev_major && !attr->rdev_minor;
 }
 
 /* What only matters while there is a reference need not be tested here. */
@@ -89,7 +106,8 @@ static bool pack(const struct fs_inode *inode, struct fs_packed_inode *packed)
 		    MAX(inode->modified_at, inode->entries_changed_at));
 
 	if ((observer->pack && !observer->pack(inode, &latest)) ||
-	    has_more_to_remember(inode) || !pack_attr(&inode->attr, packed))
+	    has_more_to_remember(inode) ||
+	    !pack_attr(inode->cache, &inode->attr, packed))
 		return false;
 	packed->valid_until = inode->valid_until;
 	packed->latest = latest;
@@ -166,7 +184,7 @@ static void unpack(const struct fs_packed_inode *packed, struct fs_inode *inode)
 		.gid = packed->gid,
 		.size = packed->size,
 		.used = (uint64_t)packed->blocks * DEV_BSIZE,
-		.fsid = packed->fsid,
+		.fsid = inode->cache->fsids[packed->fsid],
 		.fileid = packed->fileid,
 		.change = packed->change,
 		.atime = unpack_time(packed->atime),

@@ -16,7 +16,6 @@
 
 struct fs_packed_inode {
 	uint64_t size;
-	uint64_t fsid;
 	uint64_t fileid;
 	uint64_t change;
 	int64_t atime; /* these three: ns since 1970 */
@@ -27,8 +26,9 @@ struct fs_packed_inode {
 	uint32_t blocks;
 	uint32_t uid;
 	uint32_t gid;
-	uint32_t nlink;
+	uint16_t nlink;
 	uint16_t mode;
+	uint8_t fsid; /* its place in cache->fsids */
 	uint8_t doublings : 5; /* of its lifetime */
 	bool expired : 1;
 	bool modified : 1;
@@ -49,7 +49,7 @@ struct fs_stub {
 	uint64_t upper[]; /* the observer's */
 };
 
-_Static_assert(sizeof(struct fs_stub) <= 104, "a name may take 400 bytes");
+_Static_assert(sizeof(struct fs_stub) <= 96, "a name may take 400 bytes");
 
 static inline struct fs_stub *fs_stub_of(struct nfs_inode *base)
 {

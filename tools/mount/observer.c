@@ -3,6 +3,7 @@
 
 #include <sys/param.h>
 
+#include "tools/common/clock.h"
 #include "tools/mount/kernel-attr.h"
 #include "tools/mount/kernel-names.h"
 #include "tools/mount/log.h"
@@ -15,7 +16,7 @@ static bool pack(const struct fs_inode *inode, uint64_t *latest)
 	struct kernel_stub *stub = kernel_stub_of(inode->stub);
 
 	stub->has_pages = kernel->has_pages;
-	stub->has_attr = kernel->attr_until;
+	stub->has_attr = kernel->attr_until && kernel->attr_until > now_ns();
 	stub->disturbed = kernel->disturbed_at;
 	stub->contents_in_doubt = kernel->generation != inode->generation;
 	stub->outdated = kernel->outdated;
@@ -26,7 +27,7 @@ static bool pack(const struct fs_inode *inode, uint64_t *latest)
 	    (kernel_size_in_doubt(inode) || writeback_has_own_mtime(inode) ||
 	     kernel->safe_size != inode->attr.size))
 		return false;
-	return kernel->attr_until <= inode->valid_until &&
+	return (!stub->has_attr || kernel->attr_until <= inode->valid_until) &&
 	       kernel->acl == ACL_UNKNOWN && !kernel->refuses;
 }
 

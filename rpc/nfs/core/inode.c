@@ -207,6 +207,11 @@ bool nfs_inode_dirty(struct nfs_inode *inode)
 
 /* References */
 
+void *nfs_inode_state(const struct nfs_inode *inode)
+{
+	return inode->writeback->version_state;
+}
+
 static struct nfs_inode *open_locked(struct nfs_inode *inode)
 {
 	struct nfs_writeback *wb =
@@ -216,7 +221,6 @@ static struct nfs_inode *open_locked(struct nfs_inode *inode)
 		return NULL;
 	nfs_inode_handle(inode, &wb->fh);
 	inode->writeback = wb;
-	inode->state = wb->version_state;
 	cds_list_add(&wb->link, &inode->fs->open_inodes);
 	nfs_inode_pin_again(inode);
 	inode->refs = 1;
@@ -256,7 +260,6 @@ void nfs_inode_put(struct nfs_inode *inode)
 	wb = inode->writeback;
 	cds_list_del(&wb->link);
 	inode->writeback = NULL;
-	inode->state = NULL;
 	pthread_mutex_unlock(&inode->fs->lock);
 	nfs_writeback_destroy(wb);
 	nfs_inode_unpin(inode);

@@ -173,10 +173,7 @@ struct nfs_op {
 struct nfs_inode {
 	struct cds_lfht_node node; /* under fs->lock */
 	struct rdmanfs *fs;
-
-	/* Only while it is open */
-	void *state; /* inode_size bytes for the version, zeroed */
-	struct nfs_writeback *writeback;
+	struct nfs_writeback *writeback; /* only while it is open */
 
 	/* These two reach and leave 0 only under fs->lock. */
 	atomic_uint pins;
@@ -185,12 +182,14 @@ struct nfs_inode {
 	atomic_uint unstable_writes;
 	bool hashed; /* under fs->lock */
 	uint8_t handle_length;
-	/* inode_class->size bytes for the layer above, zeroed; then the handle
-	 */
+	/* inode_class->size zeroed bytes for the layer above; the handle */
 	uint64_t upper[];
 };
 
-_Static_assert(sizeof(struct nfs_inode) <= 64, "a name may take 400 bytes");
+_Static_assert(sizeof(struct nfs_inode) <= 56, "a name may take 400 bytes");
+
+/* While it is open: inode_size bytes for the version, zeroed. */
+void *nfs_inode_state(const struct nfs_inode *inode);
 
 struct rdmanfs_file {
 	struct rdmanfs *fs;

@@ -108,7 +108,7 @@ static inline struct nfs4_open *nfs4_open_of(const struct rdmanfs_file *file)
 
 static inline struct nfs4_inode *nfs4_inode_of(const struct rdmanfs_file *file)
 {
-	return file->inode->state;
+	return nfs_inode_state(file->inode);
 }
 
 static inline bool nfs4_state_valid(const struct nfs4_client *client,
