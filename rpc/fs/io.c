@@ -6,6 +6,8 @@
 
 #include "rpc/fs/attr-cache.h"
 
+#define MAX_LOCKED_COPY (16U << 10)
+
 void fs_read_send(struct fs_op *op, void *buffer, fs_step_fn next)
 {
 	fs_op_sent(op, rdmanfs_read(op->file->handle, buffer, op->io.size,
@@ -43,6 +45,16 @@ void fs_write_send(struct fs_op *op, const void *data, fs_step_fn next)
 	fs_op_sent(op, rdmanfs_write(op->file->handle, data, op->io.size,
 				     op->io.offset, op->io.kind, &op->result,
 				     fs_op_file_call(op, next)));
+}
+
+bool fs_write_at_once(struct fs_op *op, const void *data)
+{
+	if (op->io.kind != RDMANFS_WRITE_BUFFERED ||
+	    op->io.size > MAX_LOCKED_COPY)
+		return false;
+	op->sent = fs_now(op->cache);
+	return nfs_write_at_once(op->file->handle, data, op->io.size,
+				 op->io.offset);
 }
 
 void fs_write_end(struct fs_op *op, int status)

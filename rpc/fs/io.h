@@ -18,6 +18,8 @@ int fs_write_fit(struct fs_op *op);
 void fs_write_begin(struct fs_op *op);
 /* Any number of times; the next step gets the count. */
 void fs_write_send(struct fs_op *op, const void *data, fs_step_fn next);
+/* In a step, in its place: whether a small one could be taken with no call. */
+bool fs_write_at_once(struct fs_op *op, const void *data);
 void fs_write_end(struct fs_op *op, int status);
 
 /* Syncs, and reports failed writes as fsync(2) does, or as close(2) does. */

@@ -150,3 +150,18 @@ test_uncommitted_writes_keep_to_their_option() {
 		assert_le "$(calls COMMIT)" "${row#*:}" 'the number of COMMITs'
 	done
 }
+
+# The daemon answers each request with one writev(2).
+daemon_writes() { awk '/^syscw:/ { print $2 }' "/proc/$OURS_PID/io"; }
+
+test_a_small_append_costs_one_request_and_no_call() {
+	local before
+	random_file data 200000
+	mount_ours
+	: >"$OURS/file"
+	before=$(daemon_writes)
+	dd if=data of="$OURS/file" bs=100 oflag=append conv=notrunc,fsync status=none
+	assert_le $(($(daemon_writes) - before)) 2200 "the daemon's writes, for 2,000 appends"
+	assert_le "$(calls WRITE)" 20 'the number of WRITEs'
+	assert_same data "$TEST_SCRATCH/file"
+}

@@ -330,12 +330,21 @@ void receive_area_release(struct mount *mount)
 }
 
 struct buffer *receive_area_keep(struct mount *mount, const char *data,
-				 size_t size)
+				 size_t size, bool pinned)
 {
-	struct buffer *buffer;
+	struct buffer *buffer = NULL;
 
 	if (size > SMALL_SIZE && receive_buffer && data == receive_buffer->data)
 		return take_receive_buffer(mount);
+	if (pinned && size <= SMALL_SIZE) {
+		pthread_mutex_lock(&mount->buffers->lock);
+		buffer = pool_take(mount, &mount->buffers->small);
+		pthread_mutex_unlock(&mount->buffers->lock);
+	}
+	if (buffer) {
+		memcpy(buffer->data, data, size);
+		return buffer;
+	}
 	buffer = malloc(sizeof(*buffer) + size);
 	if (!buffer)
 		return NULL;

@@ -51,8 +51,11 @@ bool buffers_overflow(void);
  */
 void *receive_area(struct mount *mount, size_t *size);
 void receive_area_release(struct mount *mount);
-/* Keeps the data of the WRITE just read: in place, or as a plain copy. */
+/*
+ * Keeps the data of the WRITE just read: in place, or as a copy. That is in
+ * plain memory, unless "pinned" and a buffer is free.
+ */
 struct buffer *receive_area_keep(struct mount *mount, const char *data,
-				 size_t size);
+				 size_t size, bool pinned);
 
 #endif

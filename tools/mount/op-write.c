@@ -27,6 +27,22 @@
 /* The library may keep a write waiting, and so the memory that it is in. */
 #define MAX_UNPINNED_WRITES 16
 
+/* Others are waiting for the lock, and this answer changes no size. */
+static bool may_answer_late(const struct request *rq)
+{
+	const struct fs_op *op = &rq->op;
+
+	return rq->transfer.direct && op->inode->writes &&
+	       op->io.offset + op->io.size <= op->io.size_before &&
+	       !kernel_size_in_doubt(op->inode);
+}
+
+static void answer_late(struct fs_op *op)
+{
+	fuse_reply_write(request_of(op)->transfer.claimed, op->io.size);
+	fs_op_run(op, reply_status, 0);
+}
+
 static void reply_written(struct fs_op *op, int status)
 {
 	struct request *rq = request_of(op);
@@ -41,10 +57,15 @@ static void reply_written(struct fs_op *op, int status)
 	}
 	if (!rq->mapped || !is_written_back(op->inode))
 		kernel_attr_disturbed(op->inode);
-	if (!status && rq->req)
-		fuse_reply_write(request_claim(rq), op->io.size);
 	transfer_end(rq);
 	buffer_drop(&rq->transfer.unpinned);
+	if (!status && rq->req && may_answer_late(rq)) {
+		rq->transfer.claimed = request_claim(rq);
+		fs_op_after_unlock(op, answer_late);
+		return;
+	}
+	if (!status && rq->req)
+		fuse_reply_write(request_claim(rq), op->io.size);
 	reply_status(op, status);
 }
 
@@ -156,7 +177,10 @@ static void write_has_buffer(struct fs_op *op, int status)
 	kernel->safe_size = MAX(kernel->safe_size,
 				rq->transfer.kernel_offset + op->io.size);
 	transfers_overtake(rq);
-	fs_op_after_unlock(op, submit_write);
+	if (!rq->transfer.unpinned && fs_write_at_once(op, rq->buffer->data))
+		was_written(op, (int)op->io.size);
+	else
+		fs_op_after_unlock(op, submit_write);
 }
 
 static void pin_data(struct fs_op *op, int status)
@@ -256,7 +280,10 @@ static void op_write(fuse_req_t req, fuse_ino_t id, const char *data,
 
 	if (!rq)
 		return;
-	rq->buffer = receive_area_keep(mount_of(&rq->op), data, size);
+	rq->buffer = receive_area_keep(
+		mount_of(&rq->op), data, size,
+		/* An append may wait for a write that needs the buffer. */
+		is_direct(fi) && !(fi->flags & O_APPEND));
 	rq->op.io.size = size;
 	rq->op.io.offset = (uint64_t)offset;
 	rq->transfer.kernel_offset = (uint64_t)offset;

@@ -44,6 +44,10 @@ static void wait_among(struct fs_op *op, struct cds_list_head *list,
 	struct request *rq = request_of(op);
 
 	fs_op_push(op, next);
+	if (cds_list_empty(list)) {
+		fs_op_resume(op, 0);
+		return;
+	}
 	rq->order.among = list;
 	rq->order.holds_up = holds_up;
 	rq->order.since = now_ns();

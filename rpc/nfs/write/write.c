@@ -66,24 +66,42 @@ static bool grow(struct nfs_write *write, size_t size)
 }
 
 /* Adds the bytes to the write that is being gathered, if they continue it. */
-static bool gather_locked(struct nfs_writeback *wb, const struct nfs_op *op)
+static bool gather_locked(struct nfs_writeback *wb, struct rdmanfs_file *file,
+			  const void *data, size_t count, uint64_t start)
 {
 	struct nfs_write *write = wb->gather;
-	uint64_t start = op->io.offset, end = start + op->io.count;
+	uint64_t end = start + count;
 
-	if (!write || write->file != op->file || start < write->bytes.start ||
+	if (!write || write->file != file || start < write->bytes.start ||
 	    start > write->bytes.end ||
-	    end - write->bytes.start > op->fs->limits.wsize ||
+	    end - write->bytes.start > file->fs->limits.wsize ||
 	    !grow(write, end - write->bytes.start))
 		return false;
-	memcpy(write->copy.data + (start - write->bytes.start), op->io.buffer,
-	       op->io.count);
+	memcpy(write->copy.data + (start - write->bytes.start), data, count);
 	if (end > write->bytes.end) {
-		op->fs->early_bytes += end - write->bytes.end;
+		file->fs->early_bytes += end - write->bytes.end;
 		write->bytes.end = end;
 	}
 	accept_locked(wb, write);
 	return true;
+}
+
+bool nfs_write_at_once(struct rdmanfs_file *file, const void *data,
+		       size_t count, uint64_t offset)
+{
+	struct nfs_writeback *wb = file->inode->writeback;
+	const struct nfs_write *write;
+	uint64_t size;
+	bool taken;
+
+	pthread_mutex_lock(&wb->lock);
+	write = wb->gather;
+	size = write ? offset + count - write->bytes.start : 0;
+	taken = write && size <= write->copy.capacity &&
+		size < file->fs->limits.wsize &&
+		gather_locked(wb, file, data, count, offset);
+	pthread_mutex_unlock(&wb->lock);
+	return taken;
 }
 
 static struct nfs_write *create_for(const struct nfs_op *op)
@@ -135,7 +153,8 @@ static void write_buffered(struct nfs_request *request)
 	if (op->file->errors_by_write != errors &&
 	    !op->file->upper_reports_errors) {
 		op->file->errors_by_write = errors;
-	} else if (gather_locked(wb, op)) {
+	} else if (gather_locked(wb, op->file, op->io.buffer, op->io.count,
+				 op->io.offset)) {
 		status = (int)op->io.count;
 	} else {
 		if (op->io.offset == wb->stream_at)
