@@ -130,8 +130,8 @@ test_default_permissions_has_the_kernel_check_modes() {
 threads_called() { grep -lx "$1" "/proc/$OURS_PID/task"/*/comm | sed 's,/comm$,,'; }
 
 bytes_moved_by_spares() {
-	threads_called rdmanfs-spare | sed 's,$,/io,' |
-		xargs awk '/^[rw]char/ { sum += $2 } END { print sum }'
+	threads_called rdmanfs-spare | xargs -I{} cat {}/io |
+		awk '/^[rw]char/ { sum += $2 } END { print sum }'
 }
 
 spares_help_with_a_crowd() {
