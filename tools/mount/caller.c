@@ -1,19 +1,23 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "tools/mount/caller.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 #include "tools/common/clock.h"
 #include "tools/common/util.h"
@@ -35,6 +39,10 @@
 #define WRITER_TRIES 30000
 
 #define NR_SYSCALL_ARGS 6
+
+#define STATUS_SLOTS 64
+/* Of /proc/PID/status: well past the groups that AUTH_SYS has room for. */
+#define STATUS_BYTES 2048
 
 static void proc_path(char path[PATH_MAX], pid_t thread, const char *folder,
 		      const char *name)
@@ -117,6 +125,55 @@ enum caller_state caller_state(pid_t thread)
 	if ((pending & ~survived) || (!has_memory && exits_by_signal(thread)))
 		return CALLER_KILLED;
 	return CALLER_ALIVE;
+}
+
+/*
+ * Most opens need this file, and finding it costs as much as reading it. So a
+ * slot keeps a thread's number and its descriptor, which fails once it has
+ * gone.
+ */
+static ssize_t read_status(pid_t thread, char *text, size_t size)
+{
+	static _Atomic uint64_t slots[STATUS_SLOTS];
+	_Atomic uint64_t *slot = &slots[(unsigned int)thread % STATUS_SLOTS];
+	uint64_t kept = atomic_exchange(slot, 0);
+	int fd = (int)(uint32_t)kept;
+	ssize_t length = -1;
+
+	if (kept >> 32 == (uint64_t)thread)
+		length = pread(fd, text, size, 0);
+	if (length < 0) {
+		char path[PATH_MAX];
+
+		if (kept)
+			close(fd);
+		proc_path(path, thread, "", "status");
+		fd = open(path, O_RDONLY | O_CLOEXEC);
+		if (fd < 0)
+			return -errno;
+		length = read(fd, text, size);
+	}
+	kept = atomic_exchange(slot, (uint64_t)thread << 32 | (uint32_t)fd);
+	if (kept)
+		close((int)(uint32_t)kept);
+	return length;
+}
+
+unsigned int caller_groups(pid_t thread, gid_t *groups, unsigned int room)
+{
+	char text[STATUS_BYTES], *next;
+	ssize_t length = read_status(thread, text, sizeof(text) - 1);
+	unsigned int count = 0;
+
+	text[MAX(length, 0)] = '\0';
+	next = strstr(text, "\nGroups:");
+	if (!next)
+		return 0;
+	next += strlen("\nGroups:");
+	while (count < room &&
+	       isdigit((unsigned char)next[strspn(next, " \t")]))
+		groups[count++] = (gid_t)strtoul(next, &next, 10);
+	return count;
 }
 
 /* It asks no file system, which might keep us waiting. */

@@ -15,6 +15,9 @@ enum caller_state {
 
 enum caller_state caller_state(pid_t thread);
 
+/* Its first supplementary groups as they are now; none if we cannot see it. */
+unsigned int caller_groups(pid_t thread, gid_t *groups, unsigned int room);
+
 /*
  * The flags of the open(2) that it is in; -EAGAIN if it has not yet gone to
  * sleep, else -ENOENT. It can take a clock tick.

@@ -4,11 +4,11 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "rpc/fs/revalidate.h"
 #include "tools/common/clock.h"
 #include "tools/mount/buffers.h"
+#include "tools/mount/caller.h"
 #include "tools/mount/rollback.h"
 #include "tools/mount/waiters.h"
 
@@ -40,13 +40,10 @@ static struct request *request_alloc(struct mount *mount,
 static void fetch_groups(struct fs_op *op)
 {
 	const struct request *rq = request_of(op);
-	int count = 0;
 
-	/* AUTH_SYS has room for the first 16 only. */
 	if (rq->req && rq->pid)
-		count = fuse_req_getgroups(rq->req, RPCRDMA_MAX_GROUPS,
-					   op->cred.groups);
-	op->cred.ngroups = MIN(MAX(count, 0), RPCRDMA_MAX_GROUPS);
+		op->cred.ngroups = caller_groups(rq->pid, op->cred.groups,
+						 RPCRDMA_MAX_GROUPS);
 }
 
 struct request *request_create(fuse_req_t req, fuse_ino_t id, const char *name,
