@@ -110,6 +110,7 @@ void fs_inode_doubt_contents(struct fs_inode *inode)
 	if (!++inode->generation)
 		inode->generation = 1;
 	inode->entries_changed_at = fs_now(inode->cache);
+	fs_notify(inode->cache, contents_doubted, inode);
 }
 
 void fs_inode_invalidate(struct fs_inode *inode)

@@ -62,6 +62,7 @@ struct fs_observer {
 	void (*attr_outdated)(struct fs_inode *inode);
 	/* The data, or the names, are known to be false, not only in doubt. */
 	void (*contents_outdated)(struct fs_inode *inode);
+	void (*contents_doubted)(struct fs_inode *inode); /* a new generation */
 	void (*rights_changed)(struct fs_inode *inode);
 	/* Before it takes a size that the user has had no part in. */
 	void (*resizing)(struct fs_inode *inode, uint64_t size);

@@ -105,11 +105,57 @@ void fs_dir_close(struct fs_dir *dir)
 	cds_list_del(&dir->in_cache);
 	pthread_mutex_unlock(&cache->opens_lock);
 	fs_batch_put(dir->batch);
+	fs_dir_drop_listing(dir);
 	fs_listed_clear(cache, &dir->listed, false);
 	free(dir);
 	inode->opens--;
 	fs_unhold(inode);
 	fs_inode_put(inode);
+}
+
+struct fs_inode *fs_dirs_find(struct fs_cache *cache,
+			      bool (*match)(const struct fs_dir *dir))
+{
+	struct fs_inode *inode = NULL;
+	const struct fs_dir *dir;
+
+	pthread_mutex_lock(&cache->opens_lock);
+	cds_list_for_each_entry(dir, &cache->dirs, in_cache) {
+		if (match(dir)) {
+			inode = fs_inode_get(dir->inode);
+			break;
+		}
+	}
+	pthread_mutex_unlock(&cache->opens_lock);
+	return inode;
+}
+
+uint64_t fs_dir_keep_listing(struct fs_dir *dir)
+{
+	static const struct rdmanfs_cursor top;
+	const struct rdmanfs_cursor *start = &top;
+	struct fs_batch *batch;
+	uint64_t latest = 0;
+
+	dir->kept = calloc(FS_DIR_MAX_KEPT, sizeof(struct fs_batch *));
+	while (dir->kept && dir->nr_kept < FS_DIR_MAX_KEPT &&
+	       (batch = find_cached(dir->inode, start))) {
+		dir->kept[dir->nr_kept++] = batch;
+		latest = MAX(latest, batch->cached_at);
+		if (batch->eof)
+			return latest;
+		start = &batch->end;
+	}
+	fs_dir_drop_listing(dir);
+	return 0;
+}
+
+void fs_dir_drop_listing(struct fs_dir *dir)
+{
+	while (dir->nr_kept)
+		fs_batch_put(dir->kept[--dir->nr_kept]);
+	free(dir->kept);
+	dir->kept = NULL;
 }
 
 /* Reading */
@@ -137,12 +183,31 @@ static void seek(struct fs_op *op, const struct fs_batch *batch)
 	fs_listed_clear(op->cache, &op->list.dir->listed, op->list.cookie);
 }
 
-static void leave_batch(struct fs_op *op, const struct fs_batch *batch)
+static void note_listed(struct fs_op *op, const struct fs_batch *batch)
 {
 	for (size_t i = 0; i < batch->count; i++)
 		fs_listed_add(op->cache, &op->list.dir->listed,
 			      batch->entries[i].name);
-	op->list.cookie = batch->end.cookie;
+}
+
+/* Goes on as if we had given what the user has had from its own copy. */
+static void catch_up(struct fs_op *op)
+{
+	struct fs_dir *dir = op->list.dir;
+	size_t at = 0;
+
+	if (!dir->nr_kept ||
+	    (dir->batch &&
+	     fs_batch_index_after(dir->batch, op->list.cookie) >= 0))
+		return;
+	while (fs_batch_index_after(dir->kept[at], op->list.cookie) < 0)
+		if (++at == dir->nr_kept)
+			return;
+	fs_listed_clear(op->cache, &dir->listed, false);
+	for (size_t i = 0; i < at; i++)
+		note_listed(op, dir->kept[i]);
+	dir->kept[at]->refs++;
+	keep_batch(dir, dir->kept[at]);
 }
 
 /* -EAGAIN: not in this batch; op->list.start says which comes next. */
@@ -159,7 +224,8 @@ static int find_in(struct fs_op *op, const struct fs_batch *batch)
 		op->list.index = fs_dir_next(op->list.dir, (size_t)index);
 		if (batch->eof || op->list.index < batch->count)
 			return 0;
-		leave_batch(op, batch);
+		note_listed(op, batch);
+		op->list.cookie = batch->end.cookie;
 	} else if (batch->eof) {
 		/* The place has gone, and we cannot tell what came after it. */
 		return -EIO;
@@ -312,12 +378,13 @@ void fs_dir_read(struct fs_op *op, fs_step_fn next)
 	fs_op_push(op, next);
 	op->list.seeking = false;
 	op->list.rescans = 0;
-	if (op->list.rewind && op->list.dir->batch) {
+	if (op->list.rewind && (op->list.dir->batch || op->list.dir->nr_kept)) {
 		keep_batch(op->list.dir, NULL);
 		fs_need_attr(op, op->inode, advance);
 	} else if (op->list.dir->rescanning && op->list.cookie) {
 		rescan(op);
 	} else {
+		catch_up(op);
 		advance(op, 0);
 	}
 }

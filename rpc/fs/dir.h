@@ -7,12 +7,15 @@
 #include "rpc/fs/listings.h"
 #include "rpc/fs/op.h"
 
-/* Under its inode's lock. It keeps its batch, even one that is no longer true.
- */
+#define FS_DIR_MAX_KEPT 64
+
+/* Under its inode's lock. It keeps its batches, even those no longer true. */
 struct fs_dir {
 	struct cds_list_head in_cache; /* cache->opens_lock */
 	struct fs_inode *inode;
 	struct fs_batch *batch;
+	struct fs_batch **kept; /* see fs_dir_keep_listing() */
+	size_t nr_kept;
 	struct fs_listed listed;
 	bool rescanning; /* the user's cookie is one that was withdrawn */
 	struct rpcrdma_cred cred; /* of the open */
@@ -30,6 +33,17 @@ void fs_need_listable(struct fs_op *op, fs_step_fn next);
 struct fs_dir *fs_dir_open(struct fs_op *op);
 /* It holds the inode. */
 void fs_dir_close(struct fs_dir *dir);
+/* The inode of an open directory that matches, with a reference; or NULL. */
+struct fs_inode *fs_dirs_find(struct fs_cache *cache,
+			      bool (*match)(const struct fs_dir *dir));
+
+/*
+ * For a user that lists from a copy of its own, and may come back with any of
+ * its cookies. If the whole listing is cached and is not too long, it keeps
+ * that and returns when its last batch was cached. Otherwise it returns 0.
+ */
+uint64_t fs_dir_keep_listing(struct fs_dir *dir);
+void fs_dir_drop_listing(struct fs_dir *dir);
 
 /*
  * Finds what follows op->list.cookie in op->list.dir; set op->list.rewind to

@@ -80,7 +80,8 @@ EXTRA_DIST += tests/data/mount-posix.sh tests/interop/mount-helper.sh \
 	tests/interop/mount-options.sh tests/interop/mount-outage.sh \
 	tests/interop/mount-secure.sh tests/lab/mount.sh \
 	tests/data/promises.sh tests/interop/promises.sh \
-	tests/interop/mount-memory.sh tests/lib/helper.sh tests/lib/waiter.sh
+	tests/interop/mount-memory.sh tests/interop/mount-names.sh \
+	tests/lib/helper.sh tests/lib/waiter.sh
 # NFSv4 locks, sessions and paths
 check_PROGRAMS += tests/data/lock-steps tests/data/nfs4-replay
 tests_data_nfs4_replay_LDADD = rpc/nfs/librdmanfs.la rpc/librpcrdma.la

@@ -100,17 +100,18 @@ test_a_deep_direct_append_finds_the_end() {
 	assert_eq "$(stat -c %s "$TEST_SCRATCH/file")" $((6 + (300 << 20)))
 }
 
-has_few_inodes() { mount_stat '.cache.inodes < 135000' >/dev/null; }
+has_few_inodes() { mount_stat '.cache | .bytes <= .max_bytes' >/dev/null; }
 
 test_directories_are_evicted_unless_they_are_in_use() {
 	local i
 	mkdir -p "$TEST_SCRATCH"/{many,above/current,below/point}
-	for i in {1..160}; do echo "$i" "$i"/{1..1000}; done | env -C "$TEST_SCRATCH/many" xargs mkdir
-	mount_for_measuring
+	for i in {1..40}; do echo "$i" "$i"/{1..1000}; done | env -C "$TEST_SCRATCH/many" xargs mkdir
+	mount_for_measuring namecache=8m
 	mount -t tmpfs point "$OURS/below/point"
 	cd "$OURS/above/current" || return
-	assert_eq "$(find "$OURS/many" -mindepth 2 -maxdepth 2 -size +0 | wc -l)" 160000
+	assert_eq "$(find "$OURS/many" -mindepth 2 -maxdepth 2 -size +0 | wc -l)" 40000
 	wait_for has_few_inodes
+	assert_le "$(mount_stat .cache.inodes)" 30000
 	assert_daemon_stayed_small
 	assert_eq "$(perl -MPOSIX -e 'print getcwd')" "$OURS/above/current"
 	assert_eq "$(perl -MPOSIX -e 'chdir ".."; print getcwd')" "$OURS/above"

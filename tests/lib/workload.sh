@@ -23,7 +23,8 @@ calls() { mount_stat "[.operations | del(.NULL) | ${1:+.}${1:-.[]} | .ops // 0] 
 mount_is_idle() { mount_stat 'all(.connections[]; .up and .in_flight + .queued == 0)' >/dev/null; }
 
 # The sanitizer's store of freed memory is not the daemon's.
-mount_for_measuring() { ASAN_OPTIONS+=:quarantine_size_mb=1 mount_ours; }
+# shellcheck disable=SC2120 # the options are optional
+mount_for_measuring() { ASAN_OPTIONS+=:quarantine_size_mb=1 mount_ours "$@"; }
 
 assert_daemon_stayed_small() {
 	local peak

@@ -52,6 +52,8 @@ static struct json_object *report(void *context)
 	json_add_count(counts, "bytes", cache->bytes);
 	json_add_count(counts, "max_bytes", cache->settings.max_bytes);
 	json_add_count(counts, "evicted_names", cache->evicted_names);
+	json_add_count(counts, "kernel_lookups", mount->nr_lookups);
+	json_add_count(counts, "kernel_readdirs", mount->nr_readdirs);
 	return object;
 }
 

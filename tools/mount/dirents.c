@@ -8,6 +8,7 @@
 #include "rpc/fs/dir.h"
 #include "rpc/fs/names.h"
 #include "tools/mount/kernel-attr.h"
+#include "tools/mount/kernel-listings.h"
 #include "tools/mount/kernel-names.h"
 #include "tools/mount/kernel-refs.h"
 #include "tools/mount/writeback.h"
@@ -96,8 +97,9 @@ static bool add_dirent(struct dirents *out, const struct fs_dirent *from,
 
 	if (put_dirent(out, 0, from->name, &entry, next) > room)
 		return false;
-	if (rq->dirents.plus &&
-	    mount_of(&rq->op)->nr_evictions <= MAX_EVICTIONS)
+	if (mount_of(&rq->op)->nr_evictions > MAX_EVICTIONS)
+		kernel_listing_outdate(rq->op.inode);
+	else if (rq->dirents.plus)
 		lend(out, from->name, &entry);
 	out->used += put_dirent(out, room, from->name, &entry, next);
 	return true;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "tools/mount/kernel-attr.h"
 
+#include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 
@@ -55,6 +56,8 @@ double kernel_attr_tell(const struct request *rq, struct fs_inode *inode,
 	uint64_t now = now_ns();
 
 	fs_inode_stat(inode, st);
+	if (inode->link_text)
+		st->st_size = (off_t)strlen(inode->link_text);
 	if (!is_written_back(inode) && !tell_size_and_times(rq, inode, st))
 		return 0;
 	if (now >= inode->valid_until)

@@ -98,6 +98,13 @@ struct kernel_inode {
 	bool refuses; /* someone, since its mode or owner last changed */
 	bool probing; /* walks.h */
 	struct cds_list_head lent; /* with a time-out; the names' lock */
+	struct cds_list_head absent; /* likewise, those that lead nowhere */
+
+	/* Its copy of a listing; kernel-listings.h */
+	uint64_t listing; /* of which, as fs_dir_keep_listing() says */
+	_Atomic uint64_t listing_until;
+	uint32_t listers; /* open directories that use it */
+	bool listing_begun;
 };
 
 #define MAX_STREAMS 4

@@ -13,6 +13,7 @@
 #include "rpc/fs/revalidate.h"
 #include "tools/common/clock.h"
 #include "tools/mount/busy.h"
+#include "tools/mount/kernel-listings.h"
 #include "tools/mount/notifier.h"
 
 #define RECALL_PATIENCE_NS (5 * NS_PER_SEC)
@@ -110,10 +111,10 @@ static void mark_lent_locked(struct fs_name *name)
 {
 	struct kernel_inode *kernel = kernel_of(name->dir);
 
-	if (cds_list_empty(&kernel->lent))
+	if (name->stub && cds_list_empty(&kernel->lent))
 		kernel->generation = name->dir->generation;
-	if (!is_lent_locked(name))
-		cds_list_add_tail(&name->upper, &kernel->lent);
+	cds_list_move(&name->upper,
+		      name->stub ? &kernel->lent : &kernel->absent);
 }
 
 static bool is_on_loan_locked(const struct kernel_stub *kernel, uint64_t time)
@@ -149,24 +150,36 @@ static void note_loan_locked(struct fs_name *name, uint64_t now)
 	kernel->lent_until = MAX(kernel->lent_until, MIN(until, UINT32_MAX));
 }
 
+/* The kernel follows a link that it has read without asking us again. */
+static uint64_t loan_ends(const struct fs_inode *dir,
+			  const struct fs_inode *inode)
+{
+	if (!inode)
+		return mount_of(dir)->can_lend_absence ? dir->valid_until : 0;
+	if (S_ISLNK(inode->attr.mode))
+		return MIN(dir->valid_until, inode->valid_until);
+	return kernel_opens_unasked(inode) ? 0 : dir->valid_until;
+}
+
 double kernel_name_lend(struct fs_inode *dir, const char *text,
 			struct fs_inode *inode)
 {
-	uint64_t now = now_ns();
+	uint64_t now = now_ns(), until = loan_ends(dir, inode);
 	struct fs_name *name;
 	bool trusted;
 
-	if (now >= dir->valid_until || !kernel_names_can_be_lent(dir) ||
-	    kernel_opens_unasked(inode))
+	if (now >= until || !kernel_names_can_be_lent(dir))
 		return 0;
 	fs_names_lock(dir->cache);
 	name = fs_name_find_locked(dir, text);
-	trusted = name && name->stub == inode->stub &&
+	trusted = name && name->stub == (inode ? inode->stub : NULL) &&
 		  fs_name_is_trusted_locked(name);
-	if (trusted)
+	if (trusted && inode)
 		note_loan_locked(name, now);
+	else if (trusted)
+		mark_lent_locked(name);
 	fs_names_unlock(dir->cache);
-	return trusted ? (double)(dir->valid_until - now) / NS_PER_SEC : 0;
+	return trusted ? (double)(until - now) / NS_PER_SEC : 0;
 }
 
 void kernel_name_moved(struct fs_inode *dir, const char *name,
@@ -279,26 +292,71 @@ static struct request *job_create(struct mount *mount, struct fs_inode *dir)
 	return job;
 }
 
+/* Adds the name to a job, which is made if there is none yet. */
+static struct request *take_back_locked(struct request *job,
+					struct fs_name *name)
+{
+	if (!job)
+		job = job_create(mount_of(name->dir), name->dir);
+	if (job) {
+		add_notice_locked(job, name);
+		cds_list_del_init(&name->upper);
+	}
+	return job;
+}
+
+static void start_recall(struct request *job)
+{
+	if (!job)
+		return;
+	kernel_of(job->op.inode)->recalls++;
+	notifier_run(&job->op, NOTIFY_IN_TURN, give_notices, notices_given);
+}
+
 void kernel_names_recall(struct fs_inode *dir)
 {
 	struct kernel_inode *kernel = kernel_of(dir);
 	struct fs_name *name, *next;
 	struct request *job = NULL;
 
+	kernel_listing_outdate(dir);
 	fs_names_lock(dir->cache);
-	if (!cds_list_empty(&kernel->lent))
-		job = job_create(mount_of(dir), dir);
-	if (job) {
-		cds_list_for_each_entry_safe(name, next, &kernel->lent, upper) {
-			add_notice_locked(job, name);
-			cds_list_del_init(&name->upper);
-		}
-	}
+	cds_list_for_each_entry_safe(name, next, &kernel->lent, upper)
+		job = take_back_locked(job, name);
+	cds_list_for_each_entry_safe(name, next, &kernel->absent, upper)
+		job = take_back_locked(job, name);
 	fs_names_unlock(dir->cache);
-	if (!job)
+	start_recall(job);
+}
+
+/* A name that is distrusted is being made, and the kernel will hear of it. */
+void kernel_absences_recall(struct fs_inode *dir)
+{
+	struct fs_name *name, *next;
+	struct request *job = NULL;
+
+	fs_names_lock(dir->cache);
+	cds_list_for_each_entry_safe(name, next, &kernel_of(dir)->absent, upper)
+		if (name->generation)
+			job = take_back_locked(job, name);
+	fs_names_unlock(dir->cache);
+	start_recall(job);
+}
+
+void kernel_name_tried(const struct request *rq, struct fs_inode *dir,
+		       const char *text, int status)
+{
+	struct request *job = NULL;
+	struct fs_name *name;
+
+	if (!status && rq->req)
 		return;
-	kernel->recalls++;
-	notifier_run(&job->op, NOTIFY_IN_TURN, give_notices, notices_given);
+	fs_names_lock(dir->cache);
+	name = fs_name_find_locked(dir, text);
+	if (name && is_lent_locked(name))
+		job = take_back_locked(NULL, name);
+	fs_names_unlock(dir->cache);
+	start_recall(job);
 }
 
 static void wait_ended(struct fs_op *op, int status)

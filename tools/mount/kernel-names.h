@@ -7,6 +7,7 @@
  * name exists to anyone who could make it. The kernel's can: it looks a name up
  * before making it, whatever the time-out. But within the time-out it checks no
  * search right, so we lend it only the names that all its callers may see.
+ * A name's absence is lent likewise, since making it then comes to us.
  */
 #ifndef TOOLS_MOUNT_KERNEL_NAMES_H
 #define TOOLS_MOUNT_KERNEL_NAMES_H
@@ -17,7 +18,7 @@
 void need_searchers(struct fs_op *op, fs_step_fn next);
 bool kernel_names_can_be_lent(const struct fs_inode *dir);
 
-/* For an answer that it leads to this inode: its time-out in seconds, or 0. */
+/* For an answer that it leads to this inode, or to none: its time-out, or 0. */
 double kernel_name_lend(struct fs_inode *dir, const char *text,
 			struct fs_inode *inode);
 /*
@@ -27,14 +28,23 @@ double kernel_name_lend(struct fs_inode *dir, const char *text,
 bool kernel_may_have_walked_unasked(const struct request *rq, char **text,
 				    struct fs_inode **dir);
 
-/* Has the kernel look up all of the directory's names again. */
+/* Has all of the directory's names looked up again. */
 void kernel_names_recall(struct fs_inode *dir);
-/* Waits until it will. The wait is bounded, since the caller may hold it up. */
+/*
+ * Before the answer to a call that was to make a name. The name may be there
+ * even if the kernel hears of a failure, so it must not go on thinking it
+ * absent.
+ */
+void kernel_name_tried(const struct request *rq, struct fs_inode *dir,
+		       const char *text, int status);
+/* Waits until they are. The wait is bounded, since the caller may hold it up.
+ */
 void need_names_recalled(struct fs_op *op, struct fs_inode *dir,
 			 fs_step_fn next);
 
 /* For the observer */
 
+void kernel_absences_recall(struct fs_inode *dir);
 /* The kernel moves a name's time-out with it. */
 void kernel_name_moved(struct fs_inode *dir, const char *name,
 		       struct fs_inode *to_dir, const char *to_name);

@@ -3,13 +3,25 @@
 
 #include <sys/param.h>
 
+#include "rpc/fs/names.h"
 #include "rpc/fs/setup.h"
 #include "tools/mount/kernel-attr.h"
+#include "tools/mount/kernel-listings.h"
 
 void kernel_refs_add(struct fs_inode *inode)
 {
 	if (!kernel_stub_of(inode->stub)->lookups++)
 		fs_stub_pin(inode->stub);
+}
+
+/* A listing brings the name back for less than a LOOKUP does. */
+static void outdate_listing_of(const struct fs_inode *inode)
+{
+	struct fs_inode *dir = fs_names_parent(inode);
+
+	if (dir)
+		kernel_listing_outdate(dir);
+	fs_inode_put(dir);
 }
 
 /* Without memory the record stays as it is, which errs on the safe side. */
@@ -25,6 +37,7 @@ void kernel_refs_forget(struct fs_stub *stub, uint64_t lookups)
 		continue;
 	if (had && had <= lookups) {
 		if (inode) {
+			outdate_listing_of(inode);
 			kernel_of(inode)->has_pages = false;
 			kernel_size_set(inode, inode->attr.size);
 		}

@@ -19,6 +19,8 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/kernel-attr.c \
 	tools/mount/kernel-attr.h \
 	tools/mount/kernel-inode.h \
+	tools/mount/kernel-listings.c \
+	tools/mount/kernel-listings.h \
 	tools/mount/kernel-names.c \
 	tools/mount/kernel-names.h \
 	tools/mount/kernel-pages.c \

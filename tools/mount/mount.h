@@ -38,6 +38,7 @@ struct mount {
 	struct spares *spares;
 	int event_fd; /* wakes the main thread */
 	bool reads_check; /* the kernel drops pages by itself, at a new mtime */
+	bool can_lend_absence; /* an EEXIST takes that back */
 	bool can_expire_names; /* the kernel can, without dropping them */
 	bool can_share_writes; /* uncached.h */
 	bool initialised; /* INIT has been answered */
@@ -58,6 +59,8 @@ struct mount {
 	atomic_size_t nr_kept_files; /* see unopened.h */
 	atomic_size_t nr_watches; /* under way */
 	atomic_size_t nr_evictions; /* names that the kernel has yet to drop */
+	_Atomic uint64_t nr_lookups; /* these two: requests, so far */
+	_Atomic uint64_t nr_readdirs;
 	_Atomic uint64_t lost_at; /* 0 while a connection is up */
 	atomic_bool has_evicted; /* the kernel may have names that we lack */
 	atomic_bool stopping; /* only mapped writes are served */

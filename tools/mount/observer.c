@@ -5,6 +5,7 @@
 
 #include "tools/common/clock.h"
 #include "tools/mount/kernel-attr.h"
+#include "tools/mount/kernel-listings.h"
 #include "tools/mount/kernel-names.h"
 #include "tools/mount/log.h"
 #include "tools/mount/read-ahead.h"
@@ -49,6 +50,7 @@ static void unpacked(struct fs_inode *inode)
 	CDS_INIT_LIST_HEAD(&kernel->reads);
 	CDS_INIT_LIST_HEAD(&kernel->writes);
 	CDS_INIT_LIST_HEAD(&kernel->lent);
+	CDS_INIT_LIST_HEAD(&kernel->absent);
 }
 
 static void contents_outdated(struct fs_inode *inode)
@@ -60,6 +62,14 @@ static void contents_outdated(struct fs_inode *inode)
 	if (is_written_back(inode))
 		kernel_of(inode)->superseded = true;
 	read_ahead_discard(inode);
+}
+
+static void contents_doubted(struct fs_inode *inode)
+{
+	if (!S_ISDIR(inode->attr.mode))
+		return;
+	kernel_listing_outdate(inode);
+	kernel_absences_recall(inode);
 }
 
 static void rights_changed(struct fs_inode *inode)
@@ -98,6 +108,7 @@ const struct fs_observer kernel_observer = {
 	.unpacked = unpacked,
 	.attr_outdated = kernel_attr_recall,
 	.contents_outdated = contents_outdated,
+	.contents_doubted = contents_doubted,
 	.rights_changed = rights_changed,
 	.resizing = kernel_size_overtaken,
 	.truncated = truncated,

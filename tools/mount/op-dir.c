@@ -4,6 +4,7 @@
 
 #include "rpc/fs/dir.h"
 #include "tools/mount/dirents.h"
+#include "tools/mount/kernel-listings.h"
 #include "tools/mount/kernel-names.h"
 #include "tools/mount/ops.h"
 
@@ -12,8 +13,10 @@ static void dir_opened(struct fs_op *op, int status)
 	struct fs_dir *dir = status ? NULL : fs_dir_open(op);
 	struct fuse_file_info fi = { .fh = (uintptr_t)dir };
 
+	if (dir)
+		kernel_listing_open(dir, &fi);
 	if (dir && fuse_reply_open(request_claim(request_of(op)), &fi))
-		fs_dir_close(dir);
+		kernel_listing_close(dir);
 	reply_status(op, status ?: -ENOMEM); /* unless it has been answered */
 }
 
@@ -28,6 +31,7 @@ static void recall_names(struct fs_op *op, int status)
 	}
 	if (kernel_of(dir)->generation != dir->generation)
 		kernel_names_recall(dir);
+	kernel_of(dir)->generation = dir->generation;
 	need_names_recalled(op, dir, dir_opened);
 }
 
@@ -54,13 +58,22 @@ static void op_releasedir(fuse_req_t req, fuse_ino_t id,
 			  struct fuse_file_info *fi)
 {
 	(void)id;
-	fs_dir_close(handle_pointer(fi->fh));
+	kernel_listing_close(handle_pointer(fi->fh));
 	fuse_reply_err(req, 0);
+}
+
+static void dir_read(struct fs_op *op, int status)
+{
+	if (status)
+		reply_status(op, status);
+	else
+		need_no_false_listing(op, reply_dirents);
 }
 
 static void read_dir(struct fs_op *op)
 {
-	fs_dir_read(op, reply_dirents);
+	mount_of(op)->nr_readdirs++;
+	fs_dir_read(op, dir_read);
 }
 
 static void start_listing(fuse_req_t req, fuse_ino_t id, size_t size,

@@ -27,7 +27,9 @@ static void lookup_failed(struct fs_op *op, int status)
 		kernel->refuses = true;
 		kernel_names_recall(op->inode);
 	}
-	if (status == -ENOENT || status == -ESTALE || status == -ELOOP)
+	if (status == -ENOENT)
+		reply_absent(op);
+	else if (status == -ESTALE || status == -ELOOP)
 		reply_status(op, status);
 	else
 		reply_refusal(op, status);
@@ -64,6 +66,13 @@ static void special_rights_known(struct fs_op *op, int status)
 		reply_entry(op, status);
 }
 
+static void link_checked(struct fs_op *op, int status)
+{
+	if (status == -ESTALE)
+		fs_name_distrust(op->inode, op->name);
+	reply_entry(op, status);
+}
+
 static void looked_up(struct fs_op *op, int status)
 {
 	if (status) {
@@ -75,6 +84,8 @@ static void looked_up(struct fs_op *op, int status)
 	if (kernel_opens_unasked(op->child))
 		fs_test_access(op, op->child, R_OK | W_OK,
 			       special_rights_known);
+	else if (S_ISLNK(op->child->attr.mode)) /* it may have been replaced */
+		fs_need_attr(op, op->child, link_checked);
 	else /* After a chmod(2) the kernel asks, and the new mode must hold. */
 		need_names_recalled(op, op->child, reply_entry);
 }
@@ -153,6 +164,7 @@ static void lookup(struct fs_op *op)
 {
 	struct fs_inode *dir = op->inode;
 
+	mount_of(op)->nr_lookups++;
 	dir->entries_wanted = true;
 	request_of(op)->retried = retry_take(request_of(op), NULL);
 	if (strlen(op->name) > op->cache->info.name_max)
@@ -193,9 +205,17 @@ static void reply_link(struct fs_op *op, int status)
 	reply_status(op, status);
 }
 
+/* Before 6.14 the kernel cuts the text to the size that it has been told. */
+static void check_size(struct fs_op *op, int status)
+{
+	if (!status && strlen(op->inode->link_text) > op->inode->attr.size)
+		status = -ESTALE;
+	reply_link(op, status);
+}
+
 static void read_link(struct fs_op *op)
 {
-	fs_readlink(op, reply_link);
+	fs_readlink(op, op->inode->link_text ? reply_link : check_size);
 }
 
 static void op_readlink(fuse_req_t req, fuse_ino_t id)

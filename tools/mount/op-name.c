@@ -7,12 +7,19 @@
 
 #include "rpc/fs/namespace.h"
 #include "rpc/fs/revalidate.h"
+#include "tools/mount/kernel-names.h"
 #include "tools/mount/ops.h"
 #include "tools/mount/reply.h"
 
+static void reply_made(struct fs_op *op, int status)
+{
+	kernel_name_tried(request_of(op), op->inode, op->name, status);
+	reply_entry(op, status);
+}
+
 static void make(struct fs_op *op)
 {
-	fs_make(op, reply_entry);
+	fs_make(op, reply_made);
 }
 
 static void start_make(struct request *rq, mode_t mode, dev_t device)
@@ -47,7 +54,7 @@ static void link_if_allowed(struct fs_op *op, int status)
 	if (status)
 		reply_status(op, status == -EACCES ? -EPERM : status);
 	else
-		fs_link(op, reply_entry);
+		fs_link(op, reply_made);
 }
 
 /* Only root may be able to read the setting, which is on nearly everywhere. */
@@ -111,9 +118,15 @@ static void op_rmdir(fuse_req_t req, fuse_ino_t dir, const char *name)
 	request_start(request_create(req, dir, name, NULL), remove_dir);
 }
 
+static void reply_renamed(struct fs_op *op, int status)
+{
+	kernel_name_tried(request_of(op), op->other, op->to_name, status);
+	reply_status(op, status);
+}
+
 static void rename_name(struct fs_op *op)
 {
-	fs_rename(op, reply_status);
+	fs_rename(op, reply_renamed);
 }
 
 static void op_rename(fuse_req_t req, fuse_ino_t dir, const char *name,

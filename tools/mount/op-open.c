@@ -29,6 +29,8 @@ static void finish_open(struct fs_op *op, int status)
 {
 	const struct request *rq = request_of(op);
 
+	if (is_create(op) && !rq->named)
+		kernel_name_tried(rq, op->inode, op->name, -EIO);
 	if (status == -ESTALE && !rq->retried)
 		retry_expect(rq, op->inode);
 	reply_status(op, status);

@@ -46,11 +46,23 @@ bool send_entry(struct request *rq, const struct fuse_file_info *fi)
 	entry.attr_timeout = kernel_attr_tell(rq, child, &entry.attr);
 	writeback_limit_name(child, &entry);
 	kernel_refs_add(child);
-	if (!(fi ? fuse_reply_create(req, &entry, fi) :
-		   fuse_reply_entry(req, &entry)))
-		return true;
-	kernel_refs_forget(child->stub, 1);
-	return false;
+	rq->named = !(fi ? fuse_reply_create(req, &entry, fi) :
+			   fuse_reply_entry(req, &entry));
+	if (!rq->named)
+		kernel_refs_forget(child->stub, 1);
+	return rq->named;
+}
+
+void reply_absent(struct fs_op *op)
+{
+	struct request *rq = request_of(op);
+	struct fuse_entry_param entry = {
+		.entry_timeout = kernel_name_lend(op->inode, op->name, NULL),
+	};
+
+	if (entry.entry_timeout > 0 && rq->req)
+		fuse_reply_entry(request_claim(rq), &entry);
+	reply_status(op, -ENOENT);
 }
 
 void reply_entry(struct fs_op *op, int status)

@@ -9,6 +9,7 @@
 /* Last steps, as reply_status() is. */
 void reply_attr(struct fs_op *op, int status);
 void reply_entry(struct fs_op *op, int status); /* about op->child */
+void reply_absent(struct fs_op *op); /* to a LOOKUP */
 
 /* Only answers; with "fi", a CREATE. False if nobody took the answer. */
 bool send_entry(struct request *rq, const struct fuse_file_info *fi);

@@ -63,6 +63,7 @@ struct request {
 	bool may_wait_for_lock; /* which any signal ends */
 
 	bool retried; /* see retries.h */
+	bool named; /* the kernel has taken an answer that names op.child */
 	bool only_walks; /* see walks.h */
 	uint32_t acl_generation; /* for need_searchers() */
 	unsigned int size_tries; /* for need_size_told() */

@@ -32,6 +32,7 @@
 #define CONGESTION_THRESHOLD 1024
 #define DIRTY_PERCENT 50 /* of what the machine allows */
 #define MINOR_EXPIRES_NAMES 38 /* of FUSE's protocol: Linux 6.2 */
+#define MINOR_HEEDS_EEXIST 39 /* 6.6 then doubts that the name is absent */
 #define MINOR_HAS_IO_MODES 40 /* 6.9 keeps shared writes and pages apart */
 
 static const struct {
@@ -138,6 +139,7 @@ static void op_init(void *context, struct fuse_conn_info *conn)
 	 */
 	want |= mount->reads_check ? FUSE_CAP_AUTO_INVAL_DATA :
 				     FUSE_CAP_EXPLICIT_INVAL_DATA;
+	want |= FUSE_CAP_CACHE_SYMLINKS;
 	if (mount->cache->settings.readdir_plus)
 		want |= FUSE_CAP_READDIRPLUS;
 	if (mount->settings->writeback)
@@ -154,6 +156,7 @@ static void op_init(void *context, struct fuse_conn_info *conn)
 	conn->max_background = MAX_BACKGROUND;
 	conn->congestion_threshold = CONGESTION_THRESHOLD;
 	conn->time_gran = 1;
+	mount->can_lend_absence = conn->proto_minor >= MINOR_HEEDS_EEXIST;
 	mount->can_expire_names = conn->proto_minor >= MINOR_EXPIRES_NAMES;
 	/* With "writeback" such writes would leave the kernel's times behind.
 	 */

@@ -3,6 +3,7 @@
 
 #include "rpc/fs/revalidate.h"
 #include "tools/common/clock.h"
+#include "tools/mount/kernel-listings.h"
 #include "tools/mount/kernel-pages.h"
 #include "tools/mount/read-ahead.h"
 #include "tools/mount/unopened.h"
@@ -77,5 +78,6 @@ void watch_open_files(struct mount *mount)
 		return;
 	mount->watched_at = now;
 	close_kept_files(mount);
+	kernel_listings_watch(mount);
 	fs_files_for_each(mount->cache, look_at);
 }

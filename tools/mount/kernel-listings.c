@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "tools/mount/kernel-listings.h"
+
+#include "tools/common/clock.h"
+#include "tools/mount/notifier.h"
+
+/* For listing_until; 0 is for no copy. */
+#define LONG_AGO 1
+
+static bool will_last(const struct fs_inode *dir, uint64_t until)
+{
+	return now_ns() + fs_dir_margin(dir->cache) < until;
+}
+
+/* Whoever is open on an older copy could add to a new one. */
+static bool start_copy(struct fs_inode *dir, uint64_t listing)
+{
+	struct kernel_inode *kernel = kernel_of(dir);
+
+	if (kernel->listers || !will_last(dir, dir->valid_until))
+		return false;
+	kernel->listing = listing;
+	kernel->listing_until = dir->valid_until;
+	kernel->listing_begun = false;
+	return true;
+}
+
+void kernel_listing_open(struct fs_dir *dir, struct fuse_file_info *fi)
+{
+	struct kernel_inode *kernel = kernel_of(dir->inode);
+	uint64_t listing = fs_dir_keep_listing(dir);
+	bool current = listing == kernel->listing &&
+		       will_last(dir->inode, kernel->listing_until);
+
+	if (!listing || !(current || start_copy(dir->inode, listing))) {
+		fs_dir_drop_listing(dir);
+		fi->keep_cache = 1; /* it does not use the pages */
+		return;
+	}
+	kernel->listers++;
+	fi->cache_readdir = 1;
+	/* Only a READDIR shows that an opener has dropped the old pages. */
+	fi->keep_cache = kernel->listing_begun;
+}
+
+void kernel_listing_close(struct fs_dir *dir)
+{
+	struct fs_inode *inode = dir->inode;
+
+	fs_hold(inode);
+	kernel_of(inode)->listers -= dir->nr_kept > 0;
+	fs_dir_close(dir);
+	fs_unhold(inode);
+}
+
+static void drop_pages(struct fs_op *op)
+{
+	kernel_drop(op->inode, 0, 0);
+	fs_op_done(op, 0);
+}
+
+/* An empty answer is the end, at which the kernel begins to trust its pages. */
+void need_no_false_listing(struct fs_op *op, fs_step_fn next)
+{
+	struct kernel_inode *kernel = kernel_of(op->inode);
+	const struct fs_dir *dir = op->list.dir;
+
+	fs_op_push(op, next);
+	kernel->listing_begun |= dir->nr_kept > 0;
+	if (dir->nr_kept && op->list.index == dir->batch->count &&
+	    (op->inode->entries_changed_at >= kernel->listing ||
+	     now_ns() >= kernel->listing_until))
+		notifier_run(op, NOTIFY_AT_ONCE, drop_pages, fs_op_resume);
+	else
+		fs_op_resume(op, 0);
+}
+
+void kernel_listing_outdate(struct fs_inode *dir)
+{
+	_Atomic uint64_t *until = &kernel_of(dir)->listing_until;
+
+	if (*until > LONG_AGO)
+		*until = LONG_AGO;
+}
+
+static bool is_overdue(const struct fs_dir *dir)
+{
+	uint64_t until = kernel_of(dir->inode)->listing_until;
+
+	return until && until <= now_ns();
+}
+
+static void drop_copy(struct fs_op *op, int status)
+{
+	struct kernel_inode *kernel = kernel_of(op->inode);
+
+	if (kernel->listing_until > now_ns()) {
+		reply_status(op, status);
+		return;
+	}
+	kernel->listing_until = 0;
+	notifier_run(op, NOTIFY_IN_TURN, drop_pages, reply_status);
+}
+
+void kernel_listings_watch(struct mount *mount)
+{
+	struct fs_inode *dir;
+
+	while ((dir = fs_dirs_find(mount->cache, is_overdue))) {
+		struct request *job = request_create_internal(mount, dir, NULL);
+
+		fs_inode_put(dir);
+		if (!job)
+			return;
+		fs_op_run(&job->op, drop_copy, 0);
+	}
+}
