@@ -12,12 +12,14 @@
 #include "rpc/fs/cache.h"
 
 /*
- * Stubs with no name do not count: they are open, or the observer is letting go
- * of them, and no eviction would hasten that.
+ * Stubs with no name do not count, but have a little room left for them: they
+ * are open, or the observer is letting go of them, and no eviction hastens that.
  */
 static inline bool fs_cache_is_over(const struct fs_cache *cache)
 {
-	return cache->bytes > cache->settings.max_bytes + cache->nameless_bytes;
+	size_t max = cache->settings.max_bytes;
+
+	return cache->bytes > max - max / 64 + cache->nameless_bytes;
 }
 
 /* Within a section (locking.h). */

@@ -21,7 +21,7 @@ static size_t walk(const char *path)
 		(void)snprintf(child, sizeof(child), "%s/%s", path,
 			       reader.name);
 		assert_ok(user_stat(&alice, child, &st));
-		assert_in_range(alice.cache->bytes, 1, CACHE_BYTES + 1024);
+		assert_in_range(alice.cache->bytes, 1, CACHE_BYTES);
 	}
 	fs_dir_close(reader.dir);
 	return count;
@@ -89,7 +89,7 @@ TEST(rights_count_towards_the_bound)
 	for (int i = 1; i < 2000; i++) {
 		(void)snprintf(path, sizeof(path), "dir/%0*d", NAME_LENGTH, i);
 		assert_ok(user_access(&alice, path, R_OK));
-		assert_in_range(alice.cache->bytes, 1, CACHE_BYTES + 1024);
+		assert_in_range(alice.cache->bytes, 1, CACHE_BYTES);
 	}
 	assert_int_not_equal(alice.cache->evicted_names, 0);
 }
