@@ -13,7 +13,8 @@
 
 /*
  * Stubs with no name do not count, but have a little room left for them: they
- * are open, or the observer is letting go of them, and no eviction hastens that.
+ * are open, or the observer is letting go of them, and no eviction hastens
+ * that.
  */
 static inline bool fs_cache_is_over(const struct fs_cache *cache)
 {
