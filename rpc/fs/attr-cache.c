@@ -137,7 +137,22 @@ void fs_inode_truncated(struct fs_inode *inode, uint64_t size, bool told)
 
 bool fs_inode_is_fresh(const struct fs_inode *inode)
 {
-	return fs_now(inode->cache) < inode->valid_until;
+	return fs_now(inode->cache) < inode->valid_until ||
+	       fs_inode_is_delegated(inode);
+}
+
+/* So nobody need be told when the delegation goes. */
+void fs_inode_renew_if_delegated(struct fs_inode *inode)
+{
+	uint64_t now;
+
+	if (!inode->delegation)
+		return;
+	now = fs_now(inode->cache);
+	if (fs_inode_is_delegated(inode))
+		inode->valid_until =
+			MAX(inode->valid_until,
+			    now + inode->cache->settings.files.min_ns);
 }
 
 static int compare_times(struct rdmanfs_time a, struct rdmanfs_time b)
@@ -166,8 +181,10 @@ static void replace_attr(struct fs_inode *inode,
 			 const struct rdmanfs_attr *attr, enum fs_news news)
 {
 	const struct fs_cache *cache = inode->cache;
-	bool ours = news != FS_SEEN && change->atomic &&
-		    change->change_before == inode->attr.change;
+	bool ours = (news != FS_SEEN && change->atomic &&
+		     change->change_before == inode->attr.change) ||
+		    ((news != FS_SEEN || fs_inode_has_writes(inode)) &&
+		     fs_inode_is_delegated(inode));
 	bool foreign = !ours && !same_contents(attr, &inode->attr) &&
 		       !nfs_inode_changed_by_writes(
 			       inode->base, inode->attr.change, attr->change);

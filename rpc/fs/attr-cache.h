@@ -45,6 +45,8 @@ void fs_inode_invalidate(struct fs_inode *inode);
 void fs_inode_outdate(struct fs_inode *inode);
 const struct fs_lifetime *fs_inode_lifetimes(const struct fs_inode *inode);
 bool fs_inode_is_fresh(const struct fs_inode *inode);
+/* A delegation does for the GETATTR that would find nothing changed. */
+void fs_inode_renew_if_delegated(struct fs_inode *inode);
 /* Whether these show that the server has given its handle to something else. */
 bool fs_inode_is_replaced(const struct fs_inode *inode,
 			  const struct rdmanfs_attr *attr);

@@ -131,6 +131,7 @@ struct fs_cache {
 	atomic_size_t nr_access_entries;
 	atomic_size_t listing_bytes;
 	atomic_size_t listed_room;
+	atomic_size_t first_read_bytes;
 	atomic_uint silly_serial;
 };
 

@@ -6,8 +6,10 @@
 #include <stdlib.h>
 #include <urcu/compiler.h>
 
+#include "rpc/fs/first-read.h"
 #include "rpc/fs/settle.h"
 #include "rpc/fs/silly.h"
+#include "rpc/nfs/calls/cached.h"
 
 struct fs_lock_owner {
 	struct fs_lock_owner *next;
@@ -28,6 +30,7 @@ static void file_free(struct fs_op *closer)
 		next = file->lock_owners->next;
 		free(file->lock_owners);
 	}
+	fs_first_read_drop(closer->cache, &file->first_read);
 	free(file);
 }
 
@@ -110,8 +113,11 @@ static void closed(struct fs_op *op, int status)
 static void send_close(struct fs_op *op, int status)
 {
 	(void)status;
-	fs_op_sent(op, rdmanfs_close(file_of(op)->handle,
-				     fs_op_file_call(op, closed)));
+	if (nfs_close_at_once(file_of(op)->handle))
+		closed(op, 0);
+	else
+		fs_op_sent(op, rdmanfs_close(file_of(op)->handle,
+					     fs_op_file_call(op, closed)));
 }
 
 /* The close would sync too, but lose the attributes that the writes left. */

@@ -5,6 +5,7 @@
 
 #include "rpc/fs/sync.h"
 
+struct fs_first_read;
 struct fs_lock_owner;
 
 enum {
@@ -24,6 +25,7 @@ struct fs_file {
 	struct cds_list_head in_cache; /* while it has; cache->opens_lock */
 	struct fs_lock_owner *lock_owners; /* who has locked through it */
 	struct fs_error_marks errors;
+	struct fs_first_read *first_read; /* or NULL */
 	struct fs_op closer; /* so that closing cannot fail */
 	uint64_t upper[]; /* the observer's */
 };

@@ -34,6 +34,7 @@ struct fs_inode {
 	uint64_t valid_until;
 	uint64_t lifetime; /* grows while the object stays the same */
 	uint32_t generation; /* counts changes that may not be ours; never 0 */
+	unsigned int delegation; /* the last under which attr was fetched */
 	_Atomic uint64_t number; /* st_ino */
 
 	struct fs_access_entry *access; /* most recently used first */
@@ -80,6 +81,19 @@ static inline struct fs_inode *fs_inode_get(struct fs_inode *inode)
 }
 
 void fs_inode_put(struct fs_inode *inode);
+
+/* Whether what is cached is known to be true: no other client can change it. */
+static inline bool fs_inode_is_delegated(const struct fs_inode *inode)
+{
+	return inode->delegation && inode->valid_until &&
+	       inode->delegation == nfs_inode_delegation(inode->base);
+}
+
+/* NULL will do for an inode. */
+static inline const struct nfs_inode *fs_base(const struct fs_inode *inode)
+{
+	return inode ? inode->base : NULL;
+}
 
 /* Whether the attributes may have yet to show writes of ours. */
 static inline bool fs_inode_has_writes(const struct fs_inode *inode)

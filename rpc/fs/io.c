@@ -5,6 +5,17 @@
 #include <sys/param.h>
 
 #include "rpc/fs/attr-cache.h"
+#include "rpc/fs/first-read.h"
+
+int fs_read_at_once(struct fs_op *op, void *buffer)
+{
+	if (!op->file->first_read)
+		return -ENODATA;
+	op->sent = fs_now(op->cache);
+	op->result.object.attr.mode = 0;
+	return fs_first_read_take(op->inode, &op->file->first_read, buffer,
+				  op->io.size, op->io.offset);
+}
 
 #define MAX_LOCKED_COPY (16U << 10)
 

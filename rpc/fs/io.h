@@ -11,6 +11,11 @@
 /* The next step gets the count, and calls fs_read_end() if that is one. */
 void fs_read_send(struct fs_op *op, void *buffer, fs_step_fn next);
 void fs_read_end(struct fs_op *op);
+/*
+ * In a step, in the place of fs_read_send(): the count, if the data came with
+ * the open; else -ENODATA.
+ */
+int fs_read_at_once(struct fs_op *op, void *buffer);
 
 /* Shortens a write that crosses the server's limit, as write(2) should. */
 int fs_write_fit(struct fs_op *op);

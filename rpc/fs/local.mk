@@ -22,6 +22,8 @@ rpc_fs_libfs_la_SOURCES = \
 	rpc/fs/file-lock.h \
 	rpc/fs/file.c \
 	rpc/fs/file.h \
+	rpc/fs/first-read.c \
+	rpc/fs/first-read.h \
 	rpc/fs/inode.h \
 	rpc/fs/io.c \
 	rpc/fs/io.h \

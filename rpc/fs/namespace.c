@@ -10,6 +10,7 @@
 #include "rpc/fs/settle.h"
 #include "rpc/fs/silly.h"
 #include "rpc/fs/sync.h"
+#include "rpc/nfs/calls/cached.h"
 
 static void made(struct fs_op *op, int status)
 {
@@ -150,10 +151,10 @@ static void send_unlink(struct fs_op *op, int status)
 		fs_silly_hide(op, op->inode, op->name, hidden);
 	} else {
 		begin_removal(op);
-		fs_op_sent(op,
-			   rdmanfs_remove(op->cache->fs, fs_handle(op->inode),
-					  op->name, &op->result,
-					  fs_op_call(op, removed)));
+		fs_op_sent(op, nfs_remove_cached(
+				       op->cache->fs, fs_handle(op->inode),
+				       op->name, fs_base(op->victim),
+				       &op->result, fs_op_call(op, removed)));
 	}
 }
 
@@ -213,10 +214,11 @@ static void send_rename(struct fs_op *op, int status)
 	if (op->hide.silly) /* that was a wait too */
 		follow_again(&op->child, op->inode, op->name);
 	begin_removal(op);
-	fs_op_sent(op,
-		   rdmanfs_rename(op->cache->fs, fs_handle(op->inode), op->name,
-				  fs_handle(op->other), op->to_name,
-				  &op->result, fs_op_call(op, renamed)));
+	fs_op_sent(op, nfs_rename_cached(op->cache->fs, fs_handle(op->inode),
+					 op->name, fs_base(op->child),
+					 fs_handle(op->other), op->to_name,
+					 fs_base(op->victim), &op->result,
+					 fs_op_call(op, renamed)));
 }
 
 static void prepare_rename(struct fs_op *op);

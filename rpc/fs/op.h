@@ -85,6 +85,8 @@ struct fs_op {
 			struct rdmanfs_file *handle;
 			struct fs_file *file;
 			void (*check)(struct fs_op *op, fs_step_fn next);
+			bool wants_data; /* the user has none of it cached */
+			struct nfs_open_extras extras;
 		} make;
 		struct {
 			uint64_t offset;

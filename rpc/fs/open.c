@@ -7,9 +7,11 @@
 
 #include "rpc/fs/attr-cache.h"
 #include "rpc/fs/entries.h"
+#include "rpc/fs/first-read.h"
 #include "rpc/fs/names.h"
 #include "rpc/fs/revalidate.h"
 #include "rpc/fs/settle.h"
+#include "rpc/nfs/calls/cached.h"
 
 int fs_open_rights(int flags)
 {
@@ -30,12 +32,21 @@ static int library_flags(int flags)
 	return flags & (O_ACCMODE | O_TRUNC);
 }
 
-/* -ESTALE if the handle has meanwhile been given to something else. */
+/*
+ * The inode has had the attributes that came with the OPEN, and so with any
+ * delegation. -ESTALE if the handle has meanwhile been given to something else.
+ */
 static int attach(struct fs_op *op, struct fs_inode *inode)
 {
+	const struct rdmanfs_file *handle = op->make.file->handle;
+
 	op->opened = op->make.file;
 	fs_file_attach(op->opened, inode);
-	return op->opened->handle->inode == inode->base ? 0 : -ESTALE;
+	if (handle->inode != inode->base)
+		return -ESTALE;
+	if (handle->delegation && handle->delegation == inode->base->delegation)
+		inode->delegation = handle->delegation;
+	return 0;
 }
 
 static void open_ended(struct fs_op *op, int status)
@@ -52,15 +63,30 @@ static void check_still_linked(struct fs_op *op, int status)
 	open_ended(op, status);
 }
 
+static void check_attr(struct fs_op *op, int status)
+{
+	if (status)
+		open_ended(op, status);
+	else
+		fs_need_attr_for_open(op, op->inode, check_still_linked);
+}
+
+/* A truncation cannot wait for the OPEN's reply to be judged. */
+static bool open_brings_rights(const struct fs_op *op)
+{
+	return op->cache->server_checks_opens && !(op->make.flags & O_TRUNC);
+}
+
 static void opened(struct fs_op *op, int status)
 {
 	struct fs_inode *inode = op->inode;
+	struct fs_file *file = op->make.file;
 	bool truncated = op->make.flags & O_TRUNC;
 
 	if (truncated)
 		fs_inode_truncated(inode, 0, !status && !op->abandoned);
 	if (status) {
-		fs_file_discard(op->make.file);
+		fs_file_discard(file);
 		open_ended(op, status);
 		return;
 	}
@@ -68,26 +94,68 @@ static void opened(struct fs_op *op, int status)
 			truncated ? FS_TRUNCATED : FS_SEEN);
 	if (op->result.object.attr.mode)
 		op->attr_fetched = inode;
-	if (attach(op, inode))
+	if (attach(op, inode)) {
 		open_ended(op, -ESTALE);
+		return;
+	}
+	fs_first_read_fill(inode, &file->first_read, &op->make.extras,
+			   file->handle->delegation);
+	if (!open_brings_rights(op))
+		check_attr(op, 0);
+	else if (op->make.extras.has_access)
+		fs_take_access(op, inode, op->make.rights,
+			       fs_inode_is_delegated(inode), check_attr);
 	else
-		fs_need_attr_for_open(op, inode, check_still_linked);
+		fs_need_access(op, inode, op->make.rights, check_attr);
+}
+
+static bool will_read(const struct fs_op *op)
+{
+	return op->make.wants_data && op->cache->server_checks_opens &&
+	       (op->make.flags & (O_ACCMODE | O_TRUNC | O_DIRECT)) == O_RDONLY;
 }
 
 static void send_open(struct fs_op *op, int status)
 {
-	if (!status) {
-		op->make.file = fs_file_create(op, op->make.flags);
-		status = op->make.file ? 0 : -ENOMEM;
-	}
-	if (status) {
-		open_ended(op, status);
+	struct nfs_open_extras *extras = &op->make.extras;
+	struct fs_file *file =
+		status ? NULL : fs_file_create(op, op->make.flags);
+
+	if (!file) {
+		open_ended(op, status ?: -ENOMEM);
 		return;
 	}
-	fs_op_sent(op, rdmanfs_open(op->cache->fs, fs_handle(op->inode),
-				    library_flags(op->make.flags),
-				    &op->make.file->handle, &op->result,
-				    fs_op_call(op, opened)));
+	op->make.file = file;
+	*extras =
+		(struct nfs_open_extras){ .access = fs_all_rights(op->inode) };
+	if (will_read(op))
+		file->first_read = fs_first_read_create(op->inode, extras);
+	fs_op_sent(op, nfs_open_cached(op->cache->fs, fs_handle(op->inode),
+				       library_flags(op->make.flags), extras,
+				       &file->handle, &op->result,
+				       fs_op_call(op, opened)));
+}
+
+static void open_delegated(struct fs_op *op, int status)
+{
+	struct fs_inode *inode = op->inode;
+	struct fs_file *file = NULL;
+
+	if (!status && fs_inode_is_delegated(inode))
+		file = fs_file_create(op, op->make.flags);
+	if (file)
+		file->handle = nfs_open_delegated(inode->base,
+						  library_flags(op->make.flags),
+						  &file->cred);
+	if (!file || !file->handle) {
+		if (file)
+			fs_file_discard(file);
+		send_open(op, status);
+		return;
+	}
+	op->make.file = file;
+	fs_inode_renew_if_delegated(inode);
+	check_still_linked(op, attach(op, inode));
 }
 
 /*
@@ -110,11 +178,15 @@ static void check_open(struct fs_op *op, int status)
 {
 	if (status)
 		open_ended(op, status);
-	else
+	else if (!open_brings_rights(op))
 		fs_need_access(op, op->inode,
 			       open_is_check_enough(op) ? F_OK :
 							  op->make.rights,
 			       send_open);
+	else if (fs_inode_is_delegated(op->inode))
+		fs_need_access(op, op->inode, op->make.rights, open_delegated);
+	else
+		fs_need_access(op, op->inode, F_OK, send_open);
 }
 
 static void ask_user(struct fs_op *op, int status)
@@ -229,10 +301,10 @@ void fs_create(struct fs_op *op, fs_step_fn next)
 		fs_op_return(op, -ENOMEM);
 		return;
 	}
-	fs_op_sent(op,
-		   rdmanfs_create(op->cache->fs, fs_handle(op->inode), op->name,
-				  library_flags(flags & ~O_TRUNC) |
-					  (flags & O_EXCL),
-				  op->make.mode, &op->make.file->handle,
-				  &op->result, fs_op_call(op, created)));
+	fs_op_sent(op, nfs_create_cached(op->cache->fs, fs_handle(op->inode),
+					 op->name,
+					 library_flags(flags & ~O_TRUNC) |
+						 (flags & O_EXCL),
+					 op->make.mode, &op->make.file->handle,
+					 &op->result, fs_op_call(op, created)));
 }

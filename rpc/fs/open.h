@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Opening files, with close-to-open consistency. Both take op->make.flags and
- * op->make.rights. They leave the file in op->opened, perhaps even if they
- * fail.
+ * op->make.rights, and the first op->make.wants_data. They leave the file in
+ * op->opened, perhaps even if they fail.
  */
 #ifndef RPC_FS_OPEN_H
 #define RPC_FS_OPEN_H

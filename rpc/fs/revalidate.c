@@ -27,6 +27,7 @@ static void fetch_attr(struct fs_op *op, struct fs_inode *inode, bool cached,
 		       fs_step_fn fetched)
 {
 	op->subject = inode;
+	fs_inode_renew_if_delegated(inode);
 	if (cached || op->attr_fetched == inode)
 		fs_op_resume(op, 0);
 	else
@@ -68,6 +69,11 @@ static void judge(struct fs_op *op, uint32_t granted)
 	fs_op_resume(op, (op->rights & ~granted) ? -EACCES : 0);
 }
 
+uint32_t fs_all_rights(const struct fs_inode *inode)
+{
+	return rights_for(inode, R_OK | W_OK | X_OK);
+}
+
 static void got_access(struct fs_op *op, int status)
 {
 	struct fs_inode *inode = op->subject;
@@ -107,8 +113,8 @@ static void ask_for_rights(struct fs_op *op)
 	const struct fs_inode *inode = op->subject;
 
 	fs_op_sent(op, rdmanfs_access(op->cache->fs, fs_handle(inode),
-				      rights_for(inode, R_OK | W_OK | X_OK),
-				      &op->result, fs_op_call(op, got_access)));
+				      fs_all_rights(inode), &op->result,
+				      fs_op_call(op, got_access)));
 }
 
 static void check_rights(struct fs_op *op, struct fs_inode *inode, int mode,
@@ -137,6 +143,19 @@ void fs_test_access(struct fs_op *op, struct fs_inode *inode, int mode,
 		    fs_step_fn next)
 {
 	check_rights(op, inode, mode, true, next);
+}
+
+void fs_take_access(struct fs_op *op, struct fs_inode *inode, int mode,
+		    bool keep, fs_step_fn next)
+{
+	fs_op_push(op, next);
+	if (keep && op->sent > inode->expired_at &&
+	    op->result.object.attr.change == inode->attr.change)
+		fs_access_add(inode, &op->cred, op->result.access);
+	op->rights = 0;
+	fs_op_resume(op, (rights_for(inode, mode) & ~op->result.access) ?
+				 -EACCES :
+				 0);
 }
 
 /* A change empties the cache, which other callers may have begun to refill. */

@@ -27,6 +27,12 @@ void fs_need_access(struct fs_op *op, struct fs_inode *inode, int mode,
 void fs_test_access(struct fs_op *op, struct fs_inode *inode, int mode,
 		    fs_step_fn next);
 
+/* What to ask the server about, as RDMANFS_ACCESS_* bits. */
+uint32_t fs_all_rights(const struct fs_inode *inode);
+/* As fs_need_access(), by the answer in op->result, which it may cache. */
+void fs_take_access(struct fs_op *op, struct fs_inode *inode, int mode,
+		    bool keep, fs_step_fn next);
+
 /* After -ESTALE: the next walk to its inodes asks the server at each name. */
 void fs_op_note_stale(struct fs_op *op);
 

@@ -76,6 +76,7 @@ static int cache_init(struct owned_cache *owned, struct rdmanfs *fs,
 		.size = sizeof(struct fs_stub) + cache->observer->stub_size,
 		.init = fs_stub_init,
 		.release = fs_stub_release,
+		.undelegated = fs_stub_undelegated,
 	};
 	fs->inode_class = &owned->inode_class;
 	fs->upper = cache;

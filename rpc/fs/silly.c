@@ -10,6 +10,7 @@
 
 #include "rpc/fs/entries.h"
 #include "rpc/fs/settle.h"
+#include "rpc/nfs/calls/cached.h"
 
 struct fs_silly_name {
 	/*
@@ -88,9 +89,10 @@ static void removed(struct fs_op *op, int status)
 static void send_remove(struct fs_op *op, int status)
 {
 	(void)status;
-	fs_op_sent(op, rdmanfs_remove(op->cache->fs, fs_handle(op->inode),
-				      silly_of(op)->text, &op->result,
-				      fs_op_call(op, removed)));
+	fs_op_sent(op,
+		   nfs_remove_cached(op->cache->fs, fs_handle(op->inode),
+				     silly_of(op)->text, fs_base(op->victim),
+				     &op->result, fs_op_call(op, removed)));
 }
 
 static void silly_remove(struct fs_silly_name *silly)
@@ -166,9 +168,10 @@ void fs_silly_hide(struct fs_op *op, struct fs_inode *dir, const char *name,
 	op->must_complete = true;
 	op->hide.silly = silly;
 	op->hide.name = name;
-	fs_op_sent(op, rdmanfs_rename(op->cache->fs, fs_handle(dir), name,
-				      fs_handle(dir), silly->text, &op->result,
-				      fs_op_call(op, hidden)));
+	fs_op_sent(op, nfs_rename_cached(op->cache->fs, fs_handle(dir), name,
+					 fs_base(op->victim), fs_handle(dir),
+					 silly->text, NULL, &op->result,
+					 fs_op_call(op, hidden)));
 }
 
 static void restored(struct fs_op *op, int status)
@@ -189,7 +192,8 @@ void fs_silly_restore(struct fs_op *op, fs_step_fn next)
 	const struct rdmanfs_fh *dir = fs_handle(silly->remover.inode);
 
 	fs_op_push(op, next);
-	fs_op_sent(op, rdmanfs_rename(op->cache->fs, dir, silly->text, dir,
-				      op->hide.name, &op->result,
-				      fs_op_call(op, restored)));
+	fs_op_sent(op, nfs_rename_cached(op->cache->fs, dir, silly->text,
+					 fs_base(op->victim), dir,
+					 op->hide.name, NULL, &op->result,
+					 fs_op_call(op, restored)));
 }

@@ -94,8 +94,8 @@ static bool pack_attr(struct fs_cache *cache, const struct rdmanfs_attr *attr,
 static bool has_more_to_remember(const struct fs_inode *inode)
 {
 	return inode->access || inode->link_text || inode->silly ||
-	       fs_inode_has_writes(inode) || inode->base->refs ||
-	       nfs_inode_errors(inode->base, NULL);
+	       inode->delegation || fs_inode_has_writes(inode) ||
+	       inode->base->refs || nfs_inode_errors(inode->base, NULL);
 }
 
 static bool pack(const struct fs_inode *inode, struct fs_packed_inode *packed)
@@ -266,6 +266,22 @@ void fs_stub_init(struct nfs_inode *base)
 	cache->bytes += fs_stub_bytes(stub);
 	cache->nameless_bytes += fs_stub_bytes(stub);
 	cache->nr_inodes++;
+}
+
+/* The rights came with the delegation, and would keep the inode unpacked. */
+void fs_stub_undelegated(struct nfs_inode *base)
+{
+	struct fs_inode *inode = fs_stub_inode(fs_stub_of(base));
+
+	if (!inode)
+		return;
+	fs_hold(inode);
+	if (inode->delegation != base->delegation) {
+		inode->delegation = 0;
+		fs_access_clear(inode);
+	}
+	fs_unhold(inode);
+	fs_inode_put(inode);
 }
 
 void fs_stub_release(struct nfs_inode *base)

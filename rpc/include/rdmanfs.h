@@ -203,6 +203,9 @@ struct rdmanfs_info {
 	uint64_t state_recoveries;
 	uint64_t lost_locks;
 	uint64_t lock_notices; /* by which the server woke a lock that waited */
+	uint64_t delegations_held;
+	uint64_t delegations_granted;
+	uint64_t delegations_recalled;
 };
 
 int rdmanfs_info(struct rdmanfs *fs, struct rdmanfs_info *info);

@@ -8,4 +8,4 @@ EXTRA_DIST += tests/lab/drill-safety.sh tests/lab/faults.sh \
 
 EXTRA_DIST += tests/lab/rpcbench.sh
 EXTRA_DIST += tests/lab/doctor.sh tests/lab/fabric.sh
-EXTRA_DIST += tests/lab/owners.sh
+EXTRA_DIST += tests/lab/delegations.sh tests/lab/owners.sh

@@ -114,6 +114,9 @@ struct json_object *report_attachment(struct rdmanfs *fs)
 	ADD_COUNT(report, &info, state_recoveries);
 	ADD_COUNT(report, &info, lost_locks);
 	ADD_COUNT(report, &info, lock_notices);
+	ADD_COUNT(report, &info, delegations_held);
+	ADD_COUNT(report, &info, delegations_granted);
+	ADD_COUNT(report, &info, delegations_recalled);
 
 	json_object_object_add(report, "connections",
 			       report_connections(rdmanfs_client(fs)));

@@ -182,6 +182,7 @@ static void open_file(struct fs_op *op)
 	struct request *rq = request_of(op);
 
 	rq->retried = retry_take(rq, op->inode);
+	op->make.wants_data = !kernel_of(op->inode)->has_pages;
 	if (kernel_would_read(op))
 		ask_to_read_too(op, true);
 	open_on_server(op);

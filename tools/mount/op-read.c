@@ -99,8 +99,12 @@ static void submit_read(struct fs_op *op)
 
 static void read_has_buffer(struct fs_op *op, int status)
 {
+	int count = status ?: fs_read_at_once(op, request_of(op)->buffer->data);
+
 	if (status)
 		read_ended(op, status);
+	else if (count >= 0)
+		was_read(op, count);
 	else
 		fs_op_after_unlock(op, submit_read);
 }

@@ -59,7 +59,9 @@ void need_file_to_read(struct fs_op *op, fs_step_fn next)
 	read->kernel_offset = op->io.offset;
 	read->count = op->io.size;
 	/* It may be a program that can only be run, so the server judges. */
-	op->make = (__typeof__(op->make)){ .flags = O_RDONLY, .rights = F_OK };
+	op->make = (__typeof__(op->make)){ .flags = O_RDONLY,
+					   .rights = F_OK,
+					   .wants_data = true };
 	fs_open(op, opened);
 }
 

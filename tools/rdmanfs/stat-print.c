@@ -157,6 +157,8 @@ void print_totals(const struct json_object *report)
 	PRINT_COUNTS("writes:", report, "uncommitted_bytes", "rewrites");
 	PRINT_COUNTS("state:", report, "state_recoveries", "lost_locks",
 		     "lock_notices");
+	PRINT_COUNTS("", report, "delegations_held", "delegations_granted",
+		     "delegations_recalled");
 	print_cache(member(report, "cache"));
 	for (size_t i = 0; i < length_of(connections); i++)
 		print_connection(i, json_object_array_get_idx(connections, i));

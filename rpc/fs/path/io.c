@@ -129,8 +129,13 @@ static void read_piece(struct fs_op *op, int status)
 		return;
 	}
 	status = op->abandoned ? -ECANCELED : choose_piece(op);
-	if (status)
+	if (status) {
 		fs_op_return(op, status);
+		return;
+	}
+	status = fs_read_at_once(op, transfer->data);
+	if (status >= 0)
+		piece_read(op, status);
 	else
 		fs_op_after_unlock(op, send_read);
 }

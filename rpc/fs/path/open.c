@@ -26,6 +26,7 @@ static void set_arguments(struct fs_op *op)
 	op->make.flags = request->flags;
 	op->make.rights = fs_open_rights(request->flags);
 	op->make.mode = request->mode & ALLPERMS;
+	op->make.wants_data = true;
 }
 
 static void created(struct fs_op *op, int status)

@@ -171,6 +171,9 @@ int rdmanfs_info(struct rdmanfs *fs, struct rdmanfs_info *info)
 		.state_recoveries = fs->state_recoveries,
 		.lost_locks = fs->lost_locks,
 		.lock_notices = fs->lock_notices,
+		.delegations_held = fs->delegations.held,
+		.delegations_granted = fs->delegations.granted,
+		.delegations_recalled = fs->delegations.recalled,
 	};
 
 	return sized_copy_out(info, &ours, sizeof(ours));

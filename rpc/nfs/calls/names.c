@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "rpc/nfs/calls/cached.h"
 #include "rpc/nfs/core/request.h"
 
 #define LINK_BYTES (RDMANFS_MAX_PATH + 1)
@@ -218,9 +219,38 @@ int rdmanfs_rename(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
 		   const struct rdmanfs_call *call)
 {
 	struct nfs_request *request;
+	int rc = nfs_request_on_name(fs, NFS_RENAME, dir, name, result, call,
+				     &request);
 
-	return nfs_request_on_name(fs, NFS_RENAME, dir, name, result, call, &request) ?:
-		       run_to_name(request, to_dir, to_name);
+	if (rc)
+		return rc;
+	request->op.named.known = false;
+	return run_to_name(request, to_dir, to_name);
+}
+
+static void know_names(struct nfs_op *op, const struct nfs_inode *source,
+		       const struct nfs_inode *victim)
+{
+	op->named.known = true;
+	op->named.source = source;
+	op->named.victim = victim;
+}
+
+int nfs_rename_cached(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
+		      const char *name, const struct nfs_inode *source,
+		      const struct rdmanfs_fh *to_dir, const char *to_name,
+		      const struct nfs_inode *victim,
+		      struct rdmanfs_result *result,
+		      const struct rdmanfs_call *call)
+{
+	struct nfs_request *request;
+	int rc = nfs_request_on_name(fs, NFS_RENAME, dir, name, result, call,
+				     &request);
+
+	if (rc)
+		return rc;
+	know_names(&request->op, source, victim);
+	return run_to_name(request, to_dir, to_name);
 }
 
 int rdmanfs_remove(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
@@ -228,9 +258,28 @@ int rdmanfs_remove(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
 		   const struct rdmanfs_call *call)
 {
 	struct nfs_request *request;
+	int rc = nfs_request_on_name(fs, NFS_REMOVE, dir, name, result, call,
+				     &request);
 
-	return nfs_request_on_name(fs, NFS_REMOVE, dir, name, result, call, &request) ?:
-		       nfs_request_run(request, nfs_request_start);
+	if (rc)
+		return rc;
+	request->op.named.known = false;
+	return nfs_request_run(request, nfs_request_start);
+}
+
+int nfs_remove_cached(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
+		      const char *name, const struct nfs_inode *victim,
+		      struct rdmanfs_result *result,
+		      const struct rdmanfs_call *call)
+{
+	struct nfs_request *request;
+	int rc = nfs_request_on_name(fs, NFS_REMOVE, dir, name, result, call,
+				     &request);
+
+	if (rc)
+		return rc;
+	know_names(&request->op, NULL, victim);
+	return nfs_request_run(request, nfs_request_start);
 }
 
 int rdmanfs_rmdir(struct rdmanfs *fs, const struct rdmanfs_fh *dir,

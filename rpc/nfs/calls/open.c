@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "rpc/nfs/core/inode.h"
+#include "rpc/nfs/calls/cached.h"
 #include "rpc/nfs/write/resize.h"
 #include "rpc/nfs/write/sync.h"
 
@@ -95,6 +95,23 @@ int rdmanfs_close(struct rdmanfs_file *file, const struct rdmanfs_call *call)
 	request->open.file = file;
 	request->open.error = 0;
 	return nfs_request_run(request, start_close);
+}
+
+bool nfs_close_at_once(struct rdmanfs_file *file)
+{
+	const struct nfs_version *version = file->fs->version;
+	bool writes = file->access != O_RDONLY;
+
+	if (file->users != 1 || file->has_locked ||
+	    (writes && nfs_inode_dirty(file->inode)) ||
+	    (version->close_at_once ? !version->close_at_once(file) :
+				      !!version->start[NFS_CLOSE]))
+		return false;
+	if (writes)
+		nfs_writeback_take_error(file);
+	nfs_file_unpublish(file);
+	nfs_file_destroy(file);
+	return true;
 }
 
 /* Opening */
@@ -197,7 +214,7 @@ static void start_open(struct nfs_request *request)
 	start_optional(&request->op);
 }
 
-static int run_open(struct nfs_request *request, int flags,
+static int run_open(struct nfs_request *request, int flags, bool cached,
 		    struct rdmanfs_file **out)
 {
 	struct nfs_op *op = &request->op;
@@ -210,6 +227,7 @@ static int run_open(struct nfs_request *request, int flags,
 		nfs_request_put(request);
 		return -ENOMEM;
 	}
+	file->cached = cached;
 	op->file = file;
 	request->open.file = file;
 	request->open.out = out;
@@ -225,9 +243,11 @@ static int check_flags(int flags, int extra)
 								      0;
 }
 
-int rdmanfs_open(struct rdmanfs *fs, const struct rdmanfs_fh *fh, int flags,
-		 struct rdmanfs_file **file, struct rdmanfs_result *result,
-		 const struct rdmanfs_call *call)
+static int open_handle(struct rdmanfs *fs, const struct rdmanfs_fh *fh,
+		       int flags, struct nfs_open_extras *extras,
+		       struct rdmanfs_file **file,
+		       struct rdmanfs_result *result,
+		       const struct rdmanfs_call *call)
 {
 	struct nfs_request *request;
 	int rc;
@@ -239,13 +259,48 @@ int rdmanfs_open(struct rdmanfs *fs, const struct rdmanfs_fh *fh, int flags,
 		return rc;
 	if (!result)
 		request->op.result = NULL;
-	return run_open(request, flags, file);
+	request->op.extras = extras;
+	return run_open(request, flags, extras, file);
 }
 
-int rdmanfs_create(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
-		   const char *name, int flags, uint32_t mode,
-		   struct rdmanfs_file **file, struct rdmanfs_result *result,
-		   const struct rdmanfs_call *call)
+int rdmanfs_open(struct rdmanfs *fs, const struct rdmanfs_fh *fh, int flags,
+		 struct rdmanfs_file **file, struct rdmanfs_result *result,
+		 const struct rdmanfs_call *call)
+{
+	return open_handle(fs, fh, flags, NULL, file, result, call);
+}
+
+int nfs_open_cached(struct rdmanfs *fs, const struct rdmanfs_fh *fh, int flags,
+		    struct nfs_open_extras *extras, struct rdmanfs_file **file,
+		    struct rdmanfs_result *result,
+		    const struct rdmanfs_call *call)
+{
+	return open_handle(fs, fh, flags, extras, file, result, call);
+}
+
+struct rdmanfs_file *nfs_open_delegated(struct nfs_inode *inode, int access,
+					const struct rpcrdma_cred *cred)
+{
+	struct rdmanfs_file *file = nfs_file_create(inode->fs, access, cred);
+	struct rdmanfs_fh fh;
+
+	if (!file)
+		return NULL;
+	file->cached = true;
+	if (nfs_file_bind(file, nfs_inode_handle(inode, &fh)) ||
+	    file->inode != inode || !inode->fs->version->open_at_once(file)) {
+		nfs_file_destroy(file);
+		return NULL;
+	}
+	nfs_writeback_skip_old_errors(file);
+	nfs_file_publish(file);
+	return file;
+}
+
+static int open_name(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
+		     const char *name, int flags, uint32_t mode, bool cached,
+		     struct rdmanfs_file **file, struct rdmanfs_result *result,
+		     const struct rdmanfs_call *call)
 {
 	struct nfs_request *request;
 	int rc;
@@ -259,5 +314,21 @@ int rdmanfs_create(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
 	request->op.make.exclusive = flags & O_EXCL;
 	request->op.make.truncate = (flags & (O_TRUNC | O_EXCL)) == O_TRUNC &&
 				    (flags & O_ACCMODE) != O_RDONLY;
-	return run_open(request, flags, file);
+	return run_open(request, flags, cached, file);
+}
+
+int rdmanfs_create(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
+		   const char *name, int flags, uint32_t mode,
+		   struct rdmanfs_file **file, struct rdmanfs_result *result,
+		   const struct rdmanfs_call *call)
+{
+	return open_name(fs, dir, name, flags, mode, false, file, result, call);
+}
+
+int nfs_create_cached(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
+		      const char *name, int flags, uint32_t mode,
+		      struct rdmanfs_file **file, struct rdmanfs_result *result,
+		      const struct rdmanfs_call *call)
+{
+	return open_name(fs, dir, name, flags, mode, true, file, result, call);
 }

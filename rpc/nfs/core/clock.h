@@ -21,4 +21,13 @@ static inline uint64_t nfs_now_ms(void)
 	return nfs_now_ns() / 1000000;
 }
 
+/* A lease also runs out while this machine is suspended. */
+static inline uint64_t nfs_lease_clock_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_BOOTTIME, &now);
+	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
 #endif

@@ -10,6 +10,7 @@
 #ifndef RPC_NFS_INODE_H
 #define RPC_NFS_INODE_H
 
+#include "rpc/nfs/core/clock.h"
 #include "rpc/nfs/core/ops.h"
 
 /* How the layer above extends each inode, in inode->upper. */
@@ -19,6 +20,8 @@ struct nfs_inode_class {
 	void (*init)(struct nfs_inode *inode);
 	/* Just before the free, with no lock held; on any thread, ours too. */
 	void (*release)(struct nfs_inode *inode);
+	/* Some time after its delegation has ended; otherwise as "release". */
+	void (*undelegated)(struct nfs_inode *inode);
 };
 
 int nfs_handle_compare(const struct rdmanfs_fh *a, const struct rdmanfs_fh *b);
@@ -48,6 +51,22 @@ void nfs_inode_for_each_pinned(struct rdmanfs *fs,
 			       void (*visit)(struct nfs_inode *inode,
 					     void *context),
 			       void *context);
+
+/*
+ * The number of its delegation, or 0 if it has none that can be trusted now.
+ * Between two readings of one number no other client has changed the file. For
+ * any thread that has a pin.
+ */
+static inline unsigned int nfs_inode_delegation(const struct nfs_inode *inode)
+{
+	unsigned int number = inode->delegation;
+
+	/* Those that the server took are given up before the lease moves on. */
+	if (number % 2 == 0 ||
+	    nfs_lease_clock_ms() >= inode->fs->delegations.trusted_until)
+		return 0;
+	return inode->delegation == number ? number : 0;
+}
 
 /* Writes and their errors; for any thread that has a pin. */
 

@@ -42,13 +42,13 @@ enum nfs_proc {
 	NFS_SYMLINK, /* name, make.text -> new, dir */
 	NFS_MKNOD, /* name, make.mode with S_IFMT, make.rdev_* -> new, dir */
 	NFS_LINK, /* to_dir, to_name -> object, dir */
-	NFS_REMOVE, /* name -> dir */
+	NFS_REMOVE, /* name, named -> dir */
 	NFS_RMDIR, /* name -> dir */
-	NFS_RENAME, /* name, to_dir, to_name -> dir, to_dir */
+	NFS_RENAME, /* name, to_dir, to_name, named -> dir, to_dir */
 	NFS_STATFS, /* -> statfs */
 	NFS_LIMITS, /* -> limits */
 	NFS_READDIR, /* readdir -> readdir.listing, object */
-	NFS_OPEN, /* file -> object; may be missing */
+	NFS_OPEN, /* file, extras -> object, extras; may be missing */
 	NFS_CREATE, /* file, name, make -> new, dir */
 	NFS_CLOSE, /* file, whose locks it drops; may be missing */
 	NFS_READ, /* file, io -> the count, io.eof, object */
@@ -91,6 +91,17 @@ struct nfs_whole {
 	/* Out, as in struct nfs_whole_walk */
 	size_t blamed;
 	struct rdmanfs_fh parent;
+};
+
+/* What an OPEN can do besides, in the same call, for a layer with caches. */
+struct nfs_open_extras {
+	uint32_t access; /* to ask about, as NFS_ACCESS does */
+	uint32_t size; /* to read from the start; may be 0 */
+	void *data;
+	/* Out; zeroed */
+	bool has_access; /* in result->access */
+	bool has_data; /* all of the file */
+	uint32_t count;
 };
 
 /* How much is known to have no ACLs to tell of. */
@@ -150,6 +161,12 @@ struct nfs_op {
 			enum nfs_acl_lack lack;
 			uint64_t fsid; /* of a file system that lacks them */
 		} acl;
+		struct {
+			bool known; /* if so, NULL is no file that matters */
+			const struct nfs_inode *source;
+			const struct nfs_inode *victim;
+		} named;
+		struct nfs_open_extras *extras; /* or NULL */
 		uint32_t access;
 		struct rdmanfs_statfs statfs;
 		struct nfs_limits limits;
@@ -180,6 +197,7 @@ struct nfs_inode {
 	atomic_uint refs;
 	atomic_uint_least64_t errors;
 	atomic_uint unstable_writes;
+	atomic_ushort delegation; /* odd while it has one; see inode.h */
 	bool hashed; /* under fs->lock */
 	uint8_t handle_length;
 	/* inode_class->size zeroed bytes for the layer above; the handle */
@@ -198,6 +216,8 @@ struct rdmanfs_file {
 	int access; /* O_RDONLY, O_WRONLY or O_RDWR */
 	struct rpcrdma_cred cred;
 	void *state; /* file_size bytes for the version, zeroed */
+	bool cached; /* opened by a layer with caches */
+	unsigned int delegation; /* the one that its OPEN won, or 0 */
 
 	/* The common code's */
 	struct cds_list_head link; /* in fs->files, under fs->lock */
@@ -232,6 +252,12 @@ struct rdmanfs {
 	atomic_uint_least64_t state_recoveries;
 	atomic_uint_least64_t lost_locks;
 	atomic_uint_least64_t lock_notices;
+	struct {
+		atomic_uint_least64_t trusted_until; /* nfs_lease_clock_ms() */
+		atomic_uint_least64_t held;
+		atomic_uint_least64_t granted;
+		atomic_uint_least64_t recalled;
+	} delegations;
 
 	/* The layer above sets these once, before any open or pin. */
 	const struct nfs_inode_class *inode_class;
@@ -313,6 +339,12 @@ struct nfs_version {
 	void (*cancel)(struct nfs_op *op);
 	/* Optional. The file is about to be freed, also if it never opened. */
 	void (*forget)(struct rdmanfs_file *file);
+	/*
+	 * Optional. Whether a cached file has been opened, or may be forgotten,
+	 * with no NFS_OPEN or NFS_CLOSE. It has no locks.
+	 */
+	bool (*open_at_once)(struct rdmanfs_file *file);
+	bool (*close_at_once)(struct rdmanfs_file *file);
 };
 
 extern const struct nfs_version nfs3_version;

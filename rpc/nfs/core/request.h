@@ -5,7 +5,7 @@
  * by returning: the caller's callback must not run inside the submission.
  *
  * Lock order: the pool's, then an inode's write-back lock or a version's own,
- * then librpcrdma's. fs->lock is held alone.
+ * then librpcrdma's. No lock is taken inside fs->lock.
  */
 #ifndef RPC_NFS_REQUEST_H
 #define RPC_NFS_REQUEST_H

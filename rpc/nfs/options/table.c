@@ -90,6 +90,8 @@ const struct option_spec option_specs[NR_OPTIONS] = {
 			      CACHES_ONLY_BUT(2) },
 	[OPT_NAMECACHE] = { BYTES("namecache", 256 * KIB, UINT32_MAX),
 			    .preset = NAME_CACHE, CACHES_ONLY_BUT(NAME_CACHE) },
+	[OPT_DELEGATIONS] = { NUMBER("delegations", 0, 1 << 20), .preset = 4096,
+			      CACHES_ONLY_BUT(0) },
 	[OPT_LOCAL_LOCK] = { WORD("local_lock", "none", "all", "flock",
 				  "posix"),
 			     MOUNT_ONLY_BUT(0) },

@@ -29,13 +29,14 @@ void nfs4_describe_new(struct nfs4_call *call);
 int nfs4_finish_new(struct nfs4_call *call, const change_info4 *info);
 
 /* file.c */
-int nfs4_build_open(struct nfs4_call *call);
-int nfs4_build_create(struct nfs4_call *call);
 int nfs4_build_read(struct nfs4_call *call);
 int nfs4_build_write(struct nfs4_call *call);
 int nfs4_build_commit(struct nfs4_call *call);
 int nfs4_build_setattr(struct nfs4_call *call);
 
+/* open.c */
+int nfs4_build_open(struct nfs4_call *call);
+int nfs4_build_create(struct nfs4_call *call);
 /* Opens again, or with more access, and then builds the operation anew. */
 int nfs4_build_reopen(struct nfs4_call *call, struct nfs4_open *open,
 		      uint32_t access);

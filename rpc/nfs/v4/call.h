@@ -15,8 +15,8 @@
 
 #include "rpc/nfs/v4/acl.h"
 #include "rpc/nfs/v4/lock-wait.h"
+#include "rpc/nfs/v4/delegation.h"
 #include "rpc/nfs/v4/rpc.h"
-#include "rpc/nfs/v4/state.h"
 
 /* Besides an operation's status, with which it ends: */
 enum {
@@ -50,6 +50,13 @@ struct nfs4_whole_write {
 	size_t stable; /* bytes so far */
 	unsigned int stalls;
 	bool needs_commit;
+};
+
+/* What is particular to a file's first OPEN. */
+struct nfs4_opening {
+	struct nfs4_ask ask;
+	ACCESS4resok access;
+	READ4args read;
 };
 
 /* An OPEN that may have run, though we have not seen its grant. */
@@ -111,6 +118,7 @@ struct nfs4_call {
 	uint64_t lone_change;
 	union {
 		struct nfs4_locking locking;
+		struct nfs4_opening opening;
 		struct nfs4_whole_write whole;
 	};
 	/* These two are a SETATTR's. */

@@ -4,16 +4,21 @@
  * them in order. One stays queued until the server has had its say, whatever
  * that is; a new epoch discards those whose state is gone anyway.
  *
+ * CLOSEs and DELEGRETURNs of one user share a compound.
+ *
  * An OPEN or a first LOCK whose reply we never saw has left us no stateid. It
  * is undone by making it again, with the same owner, and giving that back.
  */
 #include "rpc/nfs/v4/cleanup.h"
 
 #include <errno.h>
-#include <stdlib.h>
+#include <sys/param.h>
 
 #include "rpc/nfs/core/inode.h"
-#include "rpc/nfs/v4/state.h"
+#include "rpc/nfs/v4/delegation.h"
+
+/* How far down the list a compound looks for more to carry. */
+#define MAX_PASSED (4 * NFS4_CLEANUP_BATCH)
 
 static void begin(struct nfs4_control *control, struct nfs4_client *client,
 		  enum nfs4_stat stat, const struct nfs4_cleanup *cleanup)
@@ -35,19 +40,92 @@ static int free_stateid(struct nfs4_client *client,
 				NULL);
 }
 
-static int close_file(struct nfs4_client *client,
-		      const struct nfs4_cleanup *cleanup)
+static bool can_share(const struct nfs4_cleanup *cleanup)
 {
-	const CLOSE4args args = { .open_stateid = cleanup->stateid };
+	return cleanup->kind == NFS4_CLEANUP_CLOSE ||
+	       cleanup->kind == NFS4_CLEANUP_RETURN_DELEGATION;
+}
+
+static bool same_user(const struct rpcrdma_cred *a,
+		      const struct rpcrdma_cred *b)
+{
+	return a->uid == b->uid && a->gid == b->gid;
+}
+
+struct batch {
 	struct nfs4_control control;
+	unsigned int count;
+	struct nfs4_cleanup *cleanups[NFS4_CLEANUP_BATCH];
+	CLOSE4args closes[NFS4_CLEANUP_BATCH];
 	stateid4 closed;
+};
+
+static void add(struct batch *batch, struct nfs4_cleanup *cleanup)
+{
+	struct nfs4_compound *compound = &batch->control.rpc.compound;
+	CLOSE4args *args = &batch->closes[batch->count];
+
+	if (batch->count)
+		nfs4_add(compound, NFS4_PUTFH, &cleanup->fh, NULL);
+	batch->cleanups[batch->count++] = cleanup;
+	*args = (CLOSE4args){ .open_stateid = cleanup->stateid };
+	if (cleanup->kind == NFS4_CLEANUP_CLOSE) {
+		nfs4_add(compound, NFS4_CLOSE, args, &batch->closed);
+		return;
+	}
+	/* A server may have granted again the very one that we keep. */
+	if (cleanup->free != nfs4_delegation_free)
+		nfs4_delegations_give_up_file(batch->control.client,
+					      &cleanup->fh);
+	args->open_stateid.seqid = 0;
+	nfs4_add(compound, NFS4_DELEGRETURN, &args->open_stateid, NULL);
+}
+
+/* Nothing overtakes an unlock, which a CLOSE may have to follow. */
+static void gather(struct batch *batch, struct nfs4_cleanup *first)
+{
+	struct nfs4_client *client = batch->control.client;
+	const channel_attrs4 *channel = &client->channel;
+	uint32_t most = MIN((channel->maxoperations - 1) / 2,
+			    (uint32_t)NFS4_CLEANUP_BATCH);
+	unsigned int passed = 0;
+	struct nfs4_cleanup *cleanup;
+
+	if (channel->maxresponsesize_cached < NFS4_CACHED_REPLY_MAX)
+		most = 1;
+	cds_list_for_each_entry(cleanup, &client->cleanups, link) {
+		if (batch->count == most || !can_share(cleanup) ||
+		    passed++ == MAX_PASSED)
+			break;
+		if (same_user(&cleanup->cred, &first->cred))
+			add(batch, cleanup);
+	}
+}
+
+/*
+ * The first is the caller's to free. Of the others, one that fails stays, and
+ * is dealt with when it comes first.
+ */
+static int give_back(struct nfs4_client *client, struct nfs4_cleanup *first)
+{
+	struct batch batch = { .count = 0 };
+	const struct nfs4_compound *compound = &batch.control.rpc.compound;
 	int rc;
 
-	begin(&control, client, NFS4_STAT_CLOSE, cleanup);
-	rc = nfs4_control_run(&control, NFS4_CLOSE, &args, &closed);
-	if (rc || control.rpc.compound.status == NFS4_OK)
+	begin(&batch.control, client,
+	      first->kind == NFS4_CLEANUP_CLOSE ? NFS4_STAT_CLOSE :
+						  NFS4_STAT_DELEGRETURN,
+	      first);
+	gather(&batch, first);
+	batch.control.rpc.essential = 3;
+	rc = nfs4_control_send(&batch.control);
+	if (rc)
 		return rc;
-	return free_stateid(client, cleanup);
+	if (compound->succeeded < batch.control.rpc.essential)
+		return free_stateid(client, first);
+	for (uint32_t i = 1; i < (compound->succeeded - 1) / 2; i++)
+		nfs4_cleanup_free(client, batch.cleanups[i]);
+	return 0;
 }
 
 static int unlock(struct nfs4_client *client,
@@ -118,17 +196,14 @@ static int perform(struct nfs4_client *client, struct nfs4_cleanup *cleanup)
 
 	switch (cleanup->kind) {
 	case NFS4_CLEANUP_CLOSE:
-		return close_file(client, cleanup);
+	case NFS4_CLEANUP_RETURN_DELEGATION:
+		return give_back(client, cleanup);
 	case NFS4_CLEANUP_UNLOCK:
 		return unlock(client, cleanup);
 	case NFS4_CLEANUP_UNDO_LOCK:
 		return undo_lock(client, cleanup);
 	case NFS4_CLEANUP_UNDO_OPEN:
 		return undo_open(client, cleanup);
-	case NFS4_CLEANUP_RETURN_DELEGATION:
-		begin(&control, client, NFS4_STAT_DELEGRETURN, cleanup);
-		return nfs4_control_run(&control, NFS4_DELEGRETURN,
-					&cleanup->stateid, NULL);
 	default:
 		nfs4_control_init_alone(&control, client,
 					NFS4_STAT_DESTROY_SESSION);
@@ -173,9 +248,7 @@ int nfs4_cleanup_do(struct nfs4_client *client)
 	if (rc == -EINPROGRESS)
 		postpone(list, &cleanup->fh);
 	/* Worth another try only if the server has not had its say. */
-	if (rc != -ERESTART && rc != -EINPROGRESS && !nfs4_unanswered(rc)) {
-		cds_list_del(&cleanup->link);
-		free(cleanup);
-	}
+	if (rc != -ERESTART && rc != -EINPROGRESS && !nfs4_unanswered(rc))
+		nfs4_cleanup_free(client, cleanup);
 	return rc;
 }

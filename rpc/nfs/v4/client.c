@@ -33,7 +33,8 @@ struct nfs4_client *nfs4_client_create(struct rdmanfs *fs)
 	struct nfs4_client *client = calloc(1, sizeof(*client));
 	pthread_condattr_t attr;
 
-	if (!client || !invent_owner(client)) {
+	if (!client || !invent_owner(client) ||
+	    nfs_table_init(&client->delegations.table)) {
 		free(client);
 		return NULL;
 	}
@@ -52,6 +53,10 @@ struct nfs4_client *nfs4_client_create(struct rdmanfs *fs)
 	CDS_INIT_LIST_HEAD(&client->lock_waiters);
 	CDS_INIT_LIST_HEAD(&client->opens);
 	CDS_INIT_LIST_HEAD(&client->unchecked_opens);
+	CDS_INIT_LIST_HEAD(&client->delegations.kept);
+	CDS_INIT_LIST_HEAD(&client->delegations.given_up);
+	CDS_INIT_LIST_HEAD(&client->delegations.asks);
+	CDS_INIT_LIST_HEAD(&client->late_closes.waiting);
 	CDS_INIT_LIST_HEAD(&client->cleanups);
 	CDS_INIT_LIST_HEAD(&client->old_sessions);
 	return client;
@@ -59,6 +64,7 @@ struct nfs4_client *nfs4_client_create(struct rdmanfs *fs)
 
 void nfs4_client_destroy(struct nfs4_client *client)
 {
+	nfs_table_destroy(&client->delegations.table);
 	freelist_destroy(&client->spare_owners);
 	pthread_cond_destroy(&client->changed);
 	pthread_mutex_destroy(&client->lock);

@@ -85,6 +85,28 @@ struct nfs4_path {
 	enum nfs4_verdict verdict;
 };
 
+/* See delegation.h. */
+struct nfs4_delegations {
+	struct nfs_table table; /* by handle, until they are gone */
+	struct cds_list_head kept; /* least recently used first */
+	struct cds_list_head given_up;
+	struct cds_list_head asks;
+	unsigned int limit; /* of the next two together */
+	unsigned int kept_count;
+	unsigned int ask_count;
+	unsigned int strangers; /* recalled, though we did not know of them */
+	unsigned int plain_writers; /* open files, of users with no caches */
+	bool refused; /* the last that we asked for */
+};
+
+/* CLOSEs that wait for others, to go in one compound; see state.h. */
+struct nfs4_late_closes {
+	struct cds_list_head waiting; /* cleanups */
+	unsigned int waiting_count;
+	unsigned int count; /* with those that the manager has */
+	uint64_t due;
+};
+
 struct nfs4_client {
 	/* Fixed once attached */
 	struct rdmanfs *fs;
@@ -121,7 +143,7 @@ struct nfs4_client {
 	struct nfs4_back_channel back;
 
 	struct cds_list_head waiting; /* calls, for a slot or for recovery */
-	struct cds_list_head awaiting_recovery; /* calls, of their files */
+	struct cds_list_head awaiting_recovery; /* calls, for the manager */
 	struct cds_list_head awaiting_turn; /* calls, at a file's locks */
 	struct cds_list_head awaiting_lock; /* calls, between two LOCKs */
 	struct cds_list_head lock_waiters; /* see lock-wait.c */
@@ -131,7 +153,10 @@ struct nfs4_client {
 	uint32_t pass;
 	uint64_t last_owner; /* of opens and locks: numbers, never reused */
 
+	struct nfs4_delegations delegations;
+
 	/* The manager's work */
+	struct nfs4_late_closes late_closes;
 	struct cds_list_head cleanups;
 	struct cds_list_head old_sessions; /* cleanups that wait for those */
 	bool renew_now;

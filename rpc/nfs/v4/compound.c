@@ -218,6 +218,15 @@ const char *nfs4_add_lookups(struct nfs4_compound *compound, const char *names,
 	return names;
 }
 
+bool nfs4_compound_ran(const struct nfs4_compound *compound,
+		       enum nfs4_step_kind kind)
+{
+	for (uint32_t i = compound->count; i--;)
+		if (compound->steps[i].kind == kind)
+			return i < compound->succeeded;
+	return false;
+}
+
 static bool encode_step(XDR *xdrs, const struct nfs4_step *step)
 {
 	const struct step_form *form = &forms[step->kind];

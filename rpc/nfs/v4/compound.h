@@ -12,6 +12,9 @@
 #define NFS4_MIN_STEPS 8
 #define NFS4_MAX_STEPS 32
 
+/* RFC 8881 section 16.2.3.1.2 */
+#define NFS4_CURRENT_STATEID ((stateid4){ .seqid = 1 })
+
 /* Each with the type of its arguments -> its result, where it has them. */
 enum nfs4_step_kind {
 	NFS4_ACCESS, /* uint32_t -> ACCESS4resok */
@@ -91,6 +94,10 @@ void nfs4_add(struct nfs4_compound *compound, enum nfs4_step_kind kind,
 /* A LOOKUP for each of "count" strings in a row. Returns the one after them. */
 const char *nfs4_add_lookups(struct nfs4_compound *compound, const char *names,
 			     unsigned int count);
+
+/* Whether the last step of that kind was sent, and succeeded. */
+bool nfs4_compound_ran(const struct nfs4_compound *compound,
+		       enum nfs4_step_kind kind);
 
 bool_t nfs4_compound_encode(XDR *xdrs, void *object);
 bool_t nfs4_compound_decode(XDR *xdrs, void *object);

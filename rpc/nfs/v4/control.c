@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /*
  * Two loops, one inside the other. await_answer() repeats a compound unchanged,
- * on its slot, while the server says that it is still running. run() sends it
- * afresh after a DELAY, a GRACE or a reply that was not cached. A slot whose
- * call was given up is settled before it is used again.
+ * on its slot, while the server says that it is still running. The outer one
+ * sends it afresh after a DELAY, a GRACE or a reply that was not cached. A slot
+ * whose call was given up is settled before it is used again.
  */
 #include "rpc/nfs/v4/control.h"
 
 #include <errno.h>
+
+#include "rpc/nfs/core/clock.h"
+#include "rpc/nfs/v4/delegation.h"
 
 void nfs4_control_init_in(struct nfs4_control *control,
 			  struct nfs4_client *client, enum nfs4_stat stat,
@@ -140,7 +143,7 @@ static int take_slot(struct nfs4_control *control)
 	return nfs4_rpc_take_slot(control->client, &control->rpc) ? 0 : -EBUSY;
 }
 
-static int run(struct nfs4_control *control)
+int nfs4_control_send(struct nfs4_control *control)
 {
 	bool in_session = control->rpc.slots;
 
@@ -166,7 +169,7 @@ int nfs4_control_run(struct nfs4_control *control, enum nfs4_step_kind kind,
 		     const void *args, void *result)
 {
 	nfs4_add(&control->rpc.compound, kind, args, result);
-	return run(control);
+	return nfs4_control_send(control);
 }
 
 int nfs4_control_errno(const struct nfs4_control *control, int rc)
@@ -176,11 +179,14 @@ int nfs4_control_errno(const struct nfs4_control *control, int rc)
 
 int nfs4_renew_lease(struct nfs4_client *client, uint32_t *flags)
 {
+	uint64_t sent = nfs_lease_clock_ms();
 	struct nfs4_control control;
 	int rc;
 
 	nfs4_control_init(&control, client, NFS4_STAT_SEQUENCE);
-	rc = run(&control);
+	rc = nfs4_control_send(&control);
 	*flags = control.rpc.sequence.result.status_flags;
+	if (!rc)
+		nfs4_delegations_renewed(client, sent);
 	return rc;
 }

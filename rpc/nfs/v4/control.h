@@ -42,7 +42,9 @@ void nfs4_control_init_file(struct nfs4_control *control,
 			    const struct rdmanfs_fh *fh,
 			    const struct rpcrdma_cred *cred);
 
-/* Adds a last step and runs it, waiting out NFS4ERR_DELAY and NFS4ERR_GRACE. */
+/* Runs it, waiting out NFS4ERR_DELAY and NFS4ERR_GRACE. */
+int nfs4_control_send(struct nfs4_control *control);
+/* The same, after adding a last step. */
 int nfs4_control_run(struct nfs4_control *control, enum nfs4_step_kind kind,
 		     const void *args, void *result);
 

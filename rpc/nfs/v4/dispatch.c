@@ -7,7 +7,7 @@
  *   with librpcrdma     on the wire, with a slot
  *   in a task           delayed; with its slot if it must go again unchanged
  *   waiting             for a slot, or for a session
- *   awaiting_recovery   for its file's opens and locks to be reclaimed
+ *   awaiting_recovery   for its file's state to be reclaimed or given back
  *   awaiting_turn       behind another call that changes its file's locks
  *   awaiting_lock       denied, until it is worth asking again
  *
@@ -224,6 +224,13 @@ static void lose_refused_state(struct nfs4_call *call)
 	struct nfs4_open *open = call->open;
 	struct nfs4_lock_owner *lock_owner;
 
+	if (open->delegation &&
+	    !memcmp(&open->delegation->cleanup.stateid, &call->stateid,
+		    sizeof(call->stateid))) {
+		nfs4_delegation_give_up(call->client, open->delegation, false);
+		nfs4_delegation_drop_opens(open->delegation);
+		return;
+	}
 	if (state_was_sent(call, &open->state)) {
 		nfs4_open_lose(call->client, open);
 		return;

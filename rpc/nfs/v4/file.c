@@ -1,17 +1,18 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /*
- * Opening files, and the operations that need a stateid.
+ * The operations that need a stateid.
  *
- * I/O carries a lock's stateid if one fits, and otherwise the open's. If that
- * has been lost, the call first goes out as an OPEN and is then built again. If
- * the file may no longer be opened, it carries the anonymous stateid.
+ * I/O carries a lock's stateid if one fits, and otherwise the open's, or that
+ * of the delegation on which the open rests. If that has been lost, the call
+ * first goes out as an OPEN and is then built again. If the file may no longer
+ * be opened, it carries the anonymous stateid.
  */
 #include <errno.h>
 #include <string.h>
 
 #include "rpc/nfs/v4/build.h"
+#include "rpc/nfs/v4/make-way.h"
 #include "rpc/nfs/v4/owners.h"
-#include "rpc/nfs/v4/unseen-open.h"
 
 static void get_attr_if_wanted(struct nfs4_call *call)
 {
@@ -34,114 +35,6 @@ static void describe_change(struct nfs4_call *call)
 		call->change = &op->result->object.attr.change;
 	else
 		nfs4_get_change(call);
-}
-
-static int open_error(const struct nfs4_call *call, int status)
-{
-	return call->rpc.compound.status == NFS4ERR_SYMLINK ? -ELOOP : status;
-}
-
-/* Begins the file's first OPEN, whose arguments the caller may still change. */
-static int begin_open(struct nfs4_call *call, nfs4_finish_fn finish)
-{
-	struct rdmanfs_file *file = call->op->file;
-
-	if (!nfs4_open_of(file) && nfs4_open_create(call->client, file))
-		return -ENOMEM;
-	nfs4_open_args(call->client, nfs4_open_of(file), &call->args.open);
-	nfs4_begin(call, NFS4_STAT_OPEN, finish);
-	nfs4_use_state(call, nfs4_open_of(file), &nfs4_open_of(file)->state);
-	nfs4_change(call, NFS4_OPEN, &call->args.open, &call->result.open);
-	return 0;
-}
-
-static void opened(struct nfs4_call *call, const struct rdmanfs_fh *fh)
-{
-	struct nfs4_open *open = nfs4_open_of(call->op->file);
-
-	open->fh = *fh;
-	nfs4_open_granted(call->client, open, &call->result.open,
-			  call->rpc.epoch);
-}
-
-static int finish_open(struct nfs4_call *call, int status)
-{
-	if (status)
-		return open_error(call, status);
-	opened(call, call->op->fh);
-	return 0;
-}
-
-int nfs4_build_open(struct nfs4_call *call)
-{
-	int rc = begin_open(call, finish_open);
-
-	if (rc)
-		return rc;
-	get_attr_if_wanted(call);
-	return NFS4_SEND;
-}
-
-static int finish_create(struct nfs4_call *call, int status)
-{
-	const struct rdmanfs_fh *fh = &call->op->result->fh;
-
-	if (status)
-		return open_error(call, status);
-	/* No look-up can mend this: the name may be another file's by now. */
-	if (!fh->len) {
-		nfs4_note_unseen_open(call);
-		return -EREMOTEIO;
-	}
-	opened(call, fh);
-	return nfs4_finish_new(call, &call->result.open.cinfo);
-}
-
-int nfs4_build_create(struct nfs4_call *call)
-{
-	const struct nfs_op *op = call->op;
-	int rc = begin_open(call, finish_create);
-
-	if (rc)
-		return rc;
-	nfs4_open_to_create(&call->args.open, op->name, op->make.mode,
-			    op->make.exclusive, op->make.truncate);
-	nfs4_describe_new(call);
-	return NFS4_SEND;
-}
-
-static int finish_reopen(struct nfs4_call *call, int status)
-{
-	struct nfs4_open *open = call->open;
-
-	if (status == -EACCES && call->op->proc != NFS_LOCK) {
-		open->refused_epoch = call->rpc.epoch;
-		return NFS4_AGAIN;
-	}
-	if (status)
-		return status;
-	if (open->state.owner == call->open_owner) {
-		nfs4_open_granted(call->client, open, &call->result.open,
-				  call->rpc.epoch);
-		if (open->state.epoch == call->rpc.epoch)
-			open->access |= call->args.open.share_access &
-					~OPEN4_SHARE_ACCESS_WANT_NO_DELEG;
-	} else if (call->rpc.epoch == call->client->epoch) {
-		nfs4_open_decline(call->client, open, &call->result.open);
-	}
-	return NFS4_AGAIN;
-}
-
-/* Calls that do this at the same time use one owner, and get one stateid. */
-int nfs4_build_reopen(struct nfs4_call *call, struct nfs4_open *open,
-		      uint32_t access)
-{
-	nfs4_open_args(call->client, open, &call->args.open);
-	call->args.open.share_access |= access;
-	nfs4_begin(call, NFS4_STAT_OPEN, finish_reopen);
-	nfs4_use_state(call, open, &open->state);
-	nfs4_change(call, NFS4_OPEN, &call->args.open, &call->result.open);
-	return NFS4_SEND;
 }
 
 /* Whether its stateid has the rights that this I/O needs. */
@@ -196,6 +89,12 @@ static int begin_io(struct nfs4_call *call, enum nfs4_stat stat,
 		*stateid = nfs4_use_state(call, open, state);
 		return 0;
 	}
+	if (open->delegation) {
+		nfs4_begin(call, stat, finish);
+		nfs4_use_state(call, open, state);
+		*stateid = call->stateid = open->delegation->cleanup.stateid;
+		return 0;
+	}
 	if (open->refused_epoch != client->epoch)
 		return nfs4_build_reopen(call, open, 0);
 	/*
@@ -242,6 +141,8 @@ static int finish_write(struct nfs4_call *call, int status)
 		return status;
 	if (result->count > io->count)
 		return -EBADMSG;
+	nfs4_delegation_modified(call->client, call->op->fh,
+				 io->offset + result->count, false);
 	io->stable = result->committed == FILE_SYNC4;
 	memcpy(io->verifier, result->writeverf, sizeof(io->verifier));
 	return (int)result->count;
@@ -276,6 +177,28 @@ int nfs4_build_commit(struct nfs4_call *call)
 	return NFS4_SEND;
 }
 
+static int finish_resize(struct nfs4_call *call, int status)
+{
+	const struct nfs_op *op = call->op;
+
+	if (!status)
+		nfs4_delegation_modified(call->client, op->fh,
+					 op->set.attr.size, true);
+	return nfs4_finish_setattr(call, status);
+}
+
+/* A write delegation allows a change of size, as it does a write. */
+static bool keeps_delegation(struct nfs4_call *call)
+{
+	const struct nfs_op *op = call->op;
+	const struct nfs4_delegation *delegation =
+		nfs4_delegation_find(call->client, op->fh);
+
+	return delegation && delegation->writes && op->file &&
+	       op->file->cached &&
+	       (op->set.which & ~RDMANFS_SET_MTIME_NOW) == RDMANFS_SET_SIZE;
+}
+
 int nfs4_build_setattr(struct nfs4_call *call)
 {
 	SETATTR4args *args = &call->args.setattr;
@@ -287,8 +210,10 @@ int nfs4_build_setattr(struct nfs4_call *call)
 
 	if (rc)
 		return rc;
+	if (!keeps_delegation(call) && nfs4_make_way_for_change(call))
+		return NFS4_PARKED;
 	if (op->file && op->set.which & RDMANFS_SET_SIZE) {
-		rc = begin_io(call, NFS4_STAT_SETATTR, nfs4_finish_setattr,
+		rc = begin_io(call, NFS4_STAT_SETATTR, finish_resize,
 			      &args->stateid);
 		if (rc)
 			return rc;

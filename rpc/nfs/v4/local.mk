@@ -25,6 +25,10 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/v4/compound.h \
 	rpc/nfs/v4/control.c \
 	rpc/nfs/v4/control.h \
+	rpc/nfs/v4/delegation-return.c \
+	rpc/nfs/v4/delegation-return.h \
+	rpc/nfs/v4/delegation.c \
+	rpc/nfs/v4/delegation.h \
 	rpc/nfs/v4/dispatch.c \
 	rpc/nfs/v4/dispatch.h \
 	rpc/nfs/v4/file.c \
@@ -33,9 +37,12 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/v4/lock-wait.c \
 	rpc/nfs/v4/lock-wait.h \
 	rpc/nfs/v4/lock.c \
+	rpc/nfs/v4/make-way.c \
+	rpc/nfs/v4/make-way.h \
 	rpc/nfs/v4/manager.c \
 	rpc/nfs/v4/manager.h \
 	rpc/nfs/v4/names.c \
+	rpc/nfs/v4/open.c \
 	rpc/nfs/v4/owners.c \
 	rpc/nfs/v4/owners.h \
 	rpc/nfs/v4/path-check.c \

@@ -392,8 +392,10 @@ int nfs4_build_close(struct nfs4_call *call)
 	rc = build_unlock_all(call);
 	if (rc)
 		return rc;
-	if (!nfs4_state_valid(call->client, &open->state) ||
-	    !cds_list_empty(&open->lock_owners))
+	if (call->op->file->cached && nfs4_open_close_late(call->client, open))
+		return 0;
+	/* Lock-owners rest on it, or the manager is opening it. */
+	if (!nfs4_state_valid(call->client, &open->state) || open->refs > 1)
 		return 0;
 
 	nfs4_begin(call, NFS4_STAT_CLOSE, finish_close);

@@ -8,6 +8,7 @@
  *   back channel  it is down, and some connection is up
  *   lock polls    of the calls that wait for a lock
  *   reclaims      of the files that the server delayed
+ *   returns       of delegations, as far as their last call
  *   cleanup       slots whose calls were given up, then unwanted state
  *   revocation    finding which stateids the server has taken
  *
@@ -25,6 +26,7 @@
 #include "rpc/nfs/core/thread.h"
 #include "rpc/nfs/v4/back-channel.h"
 #include "rpc/nfs/v4/cleanup.h"
+#include "rpc/nfs/v4/delegation-return.h"
 #include "rpc/nfs/v4/dispatch.h"
 #include "rpc/nfs/v4/lock-wait.h"
 #include "rpc/nfs/v4/reclaim.h"
@@ -76,10 +78,12 @@ static int restore(struct nfs4_client *client)
 {
 	int rc = 0;
 
+	nfs4_delegations_give_up_all(client);
 	if (client->ready)
 		keep_session(client);
 	else
 		rc = replace_session(client);
+	nfs4_returns_after_restart(client);
 	if (!rc && client->recovery_due)
 		rc = nfs4_reclaim(client);
 	if (rc && rc != -EINPROGRESS)
@@ -177,6 +181,7 @@ static int work(struct nfs4_client *client, struct schedule *schedule)
 	uint64_t bind = nfs4_back_channel_due(client);
 	uint64_t poll = nfs4_lock_waiters_due(client);
 	uint64_t wake = MIN(schedule->renewal, MIN(bind, poll));
+	struct nfs4_delegation *delegation;
 
 	if (!client->ready || client->restart_reported)
 		return recover(client, schedule);
@@ -198,6 +203,14 @@ static int work(struct nfs4_client *client, struct schedule *schedule)
 		if (now >= schedule->reclaim)
 			return reclaim_delayed(client, schedule);
 		wake = MIN(wake, schedule->reclaim);
+	}
+	delegation = nfs4_return_next(client, &wake);
+	if (delegation)
+		return nfs4_return_step(client, delegation);
+	if (client->late_closes.waiting_count) {
+		if (now >= client->late_closes.due)
+			nfs4_late_closes_release(client);
+		wake = MIN(wake, client->late_closes.due);
 	}
 	if (needs_cleanup(client)) {
 		if (now >= schedule->cleanup)
@@ -241,6 +254,8 @@ static void failed(struct nfs4_client *client, struct schedule *schedule,
  */
 static void leave(struct nfs4_client *client)
 {
+	nfs4_returns_finish(client, true);
+	nfs4_late_closes_release(client);
 	while (needs_cleanup(client)) {
 		int rc = client->ready ? clean_up(client) : restore(client);
 
@@ -272,6 +287,7 @@ static void *manage(void *object)
 		leave(client);
 
 	client->shut_down = true;
+	nfs4_returns_finish(client, false);
 	nfs4_requeue_recovering(client);
 	nfs4_dispatch(client);
 	client->manager_done = true;

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "rpc/nfs/v4/build.h"
+#include "rpc/nfs/v4/make-way.h"
 
 /* A reply's headers and the directory's attributes, with room to spare */
 #define READDIR_OVERHEAD 1024
@@ -157,6 +158,8 @@ int nfs4_build_link(struct nfs4_call *call)
 {
 	struct nfs_op *op = call->op;
 
+	if (nfs4_make_way_for_change(call))
+		return NFS4_PARKED;
 	nfs4_begin(call, NFS4_STAT_LINK, finish_directory_change);
 	nfs4_step(call, NFS4_SAVEFH, NULL, NULL);
 	nfs4_step(call, NFS4_PUTFH, op->to_dir, NULL);
@@ -181,6 +184,8 @@ int nfs4_build_remove(struct nfs4_call *call)
 {
 	struct nfs_op *op = call->op;
 
+	if (op->proc == NFS_REMOVE && nfs4_make_way_for_naming(call))
+		return NFS4_PARKED;
 	nfs4_begin(call, NFS4_STAT_REMOVE, finish_remove);
 	nfs4_step(call, NFS4_LOOKUP, op->name, NULL);
 	nfs4_step(call,
@@ -208,6 +213,8 @@ int nfs4_build_rename(struct nfs4_call *call)
 {
 	struct nfs_op *op = call->op;
 
+	if (nfs4_make_way_for_naming(call))
+		return NFS4_PARKED;
 	call->args.rename =
 		(RENAME4args){ (char *)op->name, (char *)op->to_name };
 	nfs4_begin(call, NFS4_STAT_RENAME, finish_rename);

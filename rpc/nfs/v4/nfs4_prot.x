@@ -67,7 +67,8 @@ enum nfsstat4 {
 	NFS4ERR_SEQ_FALSE_RETRY = 10076,
 	NFS4ERR_BAD_HIGH_SLOT = 10077,
 	NFS4ERR_DEADSESSION = 10078,
-	NFS4ERR_WRONG_TYPE = 10083
+	NFS4ERR_WRONG_TYPE = 10083,
+	NFS4ERR_DELEG_REVOKED = 10087
 };
 
 /* Section 16.2.1 */
@@ -322,7 +323,8 @@ enum open_delegation_type4 {
 enum open_claim_type4 {
 	CLAIM_NULL = 0,
 	CLAIM_PREVIOUS = 1,
-	CLAIM_FH = 4
+	CLAIM_FH = 4,
+	CLAIM_DELEG_CUR_FH = 5
 };
 
 union open_claim4 switch (open_claim_type4 claim) {
@@ -332,6 +334,8 @@ case CLAIM_PREVIOUS:
 	open_delegation_type4 delegate_type;
 case CLAIM_FH:
 	void;
+case CLAIM_DELEG_CUR_FH:
+	stateid4 delegation;
 };
 
 struct OPEN4args {
@@ -550,6 +554,7 @@ const SEQ4_STATUS_CB_PATH_DOWN = 0x01;
 const SEQ4_STATUS_EXPIRED_ALL_STATE_REVOKED = 0x08;
 const SEQ4_STATUS_EXPIRED_SOME_STATE_REVOKED = 0x10;
 const SEQ4_STATUS_ADMIN_STATE_REVOKED = 0x20;
+const SEQ4_STATUS_RECALLABLE_STATE_REVOKED = 0x40;
 const SEQ4_STATUS_RESTART_RECLAIM_NEEDED = 0x100;
 const SEQ4_STATUS_CB_PATH_DOWN_SESSION = 0x200;
 const SEQ4_STATUS_BACKCHANNEL_FAULT = 0x400;

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "rpc/nfs/v4/back-channel.h"
+#include "rpc/nfs/v4/delegation.h"
 
 #define REVOKED_FLAGS                                                          \
 	(SEQ4_STATUS_EXPIRED_ALL_STATE_REVOKED |                               \
@@ -70,6 +71,10 @@ static void note_status_flags(struct nfs4_client *client,
 {
 	if (!rpc->sequence.result.status_flags)
 		return;
+	if (rpc->sequence.result.status_flags &
+		    (REVOKED_FLAGS | SEQ4_STATUS_RECALLABLE_STATE_REVOKED) ||
+	    nfs4_rpc_reports_restart(client, rpc))
+		nfs4_delegations_give_up_all(client);
 	/* It may be from before RECLAIM_COMPLETE or a bind: the manager asks.
 	 */
 	if ((!client->reclaim_due && nfs4_rpc_reports_restart(client, rpc)) ||

@@ -14,7 +14,8 @@
 #include <string.h>
 
 #include "rpc/nfs/v4/back-channel.h"
-#include "rpc/nfs/v4/state.h"
+#include "rpc/nfs/core/clock.h"
+#include "rpc/nfs/v4/delegation.h"
 
 #define MAX_LEASE_SECONDS 3600
 #define MAX_MESSAGE (NFS_MAX_IO + NFS4_IO_OVERHEAD + NFS4_PATH_OVERHEAD)
@@ -185,6 +186,7 @@ int nfs4_session_create(struct nfs4_client *client, int connection)
 
 int nfs4_read_root(struct nfs4_client *client, struct rdmanfs_fh *root)
 {
+	uint64_t sent = nfs_lease_clock_ms();
 	struct nfs4_control control;
 	uint32_t lease = 0;
 	int rc;
@@ -200,6 +202,7 @@ int nfs4_read_root(struct nfs4_client *client, struct rdmanfs_fh *root)
 	if (lease > MAX_LEASE_SECONDS)
 		lease = MAX_LEASE_SECONDS;
 	client->lease_seconds = lease ? lease : 1;
+	nfs4_delegations_renewed(client, sent);
 	return 0;
 }
 

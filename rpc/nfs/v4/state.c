@@ -15,9 +15,13 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-struct nfs4_cleanup *nfs4_cleanup_add(struct nfs4_client *client,
-				      enum nfs4_cleanup_kind kind,
-				      const struct nfs4_open *open)
+#include "rpc/nfs/core/inode.h"
+
+#define LATE_CLOSE_MS 50
+#define MAX_LATE_CLOSES 256
+
+static struct nfs4_cleanup *cleanup_create(enum nfs4_cleanup_kind kind,
+					   const struct nfs4_open *open)
 {
 	struct nfs4_cleanup *cleanup = calloc(1, sizeof(*cleanup));
 
@@ -28,6 +32,17 @@ struct nfs4_cleanup *nfs4_cleanup_add(struct nfs4_client *client,
 		cleanup->fh = open->fh;
 		cleanup->cred = open->cred;
 	}
+	return cleanup;
+}
+
+struct nfs4_cleanup *nfs4_cleanup_add(struct nfs4_client *client,
+				      enum nfs4_cleanup_kind kind,
+				      const struct nfs4_open *open)
+{
+	struct nfs4_cleanup *cleanup = cleanup_create(kind, open);
+
+	if (!cleanup)
+		return NULL;
 	cds_list_add_tail(&cleanup->link, kind == NFS4_CLEANUP_DESTROY_SESSION ?
 						  &client->old_sessions :
 						  &client->cleanups);
@@ -35,19 +50,93 @@ struct nfs4_cleanup *nfs4_cleanup_add(struct nfs4_client *client,
 	return cleanup;
 }
 
-static void discard(struct cds_list_head *cleanups)
+void nfs4_cleanup_free(struct nfs4_client *client, struct nfs4_cleanup *cleanup)
+{
+	cds_list_del(&cleanup->link);
+	if (cleanup->free)
+		cleanup->free(client, cleanup);
+	else
+		free(cleanup);
+}
+
+static void closed_late(struct nfs4_client *client,
+			struct nfs4_cleanup *cleanup)
+{
+	client->late_closes.count--;
+	free(cleanup);
+}
+
+bool nfs4_open_close_late(struct nfs4_client *client, struct nfs4_open *open)
+{
+	open->closes_late = !nfs4_state_valid(client, &open->state) ||
+			    client->late_closes.count < MAX_LATE_CLOSES;
+	return open->closes_late;
+}
+
+void nfs4_late_closes_release(struct nfs4_client *client)
+{
+	struct nfs4_late_closes *late = &client->late_closes;
+
+	cds_list_splice(&late->waiting, client->cleanups.prev);
+	CDS_INIT_LIST_HEAD(&late->waiting);
+	late->waiting_count = 0;
+	pthread_cond_broadcast(&client->changed);
+}
+
+static void add_late_close(struct nfs4_client *client,
+			   const struct nfs4_open *open)
+{
+	struct nfs4_cleanup *cleanup = cleanup_create(NFS4_CLEANUP_CLOSE, open);
+	struct nfs4_late_closes *late = &client->late_closes;
+
+	if (!cleanup)
+		return;
+	cleanup->stateid = open->state.id;
+	cleanup->free = closed_late;
+	cds_list_add_tail(&cleanup->link, &late->waiting);
+	late->count++;
+	if (++late->waiting_count == NFS4_CLEANUP_BATCH) {
+		nfs4_late_closes_release(client);
+	} else if (late->waiting_count == 1) {
+		late->due = nfs4_now_ms() + LATE_CLOSE_MS;
+		pthread_cond_broadcast(&client->changed);
+	}
+}
+
+static bool has_late_close(struct cds_list_head *cleanups,
+			   const struct rdmanfs_fh *fh)
+{
+	struct nfs4_cleanup *cleanup;
+
+	cds_list_for_each_entry(cleanup, cleanups, link)
+		if (cleanup->free == closed_late &&
+		    !nfs_handle_compare(&cleanup->fh, fh))
+			return true;
+	return false;
+}
+
+bool nfs4_late_closes_hurry(struct nfs4_client *client,
+			    const struct rdmanfs_fh *fh)
+{
+	if (has_late_close(&client->late_closes.waiting, fh))
+		nfs4_late_closes_release(client);
+	return client->late_closes.count &&
+	       has_late_close(&client->cleanups, fh);
+}
+
+static void discard(struct nfs4_client *client, struct cds_list_head *cleanups)
 {
 	struct nfs4_cleanup *cleanup, *next;
 
 	cds_list_for_each_entry_safe(cleanup, next, cleanups, link)
-		free(cleanup);
-	CDS_INIT_LIST_HEAD(cleanups);
+		nfs4_cleanup_free(client, cleanup);
 }
 
 void nfs4_cleanups_discard(struct nfs4_client *client)
 {
-	discard(&client->cleanups);
-	discard(&client->old_sessions);
+	nfs4_late_closes_release(client);
+	discard(client, &client->cleanups);
+	discard(client, &client->old_sessions);
 }
 
 void nfs4_epoch_begin(struct nfs4_client *client)
@@ -56,7 +145,8 @@ void nfs4_epoch_begin(struct nfs4_client *client)
 	client->reclaim_due = true;
 	client->recovery_due = true;
 	client->restart_reported = false;
-	discard(&client->cleanups);
+	nfs4_late_closes_release(client);
+	discard(client, &client->cleanups);
 }
 
 bool nfs4_file_in_recovery(const struct nfs4_client *client,
@@ -106,6 +196,7 @@ bool nfs4_stateid_refused(uint32_t status)
 {
 	return status == NFS4ERR_BAD_STATEID || status == NFS4ERR_EXPIRED ||
 	       status == NFS4ERR_ADMIN_REVOKED ||
+	       status == NFS4ERR_DELEG_REVOKED ||
 	       status == NFS4ERR_STALE_STATEID;
 }
 
@@ -132,11 +223,22 @@ int nfs4_open_create(struct nfs4_client *client, struct rdmanfs_file *file)
 	return 0;
 }
 
+void nfs4_open_leave_delegation(struct nfs4_open *open)
+{
+	if (open->delegation)
+		cds_list_del(&open->delegation_link);
+	open->delegation = NULL;
+}
+
 void nfs4_open_put(struct nfs4_client *client, struct nfs4_open *open)
 {
 	if (--open->refs)
 		return;
-	release(client, NFS4_CLEANUP_CLOSE, open, &open->state);
+	nfs4_open_leave_delegation(open);
+	if (open->closes_late && nfs4_state_valid(client, &open->state))
+		add_late_close(client, open);
+	else
+		release(client, NFS4_CLEANUP_CLOSE, open, &open->state);
 	cds_list_del(&open->link);
 	free(open);
 }
@@ -172,7 +274,6 @@ void nfs4_open_to_create(OPEN4args *args, const char *name, uint32_t mode,
 	args->claim.open_claim4_u.file = (char *)name;
 }
 
-/* With no back channel, other clients would wait for it to expire. */
 static void return_delegation(struct nfs4_client *client,
 			      const struct nfs4_open *open,
 			      const open_delegation4 *delegation)
@@ -333,6 +434,8 @@ static void drop_locks(struct nfs4_client *client,
 
 void nfs4_file_forget(struct nfs4_client *client, struct rdmanfs_file *file)
 {
+	if (((struct nfs4_file *)file->state)->is_plain_writer)
+		client->delegations.plain_writers--;
 	if (!nfs4_open_of(file))
 		return;
 	if (file->inode)

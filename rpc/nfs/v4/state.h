@@ -16,6 +16,9 @@
 #include "rpc/nfs/v4/client.h"
 #include "rpc/nfs/v4/range.h"
 
+/* The most CLOSEs and DELEGRETURNs in a compound, each with a PUTFH */
+#define NFS4_CLEANUP_BATCH ((NFS4_MAX_STEPS - 1) / 2)
+
 struct nfs4_state {
 	stateid4 id;
 	uint32_t epoch; /* in which the server granted it; 0 for none */
@@ -37,6 +40,10 @@ struct nfs4_open {
 	struct rdmanfs_fh fh;
 	struct rpcrdma_cred cred;
 	struct cds_list_head lock_owners;
+	/* What it rests on, if the server has not been told of it */
+	struct nfs4_delegation *delegation;
+	struct cds_list_head delegation_link;
+	bool closes_late;
 };
 
 /*
@@ -70,6 +77,7 @@ struct nfs4_inode {
 /* A struct rdmanfs_file's state */
 struct nfs4_file {
 	struct nfs4_open *open;
+	bool is_plain_writer;
 };
 
 enum nfs4_cleanup_kind {
@@ -87,6 +95,8 @@ struct nfs4_cleanup {
 	enum nfs4_cleanup_kind kind;
 	struct rdmanfs_fh fh;
 	struct rpcrdma_cred cred;
+	/* If set, it is called in the place of free(3). */
+	void (*free)(struct nfs4_client *client, struct nfs4_cleanup *cleanup);
 	union {
 		stateid4 stateid;
 		LOCK4args lock;
@@ -145,6 +155,7 @@ void nfs4_open_granted(struct nfs4_client *client, struct nfs4_open *open,
 /* Has all that an OPEN granted in this epoch given back. */
 void nfs4_open_decline(struct nfs4_client *client, const struct nfs4_open *open,
 		       const OPEN4resok *grant);
+void nfs4_open_leave_delegation(struct nfs4_open *open);
 /* Loses its state and its locks. The next use opens it again. */
 void nfs4_open_lose(struct nfs4_client *client, struct nfs4_open *open);
 
@@ -178,6 +189,20 @@ void nfs4_file_forget(struct nfs4_client *client, struct rdmanfs_file *file);
 struct nfs4_cleanup *nfs4_cleanup_add(struct nfs4_client *client,
 				      enum nfs4_cleanup_kind kind,
 				      const struct nfs4_open *open);
+/* Takes it off its list too. */
+void nfs4_cleanup_free(struct nfs4_client *client,
+		       struct nfs4_cleanup *cleanup);
 void nfs4_cleanups_discard(struct nfs4_client *client);
+
+/*
+ * A cached file's CLOSE is late: it waits a moment for others, and the manager
+ * sends them together. False if too many are, and this one must go by itself.
+ */
+bool nfs4_open_close_late(struct nfs4_client *client, struct nfs4_open *open);
+/* Makes cleanups of those that wait. */
+void nfs4_late_closes_release(struct nfs4_client *client);
+/* Has a file's sent soon, and returns whether it has any. */
+bool nfs4_late_closes_hurry(struct nfs4_client *client,
+			    const struct rdmanfs_fh *fh);
 
 #endif

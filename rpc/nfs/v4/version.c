@@ -2,6 +2,7 @@
 /* NFSv4.1 and 4.2 as a struct nfs_version. */
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "rpc/nfs/core/error.h"
 #include "rpc/nfs/v4/back-channel.h"
@@ -12,6 +13,8 @@
 #include "rpc/nfs/v4/reclaim.h"
 #include "rpc/nfs/v4/session.h"
 #include "rpc/nfs/v4/trunking.h"
+
+#define CACHE_BYTES_PER_DELEGATION 4096
 
 static void fit_io_size(uint32_t *size, uint32_t message_size)
 {
@@ -101,6 +104,14 @@ static void destroy(struct rdmanfs *fs)
 	fs->state = NULL;
 }
 
+/* Each keeps its inode cached, and those must leave room for names. */
+static unsigned int delegation_limit(const struct rdmanfs_options *options)
+{
+	return (unsigned int)MIN(rdmanfs_options_number(options, "delegations"),
+				 rdmanfs_options_number(options, "namecache") /
+					 CACHE_BYTES_PER_DELEGATION);
+}
+
 static int attach(struct rdmanfs *fs, struct nfs_attach *request)
 {
 	struct nfs4_client *client = nfs4_client_create(fs);
@@ -112,6 +123,7 @@ static int attach(struct rdmanfs *fs, struct nfs_attach *request)
 	client->many_addresses = request->config->remoteports &&
 				 rpcrdma_connection_count(fs->client) > 1;
 	client->hard = request->config->recovery == RPCRDMA_HARD;
+	client->delegations.limit = delegation_limit(fs->options);
 	request->covered = 0;
 	nfs4_back_channel_begin(client);
 
@@ -142,6 +154,28 @@ static void forget(struct rdmanfs_file *file)
 	pthread_mutex_lock(&client->lock);
 	nfs4_file_forget(client, file);
 	pthread_mutex_unlock(&client->lock);
+}
+
+static bool open_at_once(struct rdmanfs_file *file)
+{
+	struct nfs4_client *client = file->fs->state;
+	bool opened;
+
+	pthread_mutex_lock(&client->lock);
+	opened = nfs4_delegation_open(client, file);
+	pthread_mutex_unlock(&client->lock);
+	return opened;
+}
+
+static bool close_at_once(struct rdmanfs_file *file)
+{
+	struct nfs4_client *client = file->fs->state;
+	bool closed;
+
+	pthread_mutex_lock(&client->lock);
+	closed = nfs4_open_close_late(client, nfs4_open_of(file));
+	pthread_mutex_unlock(&client->lock);
+	return closed;
 }
 
 static const nfs4_build_fn builders[NFS_PROC_COUNT] = {
@@ -233,4 +267,6 @@ const struct nfs_version nfs4_version = {
 	.start = { [0 ... NFS_PROC_COUNT - 1] = start },
 	.cancel = nfs4_call_cancel,
 	.forget = forget,
+	.open_at_once = open_at_once,
+	.close_at_once = close_at_once,
 };

@@ -40,17 +40,6 @@
 /* How many WRITEs may make nothing stable. */
 #define MAX_STALLS 8
 
-static const stateid4 current_stateid = { .seqid = 1 };
-
-/* Whether the last step of that kind was sent, and succeeded. */
-static bool ran(const struct nfs4_compound *compound, enum nfs4_step_kind kind)
-{
-	for (uint32_t i = compound->count; i--;)
-		if (compound->steps[i].kind == kind)
-			return i < compound->succeeded;
-	return false;
-}
-
 static void blame(struct nfs_op *op, unsigned int names)
 {
 	size_t length = 0;
@@ -111,7 +100,7 @@ static int finish_read(struct nfs4_call *call, int status)
 	const struct nfs4_data *data = &call->data;
 	int refusal;
 
-	if (!ran(&call->rpc.compound, NFS4_ACCESS))
+	if (!nfs4_compound_ran(&call->rpc.compound, NFS4_ACCESS))
 		return walk_error(call, status);
 	refusal = check_open(call);
 	if (refusal) {
@@ -180,7 +169,7 @@ static int count_written(struct nfs4_call *call)
 	struct nfs4_whole_write *whole = &call->whole;
 	const WRITE4resok *written = &whole->written;
 	bool stable = written->committed == FILE_SYNC4 ||
-		      (ran(&call->rpc.compound, NFS4_COMMIT) &&
+		      (nfs4_compound_ran(&call->rpc.compound, NFS4_COMMIT) &&
 		       !memcmp(written->writeverf, whole->verifier,
 			       sizeof(verifier4)));
 
@@ -247,7 +236,8 @@ static void leave_closed(struct nfs4_call *call)
 	struct nfs4_client *client = call->client;
 
 	open->fh = call->op->result->fh;
-	if (ran(&call->rpc.compound, NFS4_CLOSE))
+	nfs4_delegations_give_up_file(client, &open->fh);
+	if (nfs4_compound_ran(&call->rpc.compound, NFS4_CLOSE))
 		nfs4_open_granted(client, open, &call->result.open,
 				  call->rpc.epoch);
 	else if (call->rpc.epoch == client->epoch)
@@ -272,7 +262,7 @@ static int finish_write(struct nfs4_call *call, int status)
 	nfs4_note_change(&op->result->dir, &call->result.open.cinfo);
 	if (!op->whole.size)
 		return 0;
-	if (ran(compound, NFS4_WRITE))
+	if (nfs4_compound_ran(compound, NFS4_WRITE))
 		return count_written(call);
 	/* What has no errno is the protocol's own trouble, such as a DELAY. */
 	status = nfs4_errno(compound->status);
@@ -325,7 +315,7 @@ static int build_write(struct nfs4_call *call)
 	add_open(call, name);
 	nfs4_step(call, NFS4_GETFH, NULL, &result->fh);
 	if (op->whole.size)
-		add_write(call, current_stateid);
+		add_write(call, NFS4_CURRENT_STATEID);
 	nfs4_step(call, NFS4_CLOSE, &close, &call->whole.closed);
 	nfs4_step(call, NFS4_GETATTR, NULL, &result->object.attr);
 	nfs4_step(call, NFS4_RESTOREFH, NULL, NULL);

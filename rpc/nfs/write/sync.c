@@ -53,6 +53,25 @@ void nfs_writeback_sync(struct nfs_writeback *wb, struct nfs_request *request,
 	wait_and_unlock(wb, &wb->syncers, request, next);
 }
 
+bool nfs_writeback_hasten(struct nfs_inode *inode, uint64_t *mark)
+{
+	struct nfs_writeback *wb;
+	bool answered;
+
+	if (!nfs_inode_get(inode))
+		return true;
+	wb = inode->writeback;
+	pthread_mutex_lock(&wb->lock);
+	if (!*mark || *mark > wb->last_number) {
+		*mark = wb->last_number;
+		wb->gather = NULL;
+	}
+	answered = nfs_writeback_answered_locked(wb) >= *mark;
+	nfs_writeback_push_and_unlock(wb);
+	nfs_inode_put(inode);
+	return answered;
+}
+
 bool nfs_writeback_used(struct nfs_writeback *wb)
 {
 	bool used;

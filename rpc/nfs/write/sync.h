@@ -13,6 +13,12 @@ void nfs_writeback_flush(struct nfs_writeback *wb, struct nfs_request *request,
 void nfs_writeback_sync(struct nfs_writeback *wb, struct nfs_request *request,
 			nfs_done_fn next);
 
+/*
+ * Sends the writes made so far, and returns whether they have been answered. To
+ * ask again, pass the same *mark, which is 0 at first. The inode is pinned.
+ */
+bool nfs_writeback_hasten(struct nfs_inode *inode, uint64_t *mark);
+
 /* Whether it has had any write or change of size. */
 bool nfs_writeback_used(struct nfs_writeback *wb);
 

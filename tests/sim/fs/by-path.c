@@ -371,6 +371,33 @@ TEST(threads_submit_cancel_and_close)
 	}
 }
 
+TEST(on_nfs4_a_delegation_spares_opens_and_goes_back_at_the_end)
+{
+	unsigned int before;
+	char data[8];
+
+	model_start();
+	model.size = 4;
+	model.delegates = true;
+	connect_to(SERVER_A ":/dir", "");
+	assert_ok(rdmanfs_fs_stat(fs, "file", &(struct stat){ 0 }, NULL));
+	before = model.user_calls;
+	for (unsigned int i = 1; i <= 3; i++) {
+		struct rdmanfs_fs_file *file;
+
+		assert_ok(
+			rdmanfs_fs_open(fs, "file", O_RDONLY, 0, &file, NULL));
+		assert_int_equal(rdmanfs_fs_pread(file, data, 4, 0, NULL), 4);
+		assert_memory_equal(data, "data", 4);
+		assert_ok(rdmanfs_fs_close(file, NULL));
+		assert_int_equal(model.user_calls, before + i);
+	}
+	assert_int_equal(model.ran[OP_OPEN], 1);
+	assert_ok(disconnect());
+	assert_int_equal(model.ran[OP_DELEGRETURN], 1);
+	assert_false(model.client_known);
+}
+
 TEST(on_nfs4_a_deep_file_takes_one_compound)
 {
 	const char *path = "/dir/dir/dir/dir/dir/file";
@@ -407,6 +434,7 @@ int main(int argc, char **argv)
 		CASE(a_listing_spans_batches_and_withdrawn_cookies),
 		CASE(so_does_an_uncached_one),
 		CASE(threads_submit_cancel_and_close),
+		CASE(on_nfs4_a_delegation_spares_opens_and_goes_back_at_the_end),
 		CASE(on_nfs4_a_deep_file_takes_one_compound),
 	};
 

@@ -4,6 +4,7 @@
 #include "rpc/fs/access-cache.h"
 #include "rpc/fs/names.h"
 #include "rpc/fs/setup.h"
+#include "rpc/nfs/v4/delegation.h"
 #include "tests/sim/nfs4/model.h"
 #include "tests/sim/server/export.h"
 
@@ -123,12 +124,25 @@ struct user attach_model(const char *list)
 	return add_client(fs);
 }
 
+/* They pin their inodes. */
+static void give_up_delegations(struct rdmanfs *fs)
+{
+	struct nfs4_client *client = fs->state;
+
+	if (!fs->delegations.granted)
+		return;
+	pthread_mutex_lock(&client->lock);
+	nfs4_delegations_give_up_all(client);
+	pthread_mutex_unlock(&client->lock);
+}
+
 static void detach(struct fs_cache *cache)
 {
 	fs_cache_close_all(cache);
 	AWAIT(!cache->nr_ops);
 	fs_listings_clear(cache);
 	fs_names_clear(cache);
+	give_up_delegations(cache->fs);
 	AWAIT(cache->nr_inodes == 1); /* the root */
 	assert_int_equal(cache->nr_writes + cache->nr_silly_names +
 				 cache->nr_names + cache->listing_bytes +
@@ -286,5 +300,6 @@ int main(int argc, char **argv)
 	return run_attr_tests() + run_name_tests() + run_access_tests() +
 	       run_listing_tests() + run_open_tests() + run_error_tests() +
 	       run_silly_tests() + run_stale_tests() + run_abandon_tests() +
-	       run_lock_tests() + run_bound_tests() + run_thread_tests();
+	       run_lock_tests() + run_delegation_tests() + run_bound_tests() +
+	       run_thread_tests();
 }

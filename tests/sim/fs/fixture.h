@@ -86,6 +86,7 @@ int run_silly_tests(void);
 int run_stale_tests(void);
 int run_abandon_tests(void);
 int run_lock_tests(void);
+int run_delegation_tests(void);
 int run_bound_tests(void);
 int run_thread_tests(void);
 

@@ -12,6 +12,7 @@ tests_sim_fs_fs_SOURCES = \
 	tests/sim/fs/access.c \
 	tests/sim/fs/attr.c \
 	tests/sim/fs/bounds.c \
+	tests/sim/fs/delegation.c \
 	tests/sim/fs/errors.c \
 	tests/sim/fs/fixture.c \
 	tests/sim/fs/fixture.h \

@@ -57,8 +57,7 @@ TEST(a_release_closes_the_file)
 
 	assert_int_equal(model_count(MODEL_OPEN), 1);
 	fs_file_release(file);
-	await_closes();
-	assert_int_equal(model_count(MODEL_OPEN), 0);
+	AWAIT(!model_count(MODEL_OPEN));
 }
 
 /* The model's files have mode 0377, and are not hers. */

@@ -238,6 +238,7 @@ struct request *start_open(const struct user *user, struct fs_inode *inode,
 
 	request->op.make.mode = 0666;
 	request->op.make.flags = flags;
+	request->op.make.wants_data = true;
 	request->op.make.rights = fs_open_rights(flags);
 	return request_start(request, name ? fs_create : fs_open);
 }
@@ -278,8 +279,13 @@ static void send_read(struct fs_op *op)
 
 static void begin_read(struct fs_op *op, fs_step_fn next)
 {
+	int count = fs_read_at_once(op, request_of(op)->data);
+
 	fs_op_push(op, next);
-	fs_op_after_unlock(op, send_read);
+	if (count >= 0)
+		read_ended(op, count);
+	else
+		fs_op_after_unlock(op, send_read);
 }
 
 int file_read(struct fs_file *file, char *text)

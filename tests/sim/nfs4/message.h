@@ -91,6 +91,13 @@ static inline void put(struct message *message, const uint32_t *words,
 	put(message, (const uint32_t[]){ __VA_ARGS__ },                        \
 	    sizeof((const uint32_t[]){ __VA_ARGS__ }) / sizeof(uint32_t))
 
+/* Once a name has been looked up or opened. */
+static inline void enter(struct message *message, uint32_t name)
+{
+	if (name >> 24 == '#')
+		message->file = name;
+}
+
 /* Each runs one operation under the model's lock, and returns its status. */
 uint32_t model_session_op(struct message *message, uint32_t op);
 uint32_t model_state_op(struct message *message, uint32_t op);
@@ -104,6 +111,7 @@ void model_forget_sessions(void);
 void model_forget_client(void);
 void model_forget_states(void);
 void model_ask_for_reclaims(void);
+void model_note_change(void);
 bool model_holds_states(void);
 bool model_holds_revoked(void);
 

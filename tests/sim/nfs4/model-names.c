@@ -38,7 +38,9 @@ static void put_value(struct message *message, int number)
 		PUT(message, 255);
 		break;
 	case FATTR4_FILEHANDLE:
-		PUT(message, 4, message->in_directory);
+		PUT(message, 4,
+		    message->file >> 24 == '#' ? message->file :
+						 message->in_directory);
 		break;
 	case FATTR4_OWNER:
 		PUT(message, 3, OWNER);
@@ -129,6 +131,7 @@ static uint32_t look_up(struct message *message)
 	uint32_t status = model_search(message);
 
 	message->name = get_opaque(message);
+	enter(message, message->name);
 	message->in_directory = message->name == NAME_DIR;
 	return status ?: message->name == NAME_NO ? NFS4ERR_NOENT : NFS4_OK;
 }
@@ -166,6 +169,7 @@ uint32_t model_name_op(struct message *message, uint32_t op)
 	case OP_SETATTR:
 		skip_words(message, 4);
 		skip_fattr(message);
+		model_note_change();
 		model.change++;
 		PUT(message, 0);
 		break;
@@ -191,6 +195,7 @@ uint32_t model_name_op(struct message *message, uint32_t op)
 		/* fall through */
 	case OP_LINK:
 	case OP_REMOVE:
+		model_note_change();
 		get_opaque(message);
 		put_change(message);
 		break;

@@ -12,6 +12,7 @@ static struct state {
 	enum model_kind kind;
 	uint32_t id;
 	uint64_t owner;
+	uint32_t file;
 	uint32_t access;
 	uint64_t bytes;
 	const struct state *open;
@@ -57,15 +58,29 @@ void model_revoke(enum model_kind kind)
 	model_unlock();
 }
 
-unsigned int model_count(enum model_kind kind)
+static unsigned int count_of(enum model_kind kind)
 {
 	unsigned int count = 0;
 
-	model_lock();
 	model_for_each(state)
 		count += state->kind == kind;
+	return count;
+}
+
+unsigned int model_count(enum model_kind kind)
+{
+	unsigned int count;
+
+	model_lock();
+	count = count_of(kind);
 	model_unlock();
 	return count;
+}
+
+void model_note_change(void)
+{
+	model.changes_under_delegation += !!count_of(MODEL_DELEGATION);
+	model.opens_at_change = count_of(MODEL_OPEN);
 }
 
 uint64_t model_locked(void)
@@ -138,15 +153,45 @@ static uint32_t admit(const struct message *message, uint32_t op, bool reclaim)
 	return NFS4_OK;
 }
 
-static void put_delegation(struct message *message, uint64_t owner)
+static const struct state *delegation_of(uint32_t file)
 {
-	PUT(message, model.delegation);
-	if (model.delegation == OPEN_DELEGATE_NONE_EXT) {
+	model_for_each(state)
+		if (state->kind == MODEL_DELEGATION && state->file == file)
+			return state;
+	return NULL;
+}
+
+static uint32_t choose_delegation(const struct message *message,
+				  uint32_t access)
+{
+	const struct state *held = delegation_of(message->file);
+
+	if (held && access & OPEN4_SHARE_ACCESS_WRITE & ~held->access)
+		model_note_change();
+	if (!model.delegates || held ||
+	    access & OPEN4_SHARE_ACCESS_WANT_NO_DELEG)
+		return model.delegation;
+	return access & OPEN4_SHARE_ACCESS_WRITE ? OPEN_DELEGATE_WRITE :
+						   OPEN_DELEGATE_READ;
+}
+
+static void put_delegation(struct message *message, uint64_t owner,
+			   uint32_t access)
+{
+	uint32_t type = choose_delegation(message, access);
+	struct state *state;
+
+	PUT(message, type);
+	if (type == OPEN_DELEGATE_NONE_EXT) {
 		PUT(message, WND4_CONTENTION, FALSE);
-	} else if (model.delegation) {
-		put_stateid(message, state_for(MODEL_DELEGATION, owner));
+	} else if (type) {
+		state = state_for(MODEL_DELEGATION, owner);
+		state->file = message->file;
+		state->access = access;
+		model.last_delegation = state->id;
+		put_stateid(message, state);
 		PUT(message, FALSE);
-		if (model.delegation == OPEN_DELEGATE_WRITE)
+		if (type == OPEN_DELEGATE_WRITE)
 			PUT(message, 1, 0, 0);
 		PUT(message, 0, 0, 0, 4, 0);
 	}
@@ -169,8 +214,8 @@ static uint32_t open_file(struct message *message)
 
 	get(message);
 	access = get(message);
-	if (!(access & OPEN4_SHARE_ACCESS_WANT_NO_DELEG) || get(message))
-		sim_violation("an OPEN that takes a delegation, or denies");
+	if (get(message))
+		sim_violation("an OPEN that denies");
 	owner = get_owner(message);
 	creates = get(message);
 	if (creates) {
@@ -178,8 +223,16 @@ static uint32_t open_file(struct message *message)
 		skip_fattr(message);
 	}
 	claim = get(message);
-	if (claim != CLAIM_FH)
+	if (claim == CLAIM_DELEG_CUR_FH) {
+		status = get_stateid(message, &state);
+		if (status)
+			return status;
+		if (state != delegation_of(message->file))
+			sim_violation("a claim on another file's delegation");
+		model.delegated_claims++;
+	} else if (claim != CLAIM_FH) {
 		name = get_opaque(message); /* a name, or OPEN_DELEGATE_NONE */
+	}
 	status = admit(message, OP_OPEN, claim == CLAIM_PREVIOUS) ?:
 			 check_name(message, name);
 	if (status)
@@ -189,12 +242,13 @@ static uint32_t open_file(struct message *message)
 		memset(model.stable, 0, sizeof(model.stable));
 	}
 	message->in_directory = false;
+	enter(message, name);
 	state = state_for(MODEL_OPEN, owner);
 	state->access |= access;
 	message->current_stateid = state->id;
 	put_stateid(message, state);
 	PUT(message, TRUE, 0, 1, 0, 2, 0, 0);
-	put_delegation(message, owner);
+	put_delegation(message, owner, access);
 	return NFS4_OK;
 }
 
@@ -284,9 +338,22 @@ static uint32_t free_stateid(struct message *message)
 
 	if (get_stateid(message, &state) == NFS4ERR_BAD_STATEID)
 		return NFS4ERR_BAD_STATEID;
-	if (state->bytes || (state->kind == MODEL_OPEN && !state->revoked))
+	if (state->bytes || (state->kind != MODEL_LOCK && !state->revoked))
 		return NFS4ERR_LOCKS_HELD;
 	state->kind = MODEL_FREE;
+	return NFS4_OK;
+}
+
+static uint32_t return_delegation(struct message *message)
+{
+	struct state *state;
+	uint32_t status = get_stateid(message, &state);
+
+	if (status)
+		return status;
+	state->kind = MODEL_FREE;
+	model.opens_at_return = count_of(MODEL_OPEN);
+	model.writes_at_return = model.ran[OP_WRITE];
 	return NFS4_OK;
 }
 
@@ -357,8 +424,9 @@ uint32_t model_state_op(struct message *message, uint32_t op)
 	case OP_READ:
 	case OP_WRITE:
 		return transfer(message, op);
-	case OP_FREE_STATEID:
 	case OP_DELEGRETURN:
+		return return_delegation(message);
+	case OP_FREE_STATEID:
 		return free_stateid(message);
 	case OP_TEST_STATEID:
 		get(message);

@@ -3,6 +3,7 @@
  * An NFSv4.1 server with real sessions and stateids and no real files, whose
  * misfortunes a test chooses. Every name is one regular file, but for "dir",
  * "shut" (which may not be searched), "link" and "no" (which is missing);
+ * a short name that begins with "#" is another file, and its own handle;
  * other files have only a handle, which is an even number.
  * What a correct client would never send is a violation.
  */
@@ -41,6 +42,7 @@ struct model {
 	atomic_bool loses_writes; /* before each COMMIT */
 	atomic_uint group; /* three bytes of every file's; "dir" if 0 */
 	atomic_uint delegation; /* what each OPEN grants */
+	atomic_bool delegates; /* to those who ask, as Linux does */
 	/* The answer about an ACL: a fattr4 whose bitmap has two words */
 	const uint32_t *_Atomic acl_fattr;
 	atomic_bool forgetful; /* it has no record of who may reclaim */
@@ -85,6 +87,13 @@ struct model {
 	atomic_uint highest_slot;
 	atomic_uint corrupted;
 	atomic_uint io_kind; /* of the latest READ's or WRITE's stateid */
+	atomic_uint last_delegation; /* in its stateid */
+	atomic_uint delegated_claims;
+	atomic_uint
+		changes_under_delegation; /* that a server might recall for */
+	atomic_uint opens_at_change; /* these three: when the latest came */
+	atomic_uint opens_at_return;
+	atomic_uint writes_at_return;
 	atomic_uint sessions;
 	atomic_bool client_known;
 	atomic_bool reclaim_complete;
