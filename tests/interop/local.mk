@@ -2,7 +2,7 @@
 
 EXTRA_DIST += tests/interop/drill.sh tests/interop/source-port.sh
 
-EXTRA_DIST += tests/interop/owners.sh
+EXTRA_DIST += tests/interop/mount-depth.sh tests/interop/owners.sh
 EXTRA_DIST += tests/interop/rpcbench.sh tests/lib/rpcbench.sh
 EXTRA_DIST += tests/interop/rpcbench-files.sh
 # rdmanfs(1)

@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/*
+ * There is a pool for each of three sizes, and it grows as it is needed. Writes
+ * and read-ahead keep to a fixed budget. A READ that somebody waits for may go
+ * beyond it, as far as it takes to have one in flight for each credit.
+ */
 #include "tools/mount/buffers.h"
 
 #include <errno.h>
@@ -7,11 +12,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "tools/common/message.h"
 #include "tools/common/units.h"
 
 #define MAX_BUDGET (96U << 20)
+#define MAX_EXTRA (1U << 30) /* for reads */
+#define RAM_PER_EXTRA 8
 #define MAX_PLAIN_BYTES (64U << 20)
 #define MAX_IO_SIZE (1U << 20)
 #define MIN_IO_SIZE (64U << 10)
@@ -19,6 +27,8 @@
 #define SMALL_SIZE (16U << 10)
 #define SMALL_PER_CHUNK 16
 #define MAX_SMALL 512
+#define MEDIUM_SIZE (128U << 10) /* the kernel's usual read-ahead */
+#define MEDIUM_PER_CHUNK 8
 /* Before a large buffer's data: room for the request, keeping the alignment. */
 #define HEADROOM 4096
 #define WRITE_HEADER                                                           \
@@ -37,6 +47,7 @@ struct buffer_pool {
 	size_t per_chunk;
 	size_t count;
 	size_t limit;
+	size_t read_limit;
 	struct chunk *chunks;
 	struct cds_list_head free; /* most recently used first */
 	struct cds_list_head waiters;
@@ -45,6 +56,7 @@ struct buffer_pool {
 struct buffers {
 	pthread_mutex_t lock; /* over the pools; taken after an inode's */
 	struct buffer_pool small;
+	struct buffer_pool medium; /* only for reads; unused if of size 0 */
 	struct buffer_pool large;
 	atomic_size_t receiving; /* large ones that workers hold */
 	atomic_size_t ahead; /* and that read-ahead does */
@@ -54,11 +66,40 @@ static atomic_size_t plain_bytes;
 static __thread struct buffer *receive_buffer;
 static __thread char *receive_spare;
 
-static size_t budget(const struct mount *mount)
+/* Those that are not up yet are taken to get what the best one got. */
+static size_t credits(const struct mount *mount)
 {
+	unsigned int connections = rpcrdma_connection_count(mount->client);
+	struct rpcrdma_connection_info info = { .size = sizeof(info) };
+	size_t most = 0;
+
+	for (unsigned int i = 0; i < connections; i++)
+		if (!rpcrdma_connection_info(mount->client, i, &info))
+			most = MAX(most, info.credits);
+	return most * connections;
+}
+
+static size_t budget(const struct mount *mount, size_t reads)
+{
+	size_t ram = (size_t)sysconf(_SC_PHYS_PAGES) * getpagesize();
+	size_t wanted =
+		reads * (SMALL_SIZE + MEDIUM_SIZE + HEADROOM + MAX_IO_SIZE);
+	size_t bytes =
+		MAX_BUDGET + MIN(wanted, MIN(ram / RAM_PER_EXTRA, MAX_EXTRA));
+
 	if (settings_flag(mount->settings, "tcp"))
-		return MAX_BUDGET;
-	return rpcrdma_memlock_reserve(mount->client, 0, MAX_BUDGET);
+		return bytes;
+	return rpcrdma_memlock_reserve(mount->client, 0, bytes);
+}
+
+/* Lets it hold that many reads, as far as *extra pays for them. */
+static void allow_reads(struct buffer_pool *pool, size_t reads, size_t *extra)
+{
+	size_t stride = pool->headroom + pool->size;
+	size_t more = MIN(reads - MIN(reads, pool->limit), *extra / stride);
+
+	pool->read_limit = pool->limit + more;
+	*extra -= more * stride;
 }
 
 static int pool_grow(struct mount *mount, struct buffer_pool *pool)
@@ -71,7 +112,8 @@ static int pool_grow(struct mount *mount, struct buffer_pool *pool)
 	if (!chunk || rpcrdma_buffer_alloc(mount->client,
 					   pool->per_chunk * stride, &memory)) {
 		free(chunk);
-		pool->limit = pool->count;
+		pool->limit = MIN(pool->limit, pool->count);
+		pool->read_limit = pool->count;
 		return -ENOMEM;
 	}
 	for (size_t i = 0; i < pool->per_chunk; i++) {
@@ -97,16 +139,22 @@ static int pool_init(struct mount *mount, struct buffer_pool *pool,
 	return pool_grow(mount, pool);
 }
 
-static struct buffer *pool_take(struct mount *mount, struct buffer_pool *pool)
+static struct buffer *pool_take_within(struct mount *mount,
+				       struct buffer_pool *pool, size_t limit)
 {
 	struct buffer *buffer;
 
 	if (cds_list_empty(&pool->free) &&
-	    (pool->count >= pool->limit || pool_grow(mount, pool)))
+	    (pool->count >= limit || pool_grow(mount, pool)))
 		return NULL;
 	buffer = cds_list_first_entry(&pool->free, struct buffer, link);
 	cds_list_del(&buffer->link);
 	return buffer;
+}
+
+static struct buffer *pool_take(struct mount *mount, struct buffer_pool *pool)
+{
+	return pool_take_within(mount, pool, pool->limit);
 }
 
 static void pool_release(struct buffer_pool *pool)
@@ -119,11 +167,20 @@ static void pool_release(struct buffer_pool *pool)
 
 int buffers_create(struct mount *mount)
 {
-	size_t bytes = budget(mount);
+	/* Each worker holds a large buffer while it waits for a request. */
+	size_t reads =
+		credits(mount) + MAX(mount->settings->workers,
+				     rpcrdma_connection_count(mount->client));
+	size_t all = budget(mount, reads);
+	size_t bytes = MIN(all, MAX_BUDGET), extra = all - bytes;
 	struct buffer_pool small = {
 		.size = SMALL_SIZE,
 		.per_chunk = SMALL_PER_CHUNK,
 		.limit = MIN(bytes / 4 / SMALL_SIZE, MAX_SMALL),
+	};
+	struct buffer_pool medium = {
+		.size = MEDIUM_SIZE,
+		.per_chunk = MEDIUM_PER_CHUNK,
 	};
 	struct buffer_pool large = {
 		.size = MAX_IO_SIZE,
@@ -140,13 +197,18 @@ int buffers_create(struct mount *mount)
 	while (large.size > MIN_IO_SIZE && large.size > bytes / 8)
 		large.size /= 2;
 	large.limit = bytes / 4 * 3 / (HEADROOM + large.size);
+	allow_reads(&small, reads, &extra);
+	allow_reads(&medium, reads, &extra);
+	allow_reads(&large, reads, &extra);
 
 	mount->buffers = calloc(1, sizeof(*mount->buffers));
 	if (!mount->buffers)
 		return fail(-ENOMEM, "%s", strerror(ENOMEM));
 	pthread_mutex_init(&mount->buffers->lock, NULL);
 	if (pool_init(mount, &mount->buffers->small, small) ||
-	    pool_init(mount, &mount->buffers->large, large))
+	    pool_init(mount, &mount->buffers->large, large) ||
+	    (medium.read_limit > large.limit &&
+	     pool_init(mount, &mount->buffers->medium, medium)))
 		return fail(-ENOMEM, "%s", rpcrdma_last_error());
 	return 0;
 }
@@ -156,6 +218,7 @@ void buffers_destroy(struct buffers *buffers)
 	if (!buffers)
 		return;
 	pool_release(&buffers->small);
+	pool_release(&buffers->medium);
 	pool_release(&buffers->large);
 	free(buffers);
 }
@@ -165,11 +228,19 @@ size_t buffers_io_size(const struct buffers *buffers)
 	return buffers->large.size;
 }
 
-void need_buffer(struct fs_op *op, fs_step_fn next)
+static struct buffer_pool *pool_for(struct buffers *buffers, size_t size,
+				    bool read)
 {
-	struct buffers *buffers = mount_of(op)->buffers;
+	if (size <= SMALL_SIZE)
+		return &buffers->small;
+	return read && size <= buffers->medium.size ? &buffers->medium :
+						      &buffers->large;
+}
+
+static void need(struct fs_op *op, bool read, fs_step_fn next)
+{
 	struct buffer_pool *pool =
-		op->io.size <= SMALL_SIZE ? &buffers->small : &buffers->large;
+		pool_for(mount_of(op)->buffers, op->io.size, read);
 	struct request *rq = request_of(op);
 	bool waits;
 
@@ -179,13 +250,24 @@ void need_buffer(struct fs_op *op, fs_step_fn next)
 		return;
 	}
 	pthread_mutex_lock(pool->lock);
-	rq->buffer = pool_take(mount_of(op), pool);
+	rq->buffer = pool_take_within(mount_of(op), pool,
+				      read ? pool->read_limit : pool->limit);
 	waits = rq->awaits_buffer = !rq->buffer;
 	if (waits)
 		cds_list_add_tail(&rq->queue, &pool->waiters);
 	pthread_mutex_unlock(pool->lock);
 	if (!waits)
 		fs_op_resume(op, 0);
+}
+
+void need_buffer(struct fs_op *op, fs_step_fn next)
+{
+	need(op, false, next);
+}
+
+void need_buffer_to_read(struct fs_op *op, fs_step_fn next)
+{
+	need(op, true, next);
 }
 
 static void leave_queue_locked(struct request *rq)

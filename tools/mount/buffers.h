@@ -28,6 +28,7 @@ size_t buffers_io_size(const struct buffers *buffers);
 
 /* Sets the request's buffer, which must be NULL, to one of op->io.size. */
 void need_buffer(struct fs_op *op, fs_step_fn next);
+void need_buffer_to_read(struct fs_op *op, fs_step_fn next);
 /* For one that has been abandoned: ends that wait, if it is in it. */
 void buffer_stop_waiting(struct request *rq);
 /* Gives it back, unless it is NULL, and sets it to NULL. */

@@ -131,7 +131,7 @@ static void find_data(struct fs_op *op, int status)
 	else if (!rq->transfer.direct && (count = read_ahead_take(rq)) >= 0)
 		answer(op, (size_t)count);
 	else
-		need_buffer(op, read_has_buffer);
+		need_buffer_to_read(op, read_has_buffer);
 }
 
 static void start_read(struct fs_op *op)

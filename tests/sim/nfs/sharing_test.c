@@ -87,11 +87,61 @@ TEST(each_of_many_files_closes_after_its_own_last_read)
 	filer_end();
 }
 
+static bool is_up(unsigned int connection)
+{
+	struct rpcrdma_connection_info info = { .size = sizeof(info) };
+
+	return !rpcrdma_connection_info(world.client, connection, &info) &&
+	       info.up;
+}
+
+/* One credit of each connection is the probe's. */
+static void fill_credits(unsigned int nconnect)
+{
+	enum {
+		GRANT = 200,
+		READS = 4 * GRANT + 50
+	};
+	static struct outcome reads[READS];
+	static char got[READS];
+	char options[64];
+
+	snprintf(options, sizeof(options), "credits=256,nconnect=%u", nconnect);
+	world_begin(&sim_mlx5);
+	world.server.credits = GRANT;
+	filer_attach(options);
+	for (unsigned int i = 0; i < nconnect; i++)
+		AWAIT(is_up(i));
+	sim_server_pause(SIM_PAUSE_CALLS);
+	for (int i = 0; i < READS; i++)
+		assert_int_equal(rdmanfs_read(filer.file, &got[i], 1, 0, NULL,
+					      outcome_call(&reads[i])),
+				 0);
+	AWAIT(sim_server_waiting() >= nconnect * (GRANT - 1));
+	assert_int_equal(sim_server_waiting(), nconnect * (GRANT - 1));
+	sim_server_resume();
+	for (int i = 0; i < READS; i++)
+		AWAIT(reads[i].completions);
+	filer_end();
+}
+
+TEST(reads_fill_the_credits_of_one_connection)
+{
+	fill_credits(1);
+}
+
+TEST(reads_fill_the_credits_of_four_connections)
+{
+	fill_credits(4);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		WORLD_TEST(attachments_share_progress_and_buffers),
 		WORLD_TEST(each_of_many_files_closes_after_its_own_last_read),
+		WORLD_TEST(reads_fill_the_credits_of_one_connection),
+		WORLD_TEST(reads_fill_the_credits_of_four_connections),
 	};
 
 	return RUN_TESTS(tests, argc, argv);
