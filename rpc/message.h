@@ -64,6 +64,8 @@ static inline int message_decode(struct call *call,
 			    call->request.in, call->request.in_len);
 	stream.item_is_apart = reply->placed;
 	stream.item_len = reply->placed_len;
+	if (reply->gap_len)
+		stream_leave_gap(&stream, reply->gap_position, reply->gap_len);
 
 	if (call->tirpc || !message_skip_success(&stream, call->request.xid)) {
 		int status = message_decode_any(&stream, call);
@@ -75,8 +77,10 @@ static inline int message_decode(struct call *call,
 	}
 	if (!stream.item_len)
 		return 0;
-	if (!stream.item_is_apart)
-		*copied += stream.item_len;
+	if (!stream.item_is_apart) {
+		call->request.in_position = stream.item_position;
+		*copied += stream.item_len - stream.gap_len;
+	}
 	/* Bytes that were placed must be bytes that the results speak of. */
 	return stream.item_seen ? 0 : -EBADMSG;
 }

@@ -46,6 +46,25 @@ static bool grow(struct stream *stream, size_t more)
 	return true;
 }
 
+void stream_leave_gap(struct stream *stream, uint32_t position, uint32_t length)
+{
+	stream->whole_end = stream->end;
+	stream->gap = stream->end = stream->start + position;
+	stream->gap_len = length;
+}
+
+/* Returns whether there then are so many bytes left. */
+static __attribute__((noinline)) bool close_gap(struct stream *stream,
+						size_t wanted)
+{
+	if (stream->gap_len) {
+		memcpy(stream->gap, stream->item, stream->gap_len);
+		stream->end = stream->whole_end;
+		stream->gap_len = 0;
+	}
+	return bytes_left(stream) >= wanted;
+}
+
 /* xdr_opaque() moves the padding in a call of its own, right after the data. */
 static bool swallow_padding(struct stream *stream, u_int length)
 {
@@ -107,7 +126,8 @@ static bool_t get_long(XDR *xdr, long *value)
 	struct stream *stream = stream_of(xdr);
 	uint32_t word;
 
-	if (caa_unlikely(bytes_left(stream) < sizeof(word)))
+	if (caa_unlikely(bytes_left(stream) < sizeof(word)) &&
+	    !close_gap(stream, sizeof(word)))
 		return FALSE;
 	memcpy(&word, stream->next, sizeof(word));
 	stream->next += sizeof(word);
@@ -118,7 +138,7 @@ static bool_t get_long(XDR *xdr, long *value)
 static __attribute__((noinline)) bool_t copy_out(struct stream *stream,
 						 char *bytes, u_int length)
 {
-	if (bytes_left(stream) < length)
+	if (bytes_left(stream) < length && !close_gap(stream, length))
 		return FALSE;
 	/* xdr_opaque() reads padding into a buffer that all threads share. */
 	if (!xdr_padding(stream_length(stream)) ||
@@ -126,6 +146,22 @@ static __attribute__((noinline)) bool_t copy_out(struct stream *stream,
 		memcpy(bytes, stream->next, length);
 	stream->next += length;
 	return TRUE;
+}
+
+static __attribute__((noinline)) bool_t
+get_item_of_message(struct stream *stream, char *bytes, u_int length)
+{
+	stream->item_len = length;
+	stream->item_position = stream_length(stream);
+	if (length && length == stream->gap_len &&
+	    stream->next == stream->gap) {
+		stream->next += length;
+		stream->end = stream->whole_end;
+		return TRUE;
+	}
+	/* The item may be about to overwrite the gap's bytes. */
+	close_gap(stream, 0);
+	return copy_out(stream, bytes, length);
 }
 
 static bool_t get_bytes(XDR *xdr, char *bytes, u_int length)
@@ -146,7 +182,7 @@ static bool_t get_bytes(XDR *xdr, char *bytes, u_int length)
 			item_left_out(stream, length);
 			return TRUE;
 		}
-		stream->item_len = length;
+		return get_item_of_message(stream, bytes, length);
 	}
 	return copy_out(stream, bytes, length);
 }
@@ -178,6 +214,11 @@ static bool_t set_position(XDR *xdr, u_int position)
 			return FALSE;
 		position -= bytes_left_out(stream);
 	}
+	/* Only a step back in what precedes the gap can do without its bytes.
+	 */
+	if (stream->gap_len &&
+	    (stream->item_seen || position > stream_length(stream)))
+		close_gap(stream, 0);
 	if (position > (size_t)(stream->end - stream->start))
 		return FALSE;
 	stream->next = stream->start + position;

@@ -2,6 +2,10 @@
 /*
  * XDR streams that leave one opaque out of the message (RFC 8166 3.4.4). They
  * know it by its address: its length word stays, its bytes and padding go.
+ *
+ * A message may have a gap, whose bytes are at that address. The stream then
+ * ends at the gap for now. It steps over it if the item is just that; whoever
+ * else needs to go further has the bytes copied back.
  */
 #ifndef RPC_STREAM_H
 #define RPC_STREAM_H
@@ -20,12 +24,15 @@ struct stream {
 	const void *item;
 	uint32_t item_room; /* decoding: the most that fits */
 	bool item_is_apart; /* not in the message */
+	uint8_t *gap; /* these two: only with a gap_len */
+	uint8_t *whole_end;
 
 	/* The rest starts as zero. */
 	uint8_t *large; /* replaces an outgrown buffer; the caller frees it */
 	uint32_t item_len; /* as encoded; or as the transport placed it */
 	uint32_t item_position;
 	uint32_t padding_due;
+	uint32_t gap_len;
 	int error; /* why encoding failed, if the stream is the reason */
 	bool item_seen;
 };
@@ -59,6 +66,10 @@ static inline void stream_for_decoding(struct stream *stream,
 	stream_init(stream, XDR_DECODE, (uint8_t *)message, length, item);
 	stream->item_room = room;
 }
+
+/* For one that is about to decode a message in which it may write. */
+void stream_leave_gap(struct stream *stream, uint32_t position,
+		      uint32_t length);
 
 static inline uint32_t stream_length(const struct stream *stream)
 {

@@ -182,21 +182,27 @@ static inline void conn_poll(struct conn *conn, bool rearm)
 
 /* For the transports */
 
-/* Takes the request out of the table, so that a second reply finds none. */
-static inline struct xprt_request *conn_claim(struct conn *conn, uint32_t xid)
+/* The link to the request with this XID, which is NULL if there is none. */
+static inline struct xprt_request **conn_find(struct conn *conn, uint32_t xid)
 {
 	struct xprt_request **link = &conn->by_xid[xid % CONN_XID_BUCKETS];
 
-	for (; *link; link = &(*link)->next_by_xid) {
-		struct xprt_request *request = *link;
+	while (*link && (*link)->xid != xid)
+		link = &(*link)->next_by_xid;
+	return link;
+}
 
-		if (request->xid == xid) {
-			*link = request->next_by_xid;
-			return request;
-		}
-	}
-	conn->counters.bad_replies++;
-	return NULL;
+/* Takes the request out of the table, so that a second reply finds none. */
+static inline struct xprt_request *conn_claim(struct conn *conn, uint32_t xid)
+{
+	struct xprt_request **link = conn_find(conn, xid);
+	struct xprt_request *request = *link;
+
+	if (request)
+		*link = request->next_by_xid;
+	else
+		conn->counters.bad_replies++;
+	return request;
 }
 
 static inline void conn_deliver(struct conn *conn, struct xprt_request *request,

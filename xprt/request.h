@@ -43,6 +43,9 @@ struct xprt_request {
 	/* Takes the credit that is kept back, and its delivery is noted. */
 	bool probe;
 
+	/* Where decoding found "in" in a message that had it. */
+	uint32_t in_position;
+
 	/* The transport's, while the request is on an endpoint. */
 	uint8_t pin_failures;
 	uint32_t slot;
@@ -56,6 +59,12 @@ struct xprt_reply {
 	uint32_t placed_len;
 	uint32_t message_len;
 	const uint8_t *message;
+	/*
+	 * If not 0, so many bytes of the message went to the start of "in", on
+	 * a guess that they belong there. They can be copied to their place.
+	 */
+	uint32_t gap_len;
+	uint32_t gap_position;
 };
 
 /* The server's own calls (RFC 8167): how many at once, and our longest reply.

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* TCP records must be the same however the stream is cut into reads. */
+/*
+ * TCP records must be the same however the stream is cut into reads, and
+ * whatever part of them is diverted.
+ */
 #include "xprt/tcp/record.h"
 
 #include <arpa/inet.h>
@@ -18,6 +21,10 @@ struct stream {
 	size_t size;
 	size_t fed; /* to the reader */
 	size_t checked; /* by the model */
+	/* Of the record that is coming; exactly as long as the gap. */
+	uint8_t *diverted;
+	size_t gap_position;
+	size_t gap_len;
 };
 
 /* The plain way to read the next record from the bytes that were fed. */
@@ -61,19 +68,50 @@ static ssize_t compare_records(struct record_reader *reader,
 		assert(length == expected_length);
 		if (length < 0)
 			return length;
+		if (stream->diverted)
+			memcpy((uint8_t *)record + stream->gap_position,
+			       stream->diverted, stream->gap_len);
+		free(stream->diverted);
+		stream->diverted = NULL;
 		assert(!memcmp(record, expected, (size_t)length));
 	}
+}
+
+/* The record's own first bytes choose the part, if any. */
+static void divert(struct record_reader *reader, struct stream *stream)
+{
+	struct record_head head;
+	size_t end;
+
+	if (stream->diverted || !record_reader_head(reader, &head) ||
+	    head.present < 2 || head.bytes[0] & 1)
+		return;
+	assert(head.present < head.length);
+	end = head.length - head.bytes[1] % (head.length - head.present);
+	stream->gap_position = head.bytes[0] / 2 % (head.present + 1);
+	stream->gap_len = end - stream->gap_position;
+	stream->diverted = malloc(stream->gap_len);
+	assert(stream->diverted);
+	if (!record_reader_divert(reader, stream->gap_position, stream->gap_len,
+				  stream->diverted))
+		abort();
 }
 
 static void feed(struct record_reader *reader, struct stream *stream,
 		 size_t count)
 {
+	const uint8_t *bytes = stream->bytes + stream->fed;
 	uint8_t *space;
 	ssize_t room = record_reader_space(reader, &space);
+	size_t first;
 
-	assert(room > 0 && reader->capacity <= 4 * LIMIT);
-	count = MIN(MIN(count, (size_t)room), stream->size - stream->fed);
-	memcpy(space, stream->bytes + stream->fed, count);
+	assert(room > 0 && reader->capacity <= 5 * LIMIT);
+	count = MIN(MIN(count, reader->to_divert + (size_t)room),
+		    stream->size - stream->fed);
+	first = MIN(count, reader->to_divert);
+	if (first)
+		memcpy(reader->divert_to, bytes, first);
+	memcpy(space, bytes + first, count - first);
 	record_reader_filled(reader, count);
 	stream->fed += count;
 }
@@ -90,10 +128,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	stream.fed = stream.checked = 1;
 	reader.buffer = malloc(FIRST_CAPACITY);
 	assert(reader.buffer);
-	do
+	do {
+		divert(&reader, &stream);
 		feed(&reader, &stream, 1 + data[0]);
-	while (compare_records(&reader, &stream) == -EAGAIN &&
-	       stream.fed < size);
+	} while (compare_records(&reader, &stream) == -EAGAIN &&
+		 stream.fed < size);
+	free(stream.diverted);
 	record_reader_destroy(&reader);
 	return 0;
 }

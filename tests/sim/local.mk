@@ -40,6 +40,7 @@ sim_tests = \
 	tests/sim/rule_test \
 	tests/sim/state_test \
 	tests/sim/strict_test \
+	tests/sim/tcp_test \
 	tests/sim/thread_test \
 	tests/sim/waiting_test
 check_PROGRAMS += $(sim_tests)
@@ -72,6 +73,8 @@ tests_sim_state_test_LDADD = $(sim_ldadd)
 tests_sim_state_test_LDFLAGS = $(sim_ldflags)
 tests_sim_strict_test_LDADD = $(sim_ldadd)
 tests_sim_strict_test_LDFLAGS = $(sim_ldflags)
+tests_sim_tcp_test_LDADD = $(sim_ldadd)
+tests_sim_tcp_test_LDFLAGS = $(sim_ldflags)
 tests_sim_thread_test_LDADD = $(sim_ldadd)
 tests_sim_thread_test_LDFLAGS = $(sim_ldflags)
 tests_sim_waiting_test_LDADD = $(sim_ldadd)

@@ -1,5 +1,13 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* TCP's data path. Payload is written straight from the caller's buffer. */
+/*
+ * TCP's data path. Payload is written straight from the caller's buffer, and a
+ * large item of a reply is read straight into it.
+ *
+ * Only the decoder knows where a reply has its item, so we go by where the last
+ * one was, if the word before that place can be its length. The decoder copies
+ * the bytes back if the guess was wrong. They are read only under the
+ * connection's lock while the endpoint lives, and so while the call is on it.
+ */
 #include "xprt/tcp/tcp.h"
 
 #include <errno.h>
@@ -11,6 +19,10 @@
 #define PIECES_PER_CALL 5 /* mark, head, item, padding, tail */
 #define READS_PER_POLL 16
 #define REPLY_SLACK (64UL << 10)
+/* To copy less is cheaper than a system call for each reply. */
+#define LARGE_ITEM (32U << 10)
+/* What is read of a reply before we know where its item should go. */
+#define LOOK_AHEAD 2048U
 
 /* Values of a request's slot. */
 enum {
@@ -39,6 +51,7 @@ int tcp_send(struct endpoint *ep, struct xprt_request *request)
 	tcp->reader.limit =
 		MAX(tcp->reader.limit,
 		    REPLY_SLACK + request->reply_max + request->in_len);
+	tcp->nr_large += request->in_len >= LARGE_ITEM;
 	ep->probe_delivered |= request->probe;
 	return 0;
 }
@@ -144,11 +157,15 @@ void tcp_flush(struct endpoint *ep)
 static void take_record(struct endpoint *ep, const uint8_t *record,
 			size_t length)
 {
+	struct tcp_endpoint *tcp = tcp_endpoint(ep);
 	struct xprt_reply reply = { .message = record,
-				    .message_len = (uint32_t)length };
+				    .message_len = (uint32_t)length,
+				    .gap_len = tcp->gap_len,
+				    .gap_position = tcp->usual_position };
 	struct xprt_request *request;
 	struct message_start start;
 
+	tcp->gap_len = 0;
 	if (!message_start_decode(&start, record, length)) {
 		ep->conn->counters.bad_replies++;
 		return;
@@ -167,7 +184,55 @@ static void take_record(struct endpoint *ep, const uint8_t *record,
 		return;
 	}
 	hint_set(ep->credits, tcp_window(ep));
+	request->in_position = 0;
 	conn_deliver(ep->conn, request, &reply);
+	if (request->in_len >= LARGE_ITEM) {
+		tcp->nr_large--;
+		tcp->usual_position =
+			request->in_position ?: tcp->usual_position;
+	}
+}
+
+static void divert_item(struct tcp_endpoint *tcp,
+			const struct record_head *head)
+{
+	size_t position = tcp->usual_position;
+	const struct xprt_request *request;
+	struct message_start start;
+	uint32_t length;
+
+	if (position < sizeof(length) || head->present < position ||
+	    !message_start_decode(&start, head->bytes, head->present) ||
+	    !start.is_reply)
+		return;
+	request = *conn_find(tcp->ep.conn, start.xid);
+	memcpy(&length, head->bytes + position - sizeof(length),
+	       sizeof(length));
+	length = ntohl(length);
+	if (request && request->slot == WRITTEN && length <= request->in_len &&
+	    length <= head->length - position &&
+	    position + length >= head->present + LARGE_ITEM / 2 &&
+	    record_reader_divert(&tcp->reader, position, length, request->in))
+		tcp->gap_len = length;
+}
+
+/* While large items are due, stops soon after the record that is coming. */
+static size_t worth_reading(struct tcp_endpoint *tcp)
+{
+	struct record_reader *reader = &tcp->reader;
+	struct record_head head;
+
+	if (!tcp->nr_large || !tcp->usual_position || reader->joined)
+		return SIZE_MAX;
+	if (!record_reader_head(reader, &head))
+		return reader->end - reader->scan < RECORD_MARK_SIZE ?
+			       LOOK_AHEAD :
+			       SIZE_MAX;
+	if (head.present < tcp->usual_position)
+		return tcp->usual_position - head.present + LOOK_AHEAD;
+	if (!tcp->gap_len)
+		divert_item(tcp, &head);
+	return head.length - head.present - reader->to_divert + LOOK_AHEAD;
 }
 
 static void take_records(struct tcp_endpoint *tcp)
@@ -192,6 +257,10 @@ static void take_records(struct tcp_endpoint *tcp)
 /* Returns whether there may be more to read. */
 static bool read_some(struct tcp_endpoint *tcp)
 {
+	size_t wanted = worth_reading(tcp);
+	struct iovec pieces[2] = { { tcp->reader.divert_to,
+				     tcp->reader.to_divert } };
+	struct msghdr message = { .msg_iov = pieces, .msg_iovlen = 2 };
 	uint8_t *space;
 	ssize_t room = record_reader_space(&tcp->reader, &space);
 	ssize_t count;
@@ -200,7 +269,8 @@ static bool read_some(struct tcp_endpoint *tcp)
 		endpoint_fail(&tcp->ep, (int)room, "out of memory");
 		return false;
 	}
-	count = recv(tcp->ep.fd, space, (size_t)room, 0);
+	pieces[1] = (struct iovec){ space, MIN((size_t)room, wanted) };
+	count = recvmsg(tcp->ep.fd, &message, 0);
 	if (count > 0) {
 		record_reader_filled(&tcp->reader, (size_t)count);
 		take_records(tcp);
@@ -208,9 +278,11 @@ static bool read_some(struct tcp_endpoint *tcp)
 		endpoint_fail(&tcp->ep, -ECONNRESET,
 			      "the server closed the connection");
 	} else if (errno != EAGAIN) {
+		tcp->ep.blame_calls = errno == EFAULT;
 		endpoint_fail(&tcp->ep, -errno, "%s", strerror(errno));
 	}
-	return count == room && tcp->ep.can_send;
+	return (size_t)count == pieces[0].iov_len + pieces[1].iov_len &&
+	       tcp->ep.can_send;
 }
 
 void tcp_poll(struct endpoint *ep, bool rearm)

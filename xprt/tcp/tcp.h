@@ -19,6 +19,9 @@ struct tcp_answer {
 struct tcp_endpoint {
 	struct endpoint ep;
 	struct record_reader reader;
+	uint32_t nr_large; /* requests in flight that have a large "in" */
+	uint32_t usual_position; /* of such an item in its reply; or 0 */
+	uint32_t gap_len; /* in the record that is coming; or 0 */
 
 	/* A ring of the requests that are not wholly written yet. */
 	struct xprt_request **unsent;
