@@ -207,15 +207,20 @@ static void unpack(const struct fs_packed_inode *packed, struct fs_inode *inode)
 static void unpack_locked(struct fs_stub *stub)
 {
 	struct fs_cache *cache = cache_of(stub);
-	struct fs_inode *inode = calloc(1, inode_size(cache));
+	/* calloc(3) would not reuse the last one, and leave holes among stubs.
+	 */
+	struct fs_inode *inode = malloc(inode_size(cache));
 
 	if (!inode)
 		return;
 	cache->bytes += fs_heap_size(inode_size(cache));
-	inode->base = fs_stub_base(stub);
-	inode->stub = stub;
-	inode->cache = cache;
-	inode->generation = 1;
+	*inode = (struct fs_inode){
+		.base = fs_stub_base(stub),
+		.stub = stub,
+		.cache = cache,
+		.generation = 1,
+	};
+	memset(inode->upper, 0, cache->observer->inode_size);
 	pthread_mutex_init(&inode->lock, NULL);
 	CDS_INIT_LIST_HEAD(&inode->settle_queue);
 	CDS_INIT_LIST_HEAD(&inode->sync_queue);
