@@ -17,6 +17,8 @@ ganesha_start_server() { ganesha_start grace; }
 # Kernel threads cannot be stopped, but they can be cut off.
 lab_pause_server() { impair to_server loss 100%; }
 lab_resume_server() { heal; }
+lab_pull_cable() { pull_active_cable; }
+lab_plug_cables() { plug_cables; }
 lab_stop_server() { nfsd_stop; }
 lab_crash_server() { server_crash; }
 
@@ -69,6 +71,17 @@ check_promises() {
 	wait $checker || fail "the checker ended with status $?"
 }
 
+# Only the kernel's server is known to delegate.
+assert_recalls_happened() {
+	local point recalls
+	[[ $TEST_FIXTURE == lab && $TEST_VERS != 3 ]] || return 0
+	for point in "${!DAEMONS[@]}"; do
+		recalls=$(rdmanfs stat --json "$point" | jq .delegations_recalled)
+		echo "$recalls recalls at $point"
+		assert_ge "$recalls" 1 'the count of recalls'
+	done
+}
+
 # check_our_promises OPTIONS [FAULTS]
 check_our_promises() {
 	local first pid
@@ -76,7 +89,16 @@ check_our_promises() {
 	first=$OURS
 	mount_ours "$1"
 	check_promises "$first" "$OURS" "${2-}"
+	assert_recalls_happened
 	for pid in "${DAEMONS[@]}"; do grep -H VmHWM "/proc/$pid/status"; done
+}
+
+# check_promises_beside_kernel OPTIONS FAULTS
+check_promises_beside_kernel() {
+	mount_ours "$1"
+	mount_kernel
+	TEST_CONCURRENT="-m ${TEST_CONCURRENT-}" check_promises "$OURS" "$KERNEL" "$2"
+	assert_recalls_happened
 }
 
 # check_kernels_promises OPTIONS [FAULTS]

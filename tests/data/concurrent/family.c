@@ -13,7 +13,7 @@
 
 static const struct family *const families[] = {
 	&busy_family,  &log_family,  &passed_family,  &error_family,
-	&close_family, &name_family, &listing_family,
+	&close_family, &name_family, &listing_family, &delegated_family,
 };
 
 static const struct operation *selected[MAX_OPERATIONS];

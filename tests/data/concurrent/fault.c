@@ -67,6 +67,14 @@ static bool pause_server(void)
 	return outage("pause_server", "resume_server");
 }
 
+static bool fail_over(void)
+{
+	request("pull_cable");
+	crew_work(1000);
+	request("plug_cables");
+	return true;
+}
+
 static bool restart_server(void)
 {
 	return outage("stop_server", "start_server");
@@ -98,6 +106,7 @@ static const struct fault faults[] = {
 	{ "none", nothing, HAS_SPACE | CALLS_RUN_ONCE },
 	{ "kill", kills, HAS_SPACE | CALLS_RUN_ONCE },
 	{ "pause", pause_server, HAS_SPACE },
+	{ "failover", fail_over, HAS_SPACE },
 	{ "restart", restart_server, HAS_SPACE },
 	{ "crash", crash_server, HAS_SPACE | SERVER_CRASHES },
 	{ "full", fill_disk, DISK_FILLS | CALLS_RUN_ONCE },

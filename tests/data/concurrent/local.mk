@@ -6,6 +6,7 @@ tests_data_concurrent_concurrent_SOURCES = \
 	tests/data/concurrent/closes.c \
 	tests/data/concurrent/crew.c \
 	tests/data/concurrent/crew.h \
+	tests/data/concurrent/delegated.c \
 	tests/data/concurrent/errors.c \
 	tests/data/concurrent/family.c \
 	tests/data/concurrent/family.h \

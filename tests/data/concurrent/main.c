@@ -9,7 +9,7 @@
  *
  *   -s SEED     fixes each process's draws, though not their interleaving
  *   -t SECONDS  run this long, and on until everything has happened once
- *   -f LIST     the faults, of none,kill,pause,restart,crash,full
+ *   -f LIST     the faults, of none,kill,pause,failover,restart,crash,full
  *   -l          the mounts have locks that reach the server
  *   -m          their direct I/O can pass mapped stores, so sync those first
  *   -p          the server's places in a listing shift as the folder changes
