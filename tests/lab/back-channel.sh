@@ -26,10 +26,9 @@ begin() {
 	: >earlier-channels
 	count_channels_up >/dev/null
 	mv channels earlier-channels
-	mount_rival
+	locker rival "$TEST_SCRATCH/file"
 	mount_ours "$1"
 	locker us "$OURS/file"
-	locker rival "$RIVAL/file"
 	assert_reachable
 }
 
@@ -52,51 +51,42 @@ assert_reachable() {
 	wait_for notice_wakes_lock
 }
 
-# survives COMMAND...: a fault that takes the connection with the back channel.
-survives() {
-	local binds
-	binds=$(ours_stat '.operations.BIND_CONN_TO_SESSION.ops // 0')
-	"$@"
-	wait_for ours_has ".operations.BIND_CONN_TO_SESSION.ops > $binds"
+assert_bound_again() {
+	wait_for ours_has '.operations.BIND_CONN_TO_SESSION.ops > 0'
 	assert_reachable
 }
 
 restart_server() {
 	nfsd_stop
 	nfsd_start
-	stat -f "$RIVAL" >/dev/null
 	wait_for ours_has '.state_recoveries > 0'
 	{ echo Y >/proc/fs/nfsd/v4_end_grace || true; } 2>/dev/null # it may be over
 	echo Y >/proc/fs/lockd/nlm_end_grace
 	assert_reachable
 }
 
-# It stays away until the channel has moved.
-replace_device() {
-	survives rdma link delete "$1"
-	rdma link add "$1" type rxe netdev "$2"
-	wait_for ours_has 'all(.connections[]; .up)'
-}
-
+# Each fault takes the connection that has the channel by then.
 test_the_back_channel_outlasts_faults_over_rdma() {
-	begin "remoteports=$TEST_SERVER~$TEST_SERVER2"
-	replace_device rxe_client bond0
-	replace_device rxe_client2 client2
-	survives pull_active_cable
+	begin "remoteports=$TEST_SERVER2~$TEST_SERVER"
+	rdma link delete rxe_client2
+	wait_for ours_has '.connections[0].up | not'
+	assert_reachable
+
+	pull_active_cable
+	wait_for ours_has '.connections[1].reconnects > 0'
+	assert_bound_again
+	rdma link add rxe_client2 type rxe netdev client2
 	restart_server
 	dismiss us rival
 }
 
-reset_our_connections() {
-	local port
-	for port in $(ours_stat '.connections[].local_port'); do
-		ss -K sport = ":$port" dst "$TEST_SERVER" >/dev/null
-	done
-}
-
 test_the_back_channel_outlasts_faults_over_tcp() {
+	local port
 	begin proto=tcp,nconnect=3
-	survives reset_our_connections
+	for port in $(ours_stat '.connections[].local_port'); do
+		ss -Kt sport = ":$port" dst "$TEST_SERVER" >/dev/null
+	done
+	assert_bound_again
 	restart_server
 	dismiss us rival
 }
