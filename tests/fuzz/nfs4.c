@@ -17,6 +17,7 @@ static const size_t result_sizes[NFS4_STEP_KINDS] = {
 	[NFS4_EXCHANGE_ID] = sizeof(EXCHANGE_ID4resok),
 	[NFS4_GETATTR] = sizeof(struct rdmanfs_attr),
 	[NFS4_GETFH] = sizeof(struct rdmanfs_fh),
+	[NFS4_GET_BRIEF] = sizeof(struct rdmanfs_attr),
 	[NFS4_GET_CHANGE] = sizeof(uint64_t),
 	[NFS4_GET_ACL] = sizeof(struct nfs4_acl),
 	[NFS4_GET_LEASE] = sizeof(uint32_t),

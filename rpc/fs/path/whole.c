@@ -90,6 +90,19 @@ static int note_read(struct fs_op *op, int count)
 	return count;
 }
 
+/* These few attributes can only show that the cached ones are out of date. */
+static int note_brief_read(struct fs_op *op, int count)
+{
+	const struct rdmanfs_attr *seen = &op->result.object.attr;
+
+	if (!take_inode(op, &op->child, &op->result.fh))
+		return -ENOMEM;
+	if (op->child->attr.change != seen->change ||
+	    op->child->attr.size != seen->size)
+		fs_inode_expire(op->child);
+	return count;
+}
+
 static void compound_done(struct fs_op *op, int status)
 {
 	struct path_request *request = path_request_of(op);
@@ -102,7 +115,8 @@ static void compound_done(struct fs_op *op, int status)
 		note_write(op, status);
 		status = status ?: (int)request->transfer.size;
 	} else if (status >= 0) {
-		status = note_read(op, status);
+		status = request->st ? note_read(op, status) :
+				       note_brief_read(op, status);
 	}
 	if (request->whole.walk.blamed)
 		request->at->blamed =
@@ -130,9 +144,9 @@ static void try_compound(struct fs_op *op, size_t start, fs_step_fn otherwise)
 				     request->mode, &op->result,
 				     &request->whole.walk, call);
 	else
-		rc = nfs_read_whole(op->cache->fs, dir, path, data->iov_base,
-				    data->iov_len, &op->result,
-				    &request->whole.walk, call);
+		rc = (request->st ? nfs_read_whole : nfs_read_whole_briefly)(
+			op->cache->fs, dir, path, data->iov_base, data->iov_len,
+			&op->result, &request->whole.walk, call);
 	/* The path has dots, or slashes to spare. */
 	fs_op_sent(op, rc == -EINVAL ? -EOPNOTSUPP : rc);
 }

@@ -85,6 +85,19 @@ int nfs_read_whole(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
 	return run(fs, NFS_READ_WHOLE, dir, path, &whole, result, walk, call);
 }
 
+int nfs_read_whole_briefly(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
+			   const char *path, void *buffer, size_t size,
+			   struct rdmanfs_result *result,
+			   struct nfs_whole_walk *walk,
+			   const struct rdmanfs_call *call)
+{
+	const struct nfs_whole whole = { .buffer = buffer,
+					 .size = size,
+					 .brief = true };
+
+	return run(fs, NFS_READ_WHOLE, dir, path, &whole, result, walk, call);
+}
+
 int nfs_write_whole(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
 		    const char *path, const void *data, size_t size, int flags,
 		    uint32_t mode, struct rdmanfs_result *result,

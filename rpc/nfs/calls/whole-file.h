@@ -50,6 +50,16 @@ int nfs_read_whole(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
 		   const struct rdmanfs_call *call);
 
 /*
+ * The same, but the only attributes are the type, change and size. With no room
+ * to leave for the owners' names, 512 bytes more of data can come inline.
+ */
+int nfs_read_whole_briefly(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
+			   const char *path, void *buffer, size_t size,
+			   struct rdmanfs_result *result,
+			   struct nfs_whole_walk *walk,
+			   const struct rdmanfs_call *call);
+
+/*
  * Creates or truncates the file; "flags" is 0 or O_EXCL, and no umask applies
  * to "mode". Returns 0 once all the data is stable. The result has fh, object
  * and dir, which is about walk->parent; either attr.mode is 0 if the server

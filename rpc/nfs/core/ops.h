@@ -94,6 +94,7 @@ struct nfs_whole {
 	unsigned int folders; /* strings at "name" before the file's own */
 	uint32_t mode;
 	bool exclusive;
+	bool brief; /* of a read: see nfs_read_whole_briefly() */
 	/* Out, as in struct nfs_whole_walk */
 	size_t blamed;
 	struct rdmanfs_fh parent;

@@ -15,6 +15,7 @@
 	 NFS4_ATTR(NUMLINKS) | NFS4_ATTR(OWNER) | NFS4_ATTR(OWNER_GROUP) |     \
 	 NFS4_ATTR(RAWDEV) | NFS4_ATTR(SPACE_USED) | NFS4_ATTR(TIME_ACCESS) |  \
 	 NFS4_ATTR(TIME_METADATA) | NFS4_ATTR(TIME_MODIFY))
+#define NFS4_BRIEF_ATTRS (NFS4_ATTR(TYPE) | NFS4_ATTR(CHANGE) | NFS4_ATTR(SIZE))
 #define NFS4_STATFS_ATTRS                                                      \
 	(NFS4_ATTR(FILES_AVAIL) | NFS4_ATTR(FILES_FREE) |                      \
 	 NFS4_ATTR(FILES_TOTAL) | NFS4_ATTR(SPACE_AVAIL) |                     \
@@ -30,6 +31,8 @@
 /* The bitmap and a length, an object's fixed values, and two owners */
 #define NFS4_FATTR_MAX                                                         \
 	(4 * (NFS4_BITMAP_WORDS + 2) + 104 + 2 * (4 + NFS4_OWNER_MAX))
+/* The same for NFS4_BRIEF_ATTRS */
+#define NFS4_BRIEF_FATTR_MAX (4 * (NFS4_BITMAP_WORDS + 2) + 20)
 
 /* Stands for an owner whom this machine does not know, as in Linux. */
 #define NFS4_UNKNOWN_ID ((uint32_t)-2)

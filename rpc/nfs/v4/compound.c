@@ -128,12 +128,13 @@ struct step_form {
 	{                                                                      \
 		OP_##op, max, (xdrproc_t)(args), (xdrproc_t)(result), 0, 0, 0  \
 	}
-#define GETATTR(wanted, part)                                                  \
+#define GETATTR_UP_TO(max, wanted, part)                                       \
 	{                                                                      \
-		OP_GETATTR, NFS4_FATTR_MAX, NULL, NULL, wanted,                \
+		OP_GETATTR, max, NULL, NULL, wanted,                           \
 			offsetof(struct nfs4_fattr, part),                     \
 			sizeof(((struct nfs4_fattr *)NULL)->part)              \
 	}
+#define GETATTR(wanted, part) GETATTR_UP_TO(NFS4_FATTR_MAX, wanted, part)
 
 static const struct step_form forms[NFS4_STEP_KINDS] = {
 	[NFS4_ACCESS] = STEP(ACCESS, xdr_uint32_t, xdr_ACCESS4resok, 8),
@@ -154,6 +155,8 @@ static const struct step_form forms[NFS4_STEP_KINDS] = {
 	[NFS4_FREE_STATEID] = STEP(FREE_STATEID, xdr_stateid4, NULL, 0),
 	[NFS4_GETATTR] = GETATTR(NFS4_OBJECT_ATTRS, attr),
 	[NFS4_GETFH] = STEP(GETFH, NULL, xdr_nfs_fh4, 4 + RDMANFS_MAX_HANDLE),
+	[NFS4_GET_BRIEF] =
+		GETATTR_UP_TO(NFS4_BRIEF_FATTR_MAX, NFS4_BRIEF_ATTRS, attr),
 	[NFS4_GET_CHANGE] = GETATTR(NFS4_ATTR(CHANGE), attr.change),
 	[NFS4_GET_ACL] =
 		STEP(GETATTR, nfs4_encode_acl_request, nfs4_decode_acl, 0),

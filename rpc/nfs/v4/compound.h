@@ -58,6 +58,7 @@ enum nfs4_step_kind {
 	NFS4_GET_ACL, /* -> struct nfs4_acl; the caller adds to reply_max */
 	NFS4_RESTOREFH,
 	NFS4_BIND_CONN_TO_SESSION, /* BIND_CONN_TO_SESSION4 -> the same */
+	NFS4_GET_BRIEF, /* -> struct rdmanfs_attr: type, change and size */
 	NFS4_STEP_KINDS
 };
 

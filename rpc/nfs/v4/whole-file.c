@@ -132,7 +132,8 @@ int nfs4_build_read_whole(struct nfs4_call *call)
 	nfs4_begin(call, NFS4_STAT_READ_WHOLE, finish_read);
 	nfs4_add_lookups(&call->rpc.compound, op->name, op->whole.folders + 1);
 	nfs4_step(call, NFS4_GETFH, NULL, &op->result->fh);
-	nfs4_step(call, NFS4_GETATTR, NULL, &op->result->object.attr);
+	nfs4_step(call, op->whole.brief ? NFS4_GET_BRIEF : NFS4_GETATTR, NULL,
+		  &op->result->object.attr);
 	nfs4_step(call, NFS4_ACCESS, &access, &call->result.access);
 	call->data = (struct nfs4_data){ op->whole.buffer, .room = count };
 	if (count) {

@@ -161,6 +161,26 @@ CASE(whole_files_keep_the_caches_true)
 	assert_file("alias", "z", 1);
 }
 
+CASE(a_read_without_attributes_is_inline_and_true)
+{
+	static char data[3500], found[sizeof(data)];
+	uint64_t before;
+
+	memset(data, 'x', sizeof(data));
+	put_file("file", data, 1);
+	reconnect("actimeo=3600");
+	assert_int_equal(size_of("file"), 1);
+	put_file("file", data, sizeof(data));
+	before = connection().write_chunks;
+	assert_int_equal(rdmanfs_fs_read_file(nfs, "file", found, sizeof(found),
+					      NULL, NULL),
+			 sizeof(found));
+	assert_memory_equal(found, data, sizeof(data));
+	if (connection().inline_recv >= 4096)
+		assert_int_equal(connection().write_chunks, before);
+	assert_int_equal(size_of("file"), sizeof(data));
+}
+
 CASE(a_repeated_open_uses_the_caches)
 {
 	struct rdmanfs_fs_file *file;

@@ -26,6 +26,7 @@ void reconnect(const char *more);
 	X(whole_files_are_exact)                                               \
 	X(a_small_file_takes_one_round_trip)                                   \
 	X(whole_files_keep_the_caches_true)                                    \
+	X(a_read_without_attributes_is_inline_and_true)                        \
 	X(a_repeated_open_uses_the_caches)                                     \
 	X(an_open_sees_what_others_did)                                        \
 	X(vectors_are_exact)                                                   \
