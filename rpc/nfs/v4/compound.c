@@ -6,6 +6,7 @@
  */
 #include "rpc/nfs/v4/compound.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <string.h>
 
@@ -17,9 +18,70 @@
 #define CINFO_SIZE 20
 #define STATEID_SIZE 16
 
+/* Words that are moved together cost a fraction of rpcgen's, one by one. */
+#define PUT_WHOLE(xdrs, wire) XDR_PUTBYTES(xdrs, (char *)&(wire), sizeof(wire))
+#define GET_WHOLE(xdrs, wire) XDR_GETBYTES(xdrs, (char *)&(wire), sizeof(wire))
+
 static bool_t put_word(XDR *xdrs, uint32_t word)
 {
-	return xdr_uint32_t(xdrs, &word);
+	return XDR_PUTLONG(xdrs, &(long){ word });
+}
+
+static bool_t put_sequence(XDR *xdrs, void *object)
+{
+	const SEQUENCE4args *args = object;
+	uint32_t wire[8] = { [4] = htobe32(args->sequenceid),
+			     htobe32(args->slotid),
+			     htobe32(args->highest_slotid),
+			     htobe32(!!args->cachethis) };
+
+	memcpy(wire, args->sessionid, sizeof(args->sessionid));
+	return PUT_WHOLE(xdrs, wire);
+}
+
+static bool_t get_sequence(XDR *xdrs, void *object)
+{
+	SEQUENCE4resok *result = object;
+	uint32_t wire[9];
+
+	if (!GET_WHOLE(xdrs, wire))
+		return FALSE;
+	memcpy(result->sessionid, wire, sizeof(result->sessionid));
+	result->sequenceid = be32toh(wire[4]);
+	result->slotid = be32toh(wire[5]);
+	result->highest_slotid = be32toh(wire[6]);
+	result->target_highest_slotid = be32toh(wire[7]);
+	result->status_flags = be32toh(wire[8]);
+	return TRUE;
+}
+
+/* The arguments of a READ, and the first of a WRITE. */
+static bool_t put_place(XDR *xdrs, const stateid4 *stateid, uint64_t offset,
+			uint32_t next)
+{
+	uint32_t wire[7] = {
+		htobe32(stateid->seqid), [4] = htobe32(offset >> 32),
+		htobe32((uint32_t)offset), htobe32(next)
+	};
+
+	memcpy(&wire[1], stateid->other, sizeof(stateid->other));
+	return PUT_WHOLE(xdrs, wire);
+}
+
+static bool_t put_read(XDR *xdrs, void *object)
+{
+	const READ4args *args = object;
+
+	return put_place(xdrs, &args->stateid, args->offset, args->count);
+}
+
+static bool_t put_write(XDR *xdrs, void *object)
+{
+	const WRITE4args *args = object;
+
+	return put_place(xdrs, &args->stateid, args->offset, args->stable) &&
+	       put_word(xdrs, args->data.data_len) &&
+	       xdr_opaque(xdrs, args->data.data_val, args->data.data_len);
 }
 
 static bool_t put_name(XDR *xdrs, void *name)
@@ -177,7 +239,7 @@ static const struct step_form forms[NFS4_STEP_KINDS] = {
 				   OPAQUE_MAX),
 	[NFS4_PUTFH] = STEP(PUTFH, xdr_nfs_fh4, NULL, 0),
 	[NFS4_PUTROOTFH] = STEP(PUTROOTFH, NULL, NULL, 0),
-	[NFS4_READ] = STEP(READ, xdr_READ4args, get_data, 12),
+	[NFS4_READ] = STEP(READ, put_read, get_data, 12),
 	[NFS4_READDIR] = STEP(READDIR, xdr_READDIR4args, NULL, 16),
 	[NFS4_READLINK] = STEP(READLINK, NULL, get_link, 8),
 	[NFS4_RECLAIM_COMPLETE] =
@@ -187,13 +249,12 @@ static const struct step_form forms[NFS4_STEP_KINDS] = {
 		STEP(RENAME, xdr_RENAME4args, xdr_RENAME4resok, 2 * CINFO_SIZE),
 	[NFS4_RESTOREFH] = STEP(RESTOREFH, NULL, NULL, 0),
 	[NFS4_SAVEFH] = STEP(SAVEFH, NULL, NULL, 0),
-	[NFS4_SEQUENCE] =
-		STEP(SEQUENCE, xdr_SEQUENCE4args, xdr_SEQUENCE4resok, 36),
+	[NFS4_SEQUENCE] = STEP(SEQUENCE, put_sequence, get_sequence, 36),
 	[NFS4_SETATTR] =
 		STEP(SETATTR, xdr_SETATTR4args, xdr_bitmap4, BITMAP_MAX),
 	[NFS4_TEST_STATEID] = STEP(TEST_STATEID, xdr_TEST_STATEID4args,
 				   xdr_TEST_STATEID4resok, 8),
-	[NFS4_WRITE] = STEP(WRITE, xdr_WRITE4args, xdr_WRITE4resok, 16),
+	[NFS4_WRITE] = STEP(WRITE, put_write, xdr_WRITE4resok, 16),
 };
 
 void nfs4_compound_init(struct nfs4_compound *compound, uint32_t minor_version)
@@ -245,9 +306,11 @@ static bool encode_step(XDR *xdrs, const struct nfs4_step *step)
 bool_t nfs4_compound_encode(XDR *xdrs, void *object)
 {
 	const struct nfs4_compound *compound = object;
+	const uint32_t empty_tag = 0;
+	const uint32_t head[] = { empty_tag, htobe32(compound->minor_version),
+				  htobe32(compound->count) };
 
-	if (!put_word(xdrs, 0) || !put_word(xdrs, compound->minor_version) ||
-	    !put_word(xdrs, compound->count))
+	if (!PUT_WHOLE(xdrs, head))
 		return FALSE;
 	for (uint32_t i = 0; i < compound->count; i++)
 		if (!encode_step(xdrs, &compound->steps[i]))
@@ -276,10 +339,12 @@ static bool decode_step(XDR *xdrs, const struct nfs4_step *step,
 {
 	uint32_t *status = &compound->status;
 	const struct step_form *form = &forms[step->kind];
-	uint32_t opcode;
+	uint32_t head[2], opcode;
 
-	if (!xdr_uint32_t(xdrs, &opcode) || !xdr_uint32_t(xdrs, status))
+	if (!GET_WHOLE(xdrs, head))
 		return false;
+	opcode = be32toh(head[0]);
+	*status = be32toh(head[1]);
 	if (opcode != form->opcode)
 		return opcode == OP_ILLEGAL && *status == NFS4ERR_OP_ILLEGAL;
 	if (*status == NFS4ERR_DENIED && step->kind == NFS4_LOCKT)
