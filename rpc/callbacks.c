@@ -70,6 +70,7 @@ take_from(struct connection *connection, struct cds_list_head *list,
 
 		if (next == batch->each + CALLBACKS_PER_BATCH)
 			return true;
+		// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it left the list
 		if (call->done) {
 			*next = (struct completion){ call->done, call->context,
 						     call->status };

@@ -237,7 +237,6 @@ static void place(struct rpcrdma_client *client, struct call *call)
 
 void dispatch_rebalance(struct rpcrdma_client *client)
 {
-	struct call *call, *next;
 	CDS_LIST_HEAD(moving);
 
 	if (!can_take_calls(dispatch_choose(client)))
@@ -245,8 +244,13 @@ void dispatch_rebalance(struct rpcrdma_client *client)
 	pthread_mutex_lock(&client->move_lock);
 	for (unsigned int i = 0; i < client->nr_connections; i++)
 		take_movable(client->connections[i], &moving);
-	cds_list_for_each_entry_safe(call, next, &moving, link)
+	while (!cds_list_empty(&moving)) {
+		struct call *call =
+			cds_list_first_entry(&moving, struct call, link);
+
+		cds_list_del(&call->link);
 		place(client, call);
+	}
 	pthread_mutex_unlock(&client->move_lock);
 }
 

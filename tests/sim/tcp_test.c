@@ -10,12 +10,15 @@
 #define LAST_FRAGMENT 0x80000000U
 #define TRAILER 77
 #define UNTOUCHED 0xee
+#define MAX_CONNECTIONS 64
 
 /* It answers NULL calls, and leaves the others to the test. */
 static struct {
 	int listener;
 	pthread_t thread;
 	atomic_int fd;
+	int accepted[MAX_CONNECTIONS]; /* closed at the end */
+	int count;
 	atomic_uint xid;
 	atomic_uint calls;
 } server;
@@ -64,11 +67,11 @@ static void *serve(void *unused)
 {
 	int fd;
 
-	while ((fd = accept(server.listener, NULL, NULL)) >= 0) {
+	while (server.count < MAX_CONNECTIONS &&
+	       (fd = accept(server.listener, NULL, NULL)) >= 0) {
+		server.accepted[server.count++] = fd;
 		while (take_call(fd))
 			continue;
-		server.fd = -1;
-		close(fd);
 	}
 	return unused;
 }
@@ -213,6 +216,8 @@ static void end(void)
 	shutdown(server.listener, SHUT_RDWR);
 	pthread_join(server.thread, NULL);
 	close(server.listener);
+	while (server.count)
+		close(server.accepted[--server.count]);
 }
 
 TEST(an_item_where_the_last_one_was_is_not_copied)
