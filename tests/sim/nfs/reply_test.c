@@ -178,6 +178,69 @@ TEST(a_write_that_takes_nothing_or_too_much_or_is_not_stable_fails)
 	filer_end();
 }
 
+#define WRITE_REPLY_WORDS (NFS3_WRITE_REPLY_BYTES / 4)
+
+/* Each WRITE takes the ctime one second on. A reply has "length" words. */
+static bool writes_with_attr(struct sim_call *call, enum nfsproc3 procedure)
+{
+	uint32_t words[WRITE_REPLY_WORDS] = { NFS3_OK, script.word };
+	uint32_t *after = &words[script.word ? 8 : 2];
+
+	if (procedure != NFSPROC3_WRITE)
+		return false;
+	words[6] = script.word ? script.cycle : 0;
+	after[0] = TRUE;
+	after[1] = NF3REG;
+	after[20] = ++script.cycle;
+	after[22] = script.count;
+	after[23] = FILE_SYNC;
+	put_words(call, words, script.length);
+	return true;
+}
+
+static int write_for_attr(bool has_before, uint32_t words, uint32_t taken,
+			  struct rdmanfs_change *change)
+{
+	struct rdmanfs_result result = { .size = sizeof(result) };
+	int rc;
+
+	script.word = has_before;
+	script.length = words;
+	script.count = taken;
+	script.cycle = 1;
+	filer.quirk = writes_with_attr;
+	rc = rdmanfs_write(filer.file, zeroes, 100, 0, RDMANFS_WRITE_STABLE,
+			   &result, NULL);
+	*change = result.object;
+	return rc;
+}
+
+TEST(a_write_gives_the_attributes_around_all_its_parts)
+{
+	struct rdmanfs_change change;
+
+	filer_begin("");
+	for (uint32_t parts = 1; parts <= 4; parts *= 2) {
+		assert_int_equal(write_for_attr(true, WRITE_REPLY_WORDS,
+						100 / parts, &change),
+				 100);
+		assert_true(change.atomic);
+		assert_int_equal(change.change_before, 1000000000);
+		assert_int_equal(change.attr.ctime.sec, 1 + parts);
+	}
+	/* As long as a reply with all attributes, but laid out otherwise. */
+	assert_int_equal(write_for_attr(false, WRITE_REPLY_WORDS, 100, &change),
+			 100);
+	assert_false(change.atomic);
+	assert_int_equal(change.attr.ctime.sec, 2);
+	for (uint32_t words = 0; words < WRITE_REPLY_WORDS; words++) {
+		assert_int_equal(write_for_attr(true, words, 100, &change),
+				 -EBADMSG);
+		assert_int_equal(change.attr.mode, 0);
+	}
+	filer_end();
+}
+
 TEST(endless_empty_writes_reach_the_close)
 {
 	filer_begin("wsize=4096");
@@ -453,6 +516,7 @@ int main(int argc, char **argv)
 		WORLD_TEST(endless_empty_reads_end),
 		WORLD_TEST(
 			a_write_that_takes_nothing_or_too_much_or_is_not_stable_fails),
+		WORLD_TEST(a_write_gives_the_attributes_around_all_its_parts),
 		WORLD_TEST(endless_empty_writes_reach_the_close),
 		WORLD_TEST(transfer_sizes_are_capped_or_refused),
 		WORLD_TEST(names_that_no_file_can_have_never_reach_the_caller),
