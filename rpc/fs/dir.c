@@ -138,7 +138,9 @@ uint64_t fs_dir_keep_listing(struct fs_dir *dir)
 	uint64_t latest = 0;
 
 	dir->kept = calloc(FS_DIR_MAX_KEPT, sizeof(struct fs_batch *));
-	while (dir->kept && dir->nr_kept < FS_DIR_MAX_KEPT &&
+	if (!dir->kept)
+		return 0;
+	while (dir->nr_kept < FS_DIR_MAX_KEPT &&
 	       (batch = find_cached(dir->inode, start))) {
 		dir->kept[dir->nr_kept++] = batch;
 		latest = MAX(latest, batch->cached_at);
