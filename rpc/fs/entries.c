@@ -91,7 +91,10 @@ void fs_entry_renamed(struct fs_op *op, struct fs_inode *inode,
 		fs_name_set(to_dir, to_name, inode,
 			    latest && dir->generation == generation);
 	fs_notify(op->cache, renamed, dir, name, to_dir, to_name);
-	fs_name_set(dir, name, NULL, latest);
+	/* A rename onto another link to the same file does nothing. */
+	fs_name_set(dir, name, NULL,
+		    latest && result->dir.attr.change !=
+				      result->dir.change_before);
 }
 
 void fs_entry_removed(struct fs_op *op, const char *name, int status)

@@ -62,6 +62,18 @@ TEST(a_look_up_brings_news_of_its_directory)
 	assert_calls(.lookup = 2);
 }
 
+TEST(a_rename_onto_an_unknown_link_leaves_both_names)
+{
+	tree_write("old", "text");
+	attach("");
+	assert_ok(user_lookup(&alice, "old"));
+	assert_int_equal(user_lookup(&alice, "new"), -ENOENT);
+	tree_link("old", "new");
+	assert_ok(request_end(start_rename(&alice, "old", "new")));
+	assert_int_not_equal(tree_stat("old").mode, 0);
+	assert_ok(user_lookup(&alice, "old"));
+}
+
 TEST(lookupcache_positive_asks_about_missing_names)
 {
 	begin("lookupcache=positive");
@@ -216,6 +228,7 @@ int run_name_tests(void)
 		CASE(names_last_while_their_directory_stays_the_same),
 		CASE(names_lapse_once_their_directory_is_seen_to_have_changed),
 		CASE(a_look_up_brings_news_of_its_directory),
+		CASE(a_rename_onto_an_unknown_link_leaves_both_names),
 		CASE(lookupcache_positive_asks_about_missing_names),
 		CASE(lookupcache_none_asks_about_all),
 		CASE(our_own_changes_keep_the_names_true),
