@@ -54,7 +54,8 @@ void fs_write_begin(struct fs_op *op)
 void fs_write_send(struct fs_op *op, const void *data, fs_step_fn next)
 {
 	fs_op_sent(op, rdmanfs_write(op->file->handle, data, op->io.size,
-				     op->io.offset, op->io.kind, &op->result,
+				     op->io.offset, op->io.kind,
+				     op->io.blind ? NULL : &op->result,
 				     fs_op_file_call(op, next)));
 }
 

@@ -93,6 +93,8 @@ struct fs_op {
 			size_t size;
 			enum rdmanfs_write_kind kind;
 			uint64_t size_before;
+			bool blind; /* the attributes expire, to spare the
+				       server */
 		} io;
 		struct {
 			struct fs_dir *dir;

@@ -174,6 +174,10 @@ static void write_has_buffer(struct fs_op *op, int status)
 		return;
 	}
 	fs_write_begin(op);
+	/* With no pages to keep true, only an append needs the attributes. */
+	op->io.blind = op->io.kind == RDMANFS_WRITE_STABLE &&
+		       !kernel->has_pages && !(rq->transfer.flags & O_APPEND) &&
+		       op->io.offset + op->io.size <= op->io.size_before;
 	kernel->safe_size = MAX(kernel->safe_size,
 				rq->transfer.kernel_offset + op->io.size);
 	transfers_overtake(rq);
