@@ -147,24 +147,24 @@ test_opening_a_file_that_is_being_written_asks_once() {
 	wait_for has_exited $writer
 }
 
-# store_scattered FILE: 256 pages, none next to another, and an fsync.
+# store_scattered FILE: 32 pages, none next to another, and an fsync.
 store_scattered() {
 	local i
 	{
-		echo "map A $((4 << 20)) 0"
-		for i in {0..255}; do echo "store A $((i << 14)) 4096"; done
+		echo "map A $((512 << 10)) 0"
+		for i in {0..31}; do echo "store A $((i << 14)) 4096"; done
 		echo fsync
 	} | file-steps "$1" >/dev/null
 }
 
-versions test_scattered_stores_share_their_calls 4.2
-test_scattered_stores_share_their_calls() {
-	random_file "$TEST_SCRATCH/file" 4M
+versions test_scattered_stores_arrive_whole_with_one_commit 4.2
+test_scattered_stores_arrive_whole_with_one_commit() {
+	random_file "$TEST_SCRATCH/file" 512k
 	cp "$TEST_SCRATCH/file" expected
 	store_scattered expected
 	mount_ours
 	store_scattered "$OURS/file"
 	assert_same expected "$TEST_SCRATCH/file"
-	# Ten and a COMMIT, unless the sweep comes between.
-	assert_le $(($(calls WRITE) + $(calls COMMIT))) 14 'the number of calls'
+	assert_eq "$(calls WRITE)" 32 'the number of WRITEs'
+	assert_eq "$(calls COMMIT)" 1 'the number of COMMITs'
 }

@@ -79,12 +79,6 @@ struct nfs_io {
 	bool stable; /* FILE_SYNC: asked for, and on success achieved */
 	bool wants_before; /* change_before, though it be not atomic */
 	uint8_t verifier[NFS_VERIFIER_BYTES];
-	/*
-	 * Another unstable WRITE of the file, which is never started but goes
-	 * in the same call, and may have one itself. The call succeeds only if
-	 * the server takes all their bytes, and sets each one's verifier.
-	 */
-	struct nfs_op *rider;
 };
 
 /* A whole file by its path; see calls/whole-file.h. */
@@ -277,7 +271,6 @@ struct rdmanfs {
 	char *subpath;
 	struct nfs_pool *pool;
 	atomic_bool stopped; /* by nfs_pool_stop() */
-	unsigned int max_riders; /* see struct nfs_io; the version sets it */
 	struct nfs_budget *budget;
 	struct nfs_write_freelists *freelists;
 	atomic_uint_least64_t rewrites;

@@ -132,70 +132,39 @@ int nfs4_build_read(struct nfs4_call *call)
 	return NFS4_SEND;
 }
 
-static int take_written(struct nfs4_client *client, struct nfs_op *op)
-{
-	const struct nfs4_call *call = op->state;
-	const WRITE4resok *result = &call->result.write;
-
-	if (result->count > op->io.count)
-		return -EBADMSG;
-	nfs4_delegation_modified(client, op->fh, op->io.offset + result->count,
-				 false);
-	op->io.stable = result->committed == FILE_SYNC4;
-	memcpy(op->io.verifier, result->writeverf, sizeof(op->io.verifier));
-	return (int)result->count;
-}
-
 static int finish_write(struct nfs4_call *call, int status)
 {
-	struct nfs_op *first = call->op;
+	const WRITE4resok *result = &call->result.write;
+	struct nfs_io *io = &call->op->io;
 
-	if (status || !first->io.rider)
-		return status ?: take_written(call->client, first);
-	for (struct nfs_op *op = first; op; op = op->io.rider)
-		if (take_written(call->client, op) != (int)op->io.count)
-			return -EMSGSIZE;
-	return (int)first->io.count;
-}
-
-/* A rider's own state, which is otherwise unused, has its arguments. */
-static void add_write(struct nfs4_call *call, const struct nfs_op *op,
-		      stateid4 stateid)
-{
-	struct nfs4_call *own = op->state;
-
-	own->args.write = (WRITE4args){
-		.stateid = stateid,
-		.offset = op->io.offset,
-		.stable = op->io.stable ? FILE_SYNC4 : UNSTABLE4,
-		.data = { op->io.count, op->io.buffer },
-	};
-	/* The reply to several may not fit the cache, and they can run again.
-	 */
-	if (call->op->io.rider)
-		nfs4_step(call, NFS4_WRITE, &own->args.write,
-			  &own->result.write);
-	else
-		nfs4_change(call, NFS4_WRITE, &own->args.write,
-			    &own->result.write);
+	if (status)
+		return status;
+	if (result->count > io->count)
+		return -EBADMSG;
+	nfs4_delegation_modified(call->client, call->op->fh,
+				 io->offset + result->count, false);
+	io->stable = result->committed == FILE_SYNC4;
+	memcpy(io->verifier, result->writeverf, sizeof(io->verifier));
+	return (int)result->count;
 }
 
 int nfs4_build_write(struct nfs4_call *call)
 {
-	const struct nfs_op *first = call->op;
-	stateid4 stateid;
-	int rc = begin_io(call, NFS4_STAT_WRITE, finish_write, &stateid);
+	const struct nfs_io *io = &call->op->io;
+	WRITE4args *args = &call->args.write;
+	int rc = begin_io(call, NFS4_STAT_WRITE, finish_write, &args->stateid);
 
 	if (rc)
 		return rc;
-	/* Servers take one Read chunk, so several go as one long call. */
-	if (!first->io.rider)
-		call->send_data = first->io.buffer;
-	if (first->io.wants_before)
+	args->offset = io->offset;
+	args->stable = io->stable ? FILE_SYNC4 : UNSTABLE4;
+	args->data.data_val = io->buffer;
+	args->data.data_len = io->count;
+	call->send_data = io->buffer;
+	if (io->wants_before)
 		nfs4_step(call, NFS4_GET_CHANGE, NULL,
-			  &first->result->object.change_before);
-	for (const struct nfs_op *op = first; op; op = op->io.rider)
-		add_write(call, op, stateid);
+			  &call->op->result->object.change_before);
+	nfs4_change(call, NFS4_WRITE, args, &call->result.write);
 	describe_change(call);
 	return NFS4_SEND;
 }

@@ -81,9 +81,6 @@ static int join(struct nfs4_client *client)
 	nfs4_trunking_review(client);
 	fit_io_size(&fs->limits.rsize, client->channel.maxresponsesize);
 	fit_io_size(&fs->limits.wsize, client->channel.maxrequestsize);
-	/* Beside SEQUENCE, PUTFH, the first WRITE and a GETATTR on each side.
-	 */
-	fs->max_riders = MIN(client->channel.maxoperations, NFS4_MAX_STEPS) - 5;
 	return 0;
 }
 

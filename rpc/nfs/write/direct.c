@@ -156,7 +156,6 @@ bool nfs_write_directly(struct nfs_request *request)
 
 	op->io.stable = true;
 	op->io.wants_before = false;
-	op->io.rider = NULL;
 	op->internal = true; /* later writes may wait for it */
 	op->done = replied;
 	nfs_op_start(op);

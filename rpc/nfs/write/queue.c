@@ -4,9 +4,6 @@
  * while it overlaps what is unanswered, or, if it is a copy, while the file's
  * window is full. So the server never has two writes of one byte at once, and
  * cannot run them in the wrong order.
- *
- * Where one call can carry several WRITEs, small copies wait for company for as
- * long as the last in the queue is gathering, and then ride with the first.
  */
 #include "rpc/nfs/write/queue.h"
 
@@ -16,8 +13,6 @@
 #include "rpc/nfs/write/waiters.h"
 
 #define WINDOW_UNIT (64U << 10) /* the least that a write counts as */
-#define MAX_RIDER_BYTES (16U << 10)
-#define RIDER_OVERHEAD 64 /* its arguments, generously */
 
 struct nfs_write_rpc *nfs_write_rpc_create(struct nfs_write *write)
 {
@@ -104,68 +99,6 @@ bool nfs_queue_window_full_locked(const struct nfs_writeback *wb)
 	       wb->window_used >= nfs_budget_window(wb->inode->fs);
 }
 
-static size_t load_of(const struct nfs_write *write)
-{
-	return write->bytes.end - write->bytes.start + RIDER_OVERHEAD;
-}
-
-static bool can_ride(const struct nfs_write *write,
-		     const struct rdmanfs_file *file)
-{
-	return write->copy.data && !write->stable && write->file == file &&
-	       write->bytes.end - write->bytes.start <= MAX_RIDER_BYTES;
-}
-
-static bool awaits_riders(const struct nfs_writeback *wb,
-			  const struct nfs_write *head)
-{
-	const struct rdmanfs *fs = wb->inode->fs;
-	const struct nfs_write *write;
-	unsigned int count = 0;
-
-	if (!wb->gather)
-		return false;
-	cds_list_for_each_entry(write, &wb->queued, queue_link)
-		if (write != wb->gather &&
-		    (!can_ride(write, head->file) || ++count > fs->max_riders))
-			return false;
-	return true;
-}
-
-/* A sync must not see its bytes replaced by some that are less safe. */
-static bool must_be_stable(const struct nfs_writeback *wb,
-			   const struct nfs_write *write)
-{
-	return write->number > nfs_waiters_first(&wb->syncers) &&
-	       range_map_find(&wb->uncommitted, write->bytes.start,
-			      write->bytes.end);
-}
-
-static struct nfs_write *take(struct nfs_writeback *wb, struct nfs_write *write)
-{
-	cds_list_del(&write->queue_link);
-	cds_list_add_tail(&write->queue_link, &wb->sent);
-	return write;
-}
-
-struct nfs_write *nfs_queue_rider_locked(const struct nfs_write *first,
-					 size_t *load)
-{
-	struct nfs_writeback *wb = first->wb;
-	struct nfs_write *write;
-
-	if (cds_list_empty(&wb->queued) || !can_ride(first, first->file))
-		return NULL;
-	write = cds_list_first_entry(&wb->queued, struct nfs_write, queue_link);
-	*load += load_of(write);
-	if (write == wb->gather || !can_ride(write, first->file) ||
-	    load_of(first) + *load > wb->inode->fs->limits.wsize ||
-	    extent_find(wb->unanswered, write->bytes.start, write->bytes.end) ||
-	    must_be_stable(wb, write))
-		return NULL;
-	return take(wb, write);
-}
-
 struct nfs_write *nfs_queue_next_locked(struct nfs_writeback *wb)
 {
 	struct nfs_write *write;
@@ -173,15 +106,20 @@ struct nfs_write *nfs_queue_next_locked(struct nfs_writeback *wb)
 	if (cds_list_empty(&wb->queued))
 		return NULL;
 	write = cds_list_first_entry(&wb->queued, struct nfs_write, queue_link);
-	if (write == wb->gather || awaits_riders(wb, write) ||
+	if (write == wb->gather ||
 	    (!write->request && nfs_queue_window_full_locked(wb)) ||
 	    extent_find(wb->unanswered, write->bytes.start, write->bytes.end))
 		return NULL;
 	if (write->after_sync && wb->unsettled.next != &write->link)
 		return NULL;
-	if (must_be_stable(wb, write))
+	/* A sync must not see its bytes replaced by some that are less safe. */
+	if (write->number > nfs_waiters_first(&wb->syncers) &&
+	    range_map_find(&wb->uncommitted, write->bytes.start,
+			   write->bytes.end))
 		write->stable = true;
-	return take(wb, write);
+	cds_list_del(&write->queue_link);
+	cds_list_add_tail(&write->queue_link, &wb->sent);
+	return write;
 }
 
 static size_t window_share(const struct nfs_write *write)

@@ -19,10 +19,6 @@ void nfs_write_rpc_destroy(struct nfs_write_rpc *rpc);
 bool nfs_queue_window_full_locked(const struct nfs_writeback *wb);
 /* Moves the head of the queue to wb->sent, if it may start; or NULL. */
 struct nfs_write *nfs_queue_next_locked(struct nfs_writeback *wb);
-/* The same, if it can go in the first's call. *load is 0 for the first rider.
- */
-struct nfs_write *nfs_queue_rider_locked(const struct nfs_write *first,
-					 size_t *load);
 
 /* The steps of a write, in order. A rewrite is never queued. */
 void nfs_write_enqueue_locked(struct nfs_write *write);

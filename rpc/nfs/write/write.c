@@ -135,9 +135,7 @@ static void submit_copy(struct nfs_request *request, size_t capacity)
 	pthread_mutex_lock(&wb->lock);
 	enqueue_locked(wb, write);
 	accept_locked(wb, write);
-	/* Those that wait for it must not wait for ever. */
-	if (wb->queued.next == &write->queue_link)
-		wb->gather_is_new = true;
+	wb->gather_is_new = true;
 	nfs_writeback_push_and_unlock(wb);
 	nfs_op_complete_later(op, (int)op->io.count);
 }

@@ -35,7 +35,7 @@ static bool take_segment(struct nfs_write *write, struct nfs_write_rpc *rpc)
 	return io->count;
 }
 
-static void prepare_rpc(struct nfs_write_rpc *rpc)
+static void start_rpc(struct nfs_write_rpc *rpc)
 {
 	const struct nfs_write *write = rpc->write;
 	struct nfs_io *io = &rpc->op.io;
@@ -47,11 +47,6 @@ static void prepare_rpc(struct nfs_write_rpc *rpc)
 		nfs_result_clear(&rpc->result);
 		rpc->op.result = &rpc->result;
 	}
-}
-
-static void start_rpc(struct nfs_write_rpc *rpc)
-{
-	prepare_rpc(rpc);
 	nfs_op_start(&rpc->op);
 }
 
@@ -171,27 +166,6 @@ static void write_replied(struct nfs_op *op, int status)
 		start_rpc(rpc);
 }
 
-/* Unless the server is out of reach, it may take singly what it refused. */
-static void riders_replied(struct nfs_op *first, int status)
-{
-	struct rdmanfs_change change = first->result->object;
-	bool singly = status < 0 && status != -EIO && status != -ETIMEDOUT &&
-		      status != -ESHUTDOWN;
-
-	for (struct nfs_op *op = first, *next; op; op = next) {
-		next = op->io.rider;
-		op->io.rider = NULL;
-		op->done = write_replied;
-		op->result->object = change;
-		if (singly)
-			start_rpc(
-				caa_container_of(op, struct nfs_write_rpc, op));
-		else
-			write_replied(op,
-				      status < 0 ? status : (int)op->io.count);
-	}
-}
-
 static void commit_replied(struct nfs_op *op, int status)
 {
 	struct nfs_writeback *wb =
@@ -225,24 +199,6 @@ static unsigned int make_rpcs_locked(struct nfs_write *write,
 	return count;
 }
 
-static void add_riders_locked(struct nfs_write_rpc *first)
-{
-	unsigned int room = first->op.fs->max_riders;
-	struct nfs_write_rpc *rpcs[NFS_MAX_PARALLEL_RPCS];
-	struct nfs_op *last = &first->op;
-	struct nfs_write *rider;
-	size_t load = 0;
-
-	while (room-- &&
-	       (rider = nfs_queue_rider_locked(first->write, &load))) {
-		make_rpcs_locked(rider, rpcs);
-		nfs_write_sent_locked(rider);
-		prepare_rpc(rpcs[0]);
-		last = last->io.rider = &rpcs[0]->op;
-		first->op.done = riders_replied;
-	}
-}
-
 /* Drops the lock meanwhile. */
 static void send_locked(struct nfs_writeback *wb, struct nfs_write *write)
 {
@@ -251,8 +207,6 @@ static void send_locked(struct nfs_writeback *wb, struct nfs_write *write)
 	unsigned int count = write->file ? make_rpcs_locked(write, rpcs) : 0;
 
 	nfs_write_sent_locked(write);
-	if (count == 1)
-		add_riders_locked(rpcs[0]);
 	pthread_mutex_unlock(&wb->lock);
 	if (resize)
 		nfs_op_start(resize);

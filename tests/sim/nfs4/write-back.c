@@ -5,7 +5,6 @@
 
 #define WSIZE 4096
 #define DEPTH 8
-#define NOSPC 28 /* RFC 8881 section 15.1 */
 
 static char data[WSIZE];
 
@@ -27,48 +26,6 @@ TEST(buffered_writes_outlast_a_delay_while_the_application_is_idle)
 	for (int i = 0; i < 3; i++)
 		assert_int_equal(writes[i].done, 0);
 	assert_int_equal(outcome(&writes[2]), WSIZE);
-	assert_int_equal(rdmanfs_close(file, NULL), 0);
-	detach_cleanly();
-}
-
-/* Backwards, so that none continues another. */
-static void scatter(struct rdmanfs_file *file, const char text[8])
-{
-	for (int at = 6; at >= 0; at -= 2)
-		assert_int_equal(rdmanfs_write(file, text + at, 2, at,
-					       RDMANFS_WRITE_BUFFERED, NULL,
-					       NULL),
-				 2);
-}
-
-TEST(scattered_writes_share_a_call_and_survive_its_mishaps)
-{
-	struct rdmanfs_file *file;
-	unsigned int calls;
-
-	attach("");
-	file = open_file(O_RDWR);
-	model.never_syncs = true;
-	calls = model.user_calls;
-	scatter(file, "together");
-	assert_int_equal(rdmanfs_sync(file, NULL, NULL), 0);
-	assert_string_equal(model.stable, "together");
-	assert_in_range(model.user_calls - calls, 2, 4); /* a sweep may come */
-
-	model.write_max = 1;
-	scatter(file, "bytewise");
-	assert_int_equal(rdmanfs_sync(file, NULL, NULL), 0);
-	assert_string_equal(model.stable, "bytewise");
-
-	model.write_max = WSIZE;
-	model_fail(OP_WRITE, NFS4ERR_TOO_MANY_OPS, 1);
-	scatter(file, "refusing");
-	assert_int_equal(rdmanfs_sync(file, NULL, NULL), 0);
-	assert_string_equal(model.stable, "refusing");
-
-	model_fail(OP_WRITE, NOSPC, MODEL_FOREVER);
-	scatter(file, "no space");
-	assert_int_equal(rdmanfs_sync(file, NULL, NULL), -ENOSPC);
 	assert_int_equal(rdmanfs_close(file, NULL), 0);
 	detach_cleanly();
 }
@@ -115,7 +72,6 @@ int run_write_back_tests(void)
 {
 	static const struct CMUnitTest tests[] = {
 		CASE(buffered_writes_outlast_a_delay_while_the_application_is_idle),
-		CASE(scattered_writes_share_a_call_and_survive_its_mishaps),
 		CASE(writes_and_commits_allocate_nothing_once_warm),
 	};
 
