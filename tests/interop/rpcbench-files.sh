@@ -36,7 +36,7 @@ test_rpcbench_files_removes_only_what_it_made() {
 			--warmup 1ms "$TEST_TARGET" --vs local
 		assert_json '.ops == 34 and .vs.ops == 34 and .errors + .vs.errors == 0 and
 			.bytes == 34 * .size and .transport == "tcp" and .vs.transport == "local" and
-			.ratio.pairs == 2 and .ratio.median > 0'
+			.vs.buffers == .depth and .ratio.pairs == 2 and .ratio.median > 0'
 		assert_eq "$(find local "$TEST_SCRATCH" | sort)" "$before"
 	done
 }

@@ -139,11 +139,15 @@ uint64_t shift_elapsed_ns(const struct side *side, const struct job *job)
 static void add_sample(struct figures *figures, const struct side *side,
 		       const struct job *job)
 {
+	/* Several workers may stand for one of the user's threads. */
+	unsigned int buffers =
+		job->buffers * job->threads / side->settings->threads;
+
 	for (unsigned int i = 0; i < job->threads; i++)
 		tally_merge(&figures->tally, &side->workers[i].tally);
 	figures->elapsed_ns += shift_elapsed_ns(side, job);
-	if (!figures->buffers || job->buffers < figures->buffers)
-		figures->buffers = job->buffers;
+	if (!figures->buffers || buffers < figures->buffers)
+		figures->buffers = buffers;
 }
 
 /* Of a job that is not measured, only what went wrong counts. */
