@@ -214,7 +214,7 @@ static uint32_t getattr(struct nfs4_client *client, const struct rdmanfs_fh *fh,
 
 	if (!delegation || !delegation->writes)
 		return NFS4ERR_BADHANDLE;
-	if (delegation->inode && nfs_inode_dirty(delegation->inode))
+	if (delegation->kept && nfs_inode_dirty(delegation->inode))
 		delegation->modified = true;
 	*change = delegation->change + delegation->modified;
 	*size = delegation->size;

@@ -201,6 +201,24 @@ TEST(data_that_came_with_an_open_is_never_stale)
 	assert_int_equal(model.ran[OP_READ], 4);
 }
 
+TEST(an_open_whose_reply_is_lost_with_its_data_is_made_again)
+{
+	struct fs_inode *inode = begin_with("");
+	struct request *request;
+	struct fs_file *file;
+
+	model.drop_op = OP_READ;
+	request = start_open(&alice, inode, NULL, O_RDONLY);
+	IDLE(!model.drop_op);
+	sim_hang_up(NULL);
+	assert_ok(end_open(request, &file));
+	assert_text(file, "data");
+	assert_int_equal(model_count(MODEL_OPEN), 1);
+	assert_false(fs_inode_is_delegated(inode));
+	recall();
+	await_return();
+}
+
 TEST(data_is_not_fetched_with_opens_that_win_nothing)
 {
 	struct fs_inode *inode = begin_with("");
@@ -516,6 +534,7 @@ int run_delegation_tests(void)
 		CASE(a_small_file_is_made_and_written_in_two_calls),
 		CASE(closes_share_a_compound_and_one_that_fails_stops_no_other),
 		CASE(data_that_came_with_an_open_is_never_stale),
+		CASE(an_open_whose_reply_is_lost_with_its_data_is_made_again),
 		CASE(data_is_not_fetched_with_opens_that_win_nothing),
 		CASE(rights_are_still_each_callers_own),
 		CASE(our_writes_under_a_delegation_are_no_foreign_change),
