@@ -33,6 +33,16 @@ static struct rdmanfs_info counts(void)
 	return found;
 }
 
+static bool is_delegated(struct fs_inode *inode)
+{
+	bool delegated;
+
+	fs_hold(inode);
+	delegated = fs_inode_is_delegated(inode);
+	fs_unhold(inode);
+	return delegated;
+}
+
 static struct fs_file *open_inode(const struct user *user,
 				  struct fs_inode *inode, int flags)
 {
@@ -65,7 +75,7 @@ static struct fs_inode *begin_with(const char *options)
 static void win(struct fs_inode *inode, int flags)
 {
 	close_file(open_inode(&alice, inode, flags));
-	assert_true(fs_inode_is_delegated(inode));
+	assert_true(is_delegated(inode));
 	IDLE(!model_count(MODEL_OPEN));
 	new_calls();
 }
@@ -214,7 +224,8 @@ TEST(an_open_whose_reply_is_lost_with_its_data_is_made_again)
 	assert_ok(end_open(request, &file));
 	assert_text(file, "data");
 	assert_int_equal(model_count(MODEL_OPEN), 1);
-	assert_false(fs_inode_is_delegated(inode));
+	assert_false(is_delegated(inode));
+	IDLE(model.ran[OP_BIND_CONN_TO_SESSION]);
 	recall();
 	await_return();
 }
@@ -309,7 +320,7 @@ TEST(a_grant_that_a_recall_overtakes_is_not_trusted)
 	await_return();
 	sim_server_resume();
 	assert_ok(end_open(request, &file));
-	assert_false(fs_inode_is_delegated(inode));
+	assert_false(is_delegated(inode));
 	assert_sees_a_change(inode);
 }
 
@@ -333,7 +344,7 @@ TEST(the_server_is_told_whether_we_have_written)
 	uint32_t change = model.change;
 
 	assert_attr_told(change, 4);
-	assert_true(fs_inode_is_delegated(inode));
+	assert_true(is_delegated(inode));
 	assert_ok(file_write(file, 4, "more"));
 	assert_ok(file_fsync(file));
 	assert_attr_told(change + 1, 8);
@@ -354,11 +365,11 @@ TEST(the_server_can_ask_for_some_back)
 	read_files('a', 'e');
 	read_files('a', 'a');
 	call_back(WORDS(OP_CB_RECALL_ANY, 0, 1, NFS4_RECALL_WRITE_DELEGATIONS));
-	assert_true(fs_inode_is_delegated(inode));
+	assert_true(is_delegated(inode));
 	call_back(WORDS(OP_CB_RECALL_ANY, 2, 1, NFS4_RECALL_READ_DELEGATIONS));
 	IDLE(counts().delegations_held == 2);
 	assert_int_equal(model_count(MODEL_DELEGATION), 2);
-	assert_true(fs_inode_is_delegated(inode));
+	assert_true(is_delegated(inode));
 }
 
 /* Bounds */
@@ -372,7 +383,7 @@ TEST(the_least_recently_used_make_room)
 	IDLE(counts().delegations_held <= 4);
 	assert_in_range(model_count(MODEL_DELEGATION), 2, 4);
 	assert_in_range(counts().delegations_granted, 15, 26);
-	assert_true(fs_inode_is_delegated(inode));
+	assert_true(is_delegated(inode));
 }
 
 /* The model's lease is read again after a restart. */
@@ -384,7 +395,7 @@ static struct fs_inode *begin_with_short_lease(void)
 	model_restart();
 	sim_hang_up(NULL);
 	IDLE(counts().state_recoveries);
-	while (!fs_inode_is_delegated(inode))
+	while (!is_delegated(inode))
 		close_file(open_inode(&alice, inode, O_RDONLY));
 	return inode;
 }
@@ -459,7 +470,7 @@ TEST(the_handle_api_asks_for_none_and_its_changes_end_them)
 
 	win(inode, O_RDONLY);
 	assert_ok(rdmanfs_remove(fs, rdmanfs_root(fs), FILE_A, NULL, NULL));
-	assert_false(fs_inode_is_delegated(inode));
+	assert_false(is_delegated(inode));
 }
 
 /* Losing them */
@@ -472,7 +483,7 @@ TEST(none_is_trusted_beyond_the_lease)
 
 	open_inode(&alice, inode, O_RDONLY);
 	model.hold_op = OP_SEQUENCE;
-	IDLE(!fs_inode_is_delegated(inode));
+	IDLE(!is_delegated(inode));
 	model_revoke(MODEL_DELEGATION);
 	model.size = 9;
 	model.change++;
@@ -493,7 +504,7 @@ TEST(io_outlives_a_revoked_delegation)
 	assert_ok(file_fsync(file));
 	assert_string_equal(model.stable, "mine");
 	assert_int_equal(model.io_kind, MODEL_OPEN);
-	assert_false(fs_inode_is_delegated(inode));
+	assert_false(is_delegated(inode));
 	await_return();
 }
 
@@ -505,7 +516,7 @@ TEST(after_a_restart_the_opens_under_one_are_reclaimed)
 	model_restart();
 	sim_hang_up(NULL);
 	IDLE(counts().state_recoveries);
-	assert_false(fs_inode_is_delegated(inode));
+	assert_false(is_delegated(inode));
 	assert_int_equal(model.reclaims, 1);
 	await_return();
 	assert_ok(file_write(file, 0, "mine"));
