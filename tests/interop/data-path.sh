@@ -94,20 +94,23 @@ test_what_was_read_ahead_hides_no_change() {
 	change_ahead cut_and_regrow
 }
 
+reads_in_few_calls() {
+	local file before
+	file=$(mktemp -p "$TEST_SCRATCH")
+	truncate -s 16M "$file"
+	before=$(calls READ)
+	cat "$OURS/${file##*/}" >/dev/null || return
+	(($(calls READ) - before < 30))
+}
+
 test_idle_readers_do_not_keep_read_ahead_from_others() {
-	local i fd before
-	mount_ours
+	local i fd
+	mount_ours lookupcache=positive
 	for i in {1..9}; do
 		truncate -s 16M "$TEST_SCRATCH/$i"
 		exec {fd}<"$OURS/$i"
 		read_on 1024 <&$fd >/dev/null
 	done
-	reads_in_few_calls() {
-		truncate -s 16M "$TEST_SCRATCH/$((++i))"
-		before=$(calls READ)
-		cat "$OURS/$i" >/dev/null
-		(($(calls READ) - before < 30))
-	}
 	wait_for reads_in_few_calls
 	kill "$OURS_PID"
 	assert wait "$OURS_PID"
