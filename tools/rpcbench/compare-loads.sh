@@ -6,7 +6,7 @@
 #
 # Each of SIDES is held against the kernel's client, and is a row; but "bare" is
 # a column of the mount's row. MOUNTS is how every side is mounted: plain,
-# nocto, writeback, or cold for a new mount in each sample. COUNT is the
+# nocto, noopen, writeback, or cold for a new mount in each sample. COUNT is the
 # operations in a sample when instructions are counted; with 0 the load idles,
 # and cannot be counted. The ARGs are rpcbench's.
 
@@ -40,6 +40,9 @@ list_loads() {
 	# shellcheck disable=SC2016 # Markdown
 	load files-read-nocto 'mount bare' nocto 1000 \
 		'open, read and close cached 3 KiB files, `ro,nocto`' files read "${set[@]}"
+	# shellcheck disable=SC2016
+	load files-read-noopen 'mount bare' noopen 1000 \
+		'open, read and close cached 3 KiB files, `ro,noopen`' files read "${set[@]}"
 	for depth in 1 16; do
 		local ours=library
 		((depth > 1)) || ours+=' mount'

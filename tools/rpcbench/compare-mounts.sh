@@ -14,7 +14,7 @@ mount_kernel_client() {
 # mount_bare DIR HOW: it ends when it is unmounted.
 mount_bare() {
 	local flags=()
-	[ "$2" != nocto ] || flags=(-n)
+	[ "$2" != noopen ] || flags=(-n)
 	[ "$2" != writeback ] || flags=(-w)
 	"$bare_fuse" "${flags[@]}" "$1" >&2 &
 	until mountpoint -q "$1"; do
@@ -34,10 +34,11 @@ match_read_ahead() {
 need_mount() {
 	local how=$2 list=vers=$vers${options:+,$options}
 	[ "$1-$how" != kernel-writeback ] || how=plain # it always writes back
+	[ "$1-$how" != kernel-noopen ] || how=nocto # the nearest that it has
 	point=$work/mounts/$1-$how
 	[ ! -d "$point" ] || return 0
 	mkdir "$point"
-	[ "$how" != nocto ] || list+=,ro,nocto
+	[[ $how != no* ]] || list+=,ro,$how
 	[ "$how" != writeback ] || list+=,writeback
 	case $1 in
 	kernel) mount_kernel_client "$point" "$list" ;;
