@@ -244,10 +244,25 @@ void kernel_pages_catch_up(struct fs_inode *inode)
 /* Mappings */
 
 /* Pages that others had begun to write back may still be in the queue. */
+static void write_back_node(const struct mount *mount, fuse_ino_t node)
+{
+	fuse_lowlevel_notify_inval_inode(mount->session, node, 0, 0);
+	notifier_await_workers(mount->notifier, node);
+}
+
+/* Its WRITEs will fail, which the caller must hear of. */
+static bool has_stale_node(const struct request *rq)
+{
+	return rq->node && writeback_is_stale(rq);
+}
+
 static void write_back(struct fs_op *op)
 {
-	kernel_drop(op->inode, 0, 0);
-	notifier_await_workers(mount_of(op)->notifier, node_id(op->inode));
+	const struct request *rq = request_of(op);
+
+	write_back_node(mount_of(op), node_id(op->inode));
+	if (has_stale_node(rq))
+		write_back_node(mount_of(op), rq->node);
 	fs_op_done(op, 0);
 }
 
@@ -265,7 +280,8 @@ void need_mappings_written(struct fs_op *op, fs_step_fn next)
 	const struct kernel_inode *kernel = kernel_of(op->inode);
 
 	fs_op_push(op, next);
-	if (!(kernel->has_pages || kernel->refreshing) ||
+	if (!(kernel->has_pages || kernel->refreshing ||
+	      has_stale_node(request_of(op))) ||
 	    !fs_file_for(op->inode, FS_READS | FS_WRITES)) {
 		fs_op_resume(op, 0);
 		return;

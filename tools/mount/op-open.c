@@ -182,6 +182,12 @@ static void open_file(struct fs_op *op)
 	struct request *rq = request_of(op);
 
 	rq->retried = retry_take(rq, op->inode);
+	/* It would fail afterwards, and the retry may lead here again. */
+	if ((op->make.flags & O_TRUNC) && writeback_is_stale(rq)) {
+		ask_for_retry(op);
+		reply_status(op, 0);
+		return;
+	}
 	op->make.wants_data = !kernel_of(op->inode)->has_pages;
 	if (kernel_would_read(op))
 		ask_to_read_too(op, true);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* A mount with "writeback", whose kernel keeps sizes and times by itself. */
+#include <sys/file.h>
+
 #include "tests/data/posix/posix.h"
 
 static void assert_same_mtime(struct stat a, struct stat b)
@@ -48,6 +50,44 @@ TEST(a_descriptor_of_a_file_that_shrank_elsewhere_fails_loudly)
 	assert_errno(fsync(fd), ESTALE);
 	assert_errno(close(fd), ESTALE);
 	assert_string_equal(contents(server, "file"), "newer");
+}
+
+/* Leaves "new" in the file. */
+static void make_stale(void)
+{
+	put(server, "file", O_TRUNC, "new");
+	assert_string_equal(contents(AT_FDCWD, "file"), "new");
+}
+
+TEST(an_unlock_reports_the_writes_of_a_stale_descriptor)
+{
+	static char page[4096];
+	int fd;
+
+	if (!strcmp(getenv("TEST_VERS") ?: "", "3")) /* no locks */
+		skip();
+	fd = open_ok("file", O_RDWR | O_CREAT | O_APPEND);
+	assert_int_equal(write(fd, page, sizeof(page)), sizeof(page));
+	assert_ok(fsync(fd));
+	assert_ok(flock(fd, LOCK_EX));
+	make_stale();
+	assert_int_equal(write(fd, "lost", 4), 4);
+	assert_errno(flock(fd, LOCK_UN), ESTALE);
+	assert_errno(close(fd), ESTALE);
+}
+
+TEST(an_open_that_fails_as_stale_truncates_nothing)
+{
+	char path[32];
+	int fd;
+
+	make_file("file", "longer");
+	fd = open_ok("file", O_RDONLY);
+	make_stale();
+	(void)snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	assert_errno(open(path, O_WRONLY | O_TRUNC), ESTALE);
+	assert_string_equal(contents(server, "file"), "new");
+	assert_ok(close(fd));
 }
 
 TEST(no_zeros_are_read_past_an_end_that_nobody_has_noticed)
@@ -132,6 +172,8 @@ int run_writeback_cases(void)
 		CASE(an_open_sees_the_times_that_another_client_left),
 		CASE(an_open_file_grows_with_what_another_client_closed),
 		CASE(a_descriptor_of_a_file_that_shrank_elsewhere_fails_loudly),
+		CASE(an_unlock_reports_the_writes_of_a_stale_descriptor),
+		CASE(an_open_that_fails_as_stale_truncates_nothing),
 		CASE(no_zeros_are_read_past_an_end_that_nobody_has_noticed),
 		CASE(a_part_of_a_page_is_written_with_or_without_the_right_to_read),
 		CASE(a_writer_need_not_own_the_file_to_touch_or_truncate_it),
