@@ -56,6 +56,22 @@ test_a_sequential_reader_gets_each_byte_once_in_large_reads() {
 	assert_le "$(kib_read)" $((33 << 10)) 'the KiB read'
 }
 
+# read_pages FIRST STEP LAST
+read_pages() {
+	seq "$@" | perl -e 'open FILE, shift or die;
+		sysseek FILE, $_ << 12, 0 and sysread FILE, $_, 4096 or die for <STDIN>' "$OURS/file"
+}
+
+test_readers_who_skip_or_go_back_are_not_read_ahead_of() {
+	truncate -s 64M "$TEST_SCRATCH/file"
+	mount_ours
+	read_pages 60 60 15360
+	assert_le "$(kib_read)" 1100 'the KiB read for 256 pages'
+	mount_ours
+	read_pages 2048 -1 1
+	assert_le "$(kib_read)" 8500 'the KiB read for 2,048 pages'
+}
+
 test_read_ahead_goes_as_far_as_its_option_says() {
 	local row
 	truncate -s 64M "$TEST_SCRATCH/file"

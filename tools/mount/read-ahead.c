@@ -112,6 +112,11 @@ static struct request *piece_at(struct fs_inode *inode, uint64_t offset)
 
 /* Streams */
 
+static uint64_t span_of(const struct stream *stream)
+{
+	return stream->next - stream->start;
+}
+
 /* Brings the one that this READ continues to the front, or else a new one. */
 static struct stream *stream_for(const struct fs_op *op)
 {
@@ -124,7 +129,9 @@ static struct stream *stream_for(const struct fs_op *op)
 		    op->io.offset + SLACK >= streams[i].next &&
 		    op->io.offset <= streams[i].next + SLACK)
 			break;
-	if (i < MAX_STREAMS)
+	/* One that has skipped much starts anew, in case it stops skipping. */
+	if (i < MAX_STREAMS &&
+	    span_of(&streams[i]) <= 2 * streams[i].length + SLACK)
 		found = streams[i];
 	for (i = MIN(i, MAX_STREAMS - 1); i; i--)
 		streams[i] = streams[i - 1];
@@ -132,13 +139,17 @@ static struct stream *stream_for(const struct fs_op *op)
 	return streams;
 }
 
-/* No more than it has read, so a reader who stops wastes at most half. */
+/*
+ * No more than it has read going forward, so a reader who stops wastes at most
+ * half. None for a reader who skips more than that.
+ */
 static uint64_t window_of(const struct stream *stream, uint64_t limit)
 {
-	uint64_t run = MIN(stream->length, limit);
+	uint64_t run = MIN(stream->length, span_of(stream));
 
-	if (stream->length <= KERNEL_WINDOW)
+	if (run <= KERNEL_WINDOW || 2 * run < span_of(stream))
 		return 0;
+	run = MIN(run, limit);
 	return MIN(stream->start ? run : run * GROWTH_FROM_TOP, limit);
 }
 
