@@ -22,8 +22,11 @@ static void release(struct nfs_inode *inode)
 	released++;
 }
 
-static const struct nfs_inode_class numbered = { sizeof(uint64_t), init,
-						 release };
+static const struct nfs_inode_class numbered = {
+	.size = sizeof(uint64_t),
+	.init = init,
+	.release = release,
+};
 
 /* Returns the file's inode, pinned and not open. */
 static struct nfs_inode *begin(void)
