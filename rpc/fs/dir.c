@@ -198,7 +198,7 @@ static void catch_up(struct fs_op *op)
 	struct fs_dir *dir = op->list.dir;
 	size_t at = 0;
 
-	if (!dir->nr_kept ||
+	if (!dir->nr_kept || dir->kept_are_old ||
 	    (dir->batch &&
 	     fs_batch_index_after(dir->batch, op->list.cookie) >= 0))
 		return;
@@ -375,6 +375,16 @@ static void batch_read(struct fs_op *op, int status)
 	}
 }
 
+static void rewound(struct fs_op *op, int status)
+{
+	struct fs_dir *dir = op->list.dir;
+
+	if (!status && dir->nr_kept &&
+	    op->inode->entries_changed_at >= dir->kept[0]->cached_at)
+		dir->kept_are_old = true;
+	advance(op, status);
+}
+
 void fs_dir_read(struct fs_op *op, fs_step_fn next)
 {
 	fs_op_push(op, next);
@@ -382,7 +392,7 @@ void fs_dir_read(struct fs_op *op, fs_step_fn next)
 	op->list.rescans = 0;
 	if (op->list.rewind && (op->list.dir->batch || op->list.dir->nr_kept)) {
 		keep_batch(op->list.dir, NULL);
-		fs_need_attr(op, op->inode, advance);
+		fs_need_attr(op, op->inode, rewound);
 	} else if (op->list.dir->rescanning && op->list.cookie) {
 		rescan(op);
 	} else {

@@ -16,6 +16,7 @@ struct fs_dir {
 	struct fs_batch *batch;
 	struct fs_batch **kept; /* see fs_dir_keep_listing() */
 	size_t nr_kept;
+	bool kept_are_old; /* it has been rewound since they were true */
 	struct fs_listed listed;
 	bool rescanning; /* the user's cookie is one that was withdrawn */
 	struct rpcrdma_cred cred; /* of the open */

@@ -125,6 +125,18 @@ test_a_listing_is_whole_if_the_kernel_loses_its_copy() {
 	assert_eq "$(grep -x '[0-9]*' names | sort -n)" "$(seq 3000)"
 }
 
+test_a_seek_after_a_rewind_goes_back_to_the_new_listing() {
+	fill folder 3000
+	mount_ours actimeo=600
+	wait_for lists_by_itself "$OURS/folder" 3000
+	perl -e 'opendir FOLDER, $ARGV[0]; () = readdir FOLDER;
+		unlink map "$ARGV[0]/$_", grep $_ % 2, 1 .. 3000;
+		rewinddir FOLDER; readdir FOLDER for 1 .. 10; $place = telldir FOLDER;
+		@first = readdir FOLDER; seekdir FOLDER, $place; @again = readdir FOLDER;
+		print @first + 0, " ", @again + 0' "$OURS/folder" >counts
+	assert_eq "$(<counts)" '1492 1492'
+}
+
 # walk_twice FILES [COMMAND]...: the command runs between the two.
 walk_twice() {
 	local before first
