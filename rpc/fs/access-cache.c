@@ -15,8 +15,7 @@ struct fs_access_entry {
 	struct rpcrdma_cred cred;
 };
 
-static bool same_cred(const struct rpcrdma_cred *a,
-		      const struct rpcrdma_cred *b)
+bool fs_same_cred(const struct rpcrdma_cred *a, const struct rpcrdma_cred *b)
 {
 	return a->uid == b->uid && a->gid == b->gid &&
 	       a->ngroups == b->ngroups &&
@@ -36,7 +35,7 @@ int fs_access_find(struct fs_inode *inode, const struct rpcrdma_cred *cred)
 {
 	for (struct fs_access_entry **link = &inode->access; *link;
 	     link = &(*link)->next) {
-		if (same_cred(&(*link)->cred, cred)) {
+		if (fs_same_cred(&(*link)->cred, cred)) {
 			move_to_front(inode, link);
 			return (int)inode->access->rights;
 		}

@@ -14,4 +14,7 @@ void fs_access_add(struct fs_inode *inode, const struct rpcrdma_cred *cred,
 		   uint32_t rights);
 void fs_access_clear(struct fs_inode *inode);
 
+/* This one needs no lock. */
+bool fs_same_cred(const struct rpcrdma_cred *a, const struct rpcrdma_cred *b);
+
 #endif

@@ -48,7 +48,7 @@ test_modes_guard_cached_data() {
 	assert as_user 1002 env "$OURS/program"
 }
 
-all_are_closed() { [ "$(calls CLOSE)" = "$(calls OPEN)" ]; }
+all_are_closed() { [ -z "$(find "/proc/$(ganesha_pid)/fd" -lname "$TEST_SCRATCH/*")" ]; }
 
 versions test_files_are_closed_in_time 4.2
 test_files_are_closed_in_time() {
@@ -69,4 +69,25 @@ test_nothing_makes_it_writable() {
 	refute tee -a "$OURS/file" <<<new
 	refute tee "$OURS/other" <<<new
 	assert_eq "$(ls "$TEST_SCRATCH") $(<"$TEST_SCRATCH/file")" 'file old'
+}
+
+test_a_change_shows_that_keeps_the_size_and_mtime() {
+	echo old >"$TEST_SCRATCH/file"
+	echo new >next
+	touch -d 2020-01-01 "$TEST_SCRATCH/file" next
+	mount_ours ro,noopen,actimeo=1
+	assert holds old
+	cp -p next "$TEST_SCRATCH/file"
+	wait_for holds new
+}
+
+as_member() { setpriv --reuid 1002 --regid 1002 --groups 1001 "$@"; }
+
+test_a_refused_reader_harms_none_with_more_groups() {
+	echo secret >"$TEST_SCRATCH/file"
+	chown 1001:1001 "$TEST_SCRATCH/file"
+	chmod 640 "$TEST_SCRATCH/file"
+	mount_ours ro,noopen
+	refute as_user 1002 cat <"$OURS/file"
+	assert_eq "$(as_member cat "$OURS/file")" secret
 }

@@ -176,7 +176,9 @@ static uint64_t size_to_give(const struct fs_inode *inode, uint64_t locked_end)
 {
 	uint64_t size = MIN(inode->attr.size, INT64_MAX);
 
-	if (!kernel_of(inode)->may_be_short || !kernel_knows(inode))
+	/* With "noopen" no opener waits, and one could read the stored byte. */
+	if (!kernel_of(inode)->may_be_short || !kernel_knows(inode) ||
+	    mount_of(inode)->settings->kernel_opens)
 		return 0;
 	if (is_written_back(inode))
 		return kernel_of(inode)->unseen ? 0 : size;
@@ -226,7 +228,10 @@ bool kernel_pages_lag(const struct fs_inode *inode)
 {
 	const struct kernel_inode *kernel = kernel_of(inode);
 
-	if (!inode->opens || mount_of(inode)->reads_check)
+	/* With "noopen" the kernel sees only a new size or mtime. */
+	if (mount_of(inode)->settings->kernel_opens ?
+		    inode->attr.size != kernel->safe_size :
+		    !inode->opens || mount_of(inode)->reads_check)
 		return false;
 	if (is_written_back(inode) && size_to_give(inode, 0))
 		return true;

@@ -3,22 +3,36 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "rpc/fs/access-cache.h"
 #include "rpc/fs/open.h"
 #include "tools/common/clock.h"
 
 #define KEEP_NS (3 * NS_PER_SEC)
 /* Past this, a file is closed after its READ. */
 #define MAX_KEPT_FILES 1024
+#define READABLE_BY_ALL (S_IRUSR | S_IRGRP | S_IROTH)
 
-static struct fs_file *kept_file_for(const struct fs_op *op)
+/* The groups are dear to fetch, so only where the mode makes them matter. */
+static bool has_callers_rights(const struct fs_file *file, struct fs_op *op)
+{
+	const struct rdmanfs_attr *attr = &op->inode->attr;
+
+	if (file->cred.uid != op->cred.uid || file->cred.gid != op->cred.gid)
+		return false;
+	return attr->uid == op->cred.uid ||
+	       (attr->mode & READABLE_BY_ALL) == READABLE_BY_ALL ||
+	       fs_same_cred(&file->cred, fs_op_cred(op));
+}
+
+static struct fs_file *kept_file_for(struct fs_op *op)
 {
 	struct fs_file *file;
 
 	cds_list_for_each_entry(file, &op->inode->files, in_inode)
-		if (file->handed_over && file->cred.uid == op->cred.uid &&
-		    file->cred.gid == op->cred.gid)
+		if (file->handed_over && has_callers_rights(file, op))
 			return file;
 	return NULL;
 }
