@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "rpc/fs/access-cache.h"
 #include "rpc/fs/attr-cache.h"
 #include "rpc/fs/entries.h"
 #include "rpc/fs/first-read.h"
@@ -44,8 +45,12 @@ static int attach(struct fs_op *op, struct fs_inode *inode)
 	fs_file_attach(op->opened, inode);
 	if (handle->inode != inode->base)
 		return -ESTALE;
-	if (handle->delegation && handle->delegation == inode->base->delegation)
-		inode->delegation = handle->delegation;
+	if (!handle->delegation ||
+	    handle->delegation != inode->base->delegation)
+		return 0;
+	inode->delegation = handle->delegation;
+	/* No OPEN will check them now, and our own change can hide an ACL's. */
+	fs_access_clear(inode);
 	return 0;
 }
 

@@ -255,6 +255,23 @@ TEST(rights_are_still_each_callers_own)
 	assert_int_equal(new_calls(), 0);
 }
 
+/* The change of ACL hides behind our own truncation. */
+TEST(rights_from_before_a_delegation_open_nothing_under_it)
+{
+	struct fs_inode *inode = begin_with("");
+	struct fs_file *file;
+
+	assert_ok(user_access(&alice, FILE_A, R_OK | W_OK));
+	assert_ok(user_access(&bob, FILE_A, R_OK));
+	model.change++;
+	close_file(open_inode(&alice, inode, O_RDWR | O_TRUNC));
+	assert_true(is_delegated(inode));
+	model.denied = RDMANFS_ACCESS_READ;
+	assert_int_equal(
+		end_open(start_open(&bob, inode, NULL, O_RDONLY), &file),
+		-EACCES);
+}
+
 TEST(our_writes_under_a_delegation_are_no_foreign_change)
 {
 	struct fs_inode *inode = begin(O_RDWR);
@@ -548,6 +565,7 @@ int run_delegation_tests(void)
 		CASE(an_open_whose_reply_is_lost_with_its_data_is_made_again),
 		CASE(data_is_not_fetched_with_opens_that_win_nothing),
 		CASE(rights_are_still_each_callers_own),
+		CASE(rights_from_before_a_delegation_open_nothing_under_it),
 		CASE(our_writes_under_a_delegation_are_no_foreign_change),
 		CASE(a_recall_is_answered_while_the_application_is_idle),
 		CASE(a_recall_sends_unwritten_data_first),
