@@ -7,7 +7,7 @@
  *
  * A grant can be void before its reply is looked at, which takes as long as the
  * application is idle. So whatever gives delegations up also spoils the OPENs
- * that are asking.
+ * that are asking. So does a write, which the grant's attributes may lack.
  */
 #include "rpc/nfs/v4/delegation.h"
 
@@ -50,12 +50,28 @@ struct nfs4_delegation *nfs4_delegation_find(struct nfs4_client *client,
 	return node ? delegation_at(node) : NULL;
 }
 
+static uint64_t bit_of(const struct rdmanfs_fh *fh)
+{
+	return UINT64_C(1) << hash_of(fh) % 64;
+}
+
+/* NULL stands for every file. An OPEN by name may be of any. */
+static void spoil_asks(struct nfs4_client *client, const struct rdmanfs_fh *fh)
+{
+	struct nfs4_ask *ask;
+
+	cds_list_for_each_entry(ask, &client->delegations.asks, link)
+		if (!fh || !ask->fh || !nfs_handle_compare(ask->fh, fh))
+			ask->spoilt |= fh ? bit_of(fh) : UINT64_MAX;
+}
+
 void nfs4_delegation_free(struct nfs4_client *client,
 			  struct nfs4_cleanup *cleanup)
 {
 	struct nfs4_delegation *delegation =
 		caa_container_of(cleanup, struct nfs4_delegation, cleanup);
 
+	spoil_asks(client, &cleanup->fh);
 	nfs_table_remove(&client->delegations.table, &delegation->node);
 	client->fs->delegations.held--;
 	free(delegation);
@@ -84,16 +100,6 @@ void nfs4_delegation_give_up(struct nfs4_client *client,
 				      &client->cleanups);
 	}
 	pthread_cond_broadcast(&client->changed);
-}
-
-/* NULL stands for every file. */
-static void spoil_asks(struct nfs4_client *client, const struct rdmanfs_fh *fh)
-{
-	struct nfs4_ask *ask;
-
-	cds_list_for_each_entry(ask, &client->delegations.asks, link)
-		if (!fh || (ask->fh && !nfs_handle_compare(ask->fh, fh)))
-			ask->spoilt = true;
 }
 
 void nfs4_delegations_give_up_file(struct nfs4_client *client,
@@ -205,7 +211,8 @@ static uint32_t recall(struct nfs4_client *client, const stateid4 *id,
 /*
  * The size is that of what the server has had, so nobody reads bytes that are
  * not there yet. The server gives a modified file new times whenever it asks
- * (section 10.4.3), which would leave ours behind.
+ * (section 10.4.3), which would leave ours behind. Once it is given up we no
+ * longer see every change, and the server must wait for its return.
  */
 static uint32_t getattr(struct nfs4_client *client, const struct rdmanfs_fh *fh,
 			uint64_t *change, uint64_t *size)
@@ -214,7 +221,11 @@ static uint32_t getattr(struct nfs4_client *client, const struct rdmanfs_fh *fh,
 
 	if (!delegation || !delegation->writes)
 		return NFS4ERR_BADHANDLE;
-	if (delegation->kept && nfs_inode_dirty(delegation->inode))
+	if (!delegation->kept) {
+		nfs4_delegation_give_up(client, delegation, true);
+		return NFS4ERR_BADHANDLE;
+	}
+	if (nfs_inode_dirty(delegation->inode))
 		delegation->modified = true;
 	*change = delegation->change + delegation->modified;
 	*size = delegation->size;
@@ -302,7 +313,7 @@ bool nfs4_ask_begin(struct nfs4_client *client, struct nfs4_ask *ask,
 		return false;
 	client->back.hooks = &hooks;
 	ask->fh = fh;
-	ask->spoilt = false;
+	ask->spoilt = 0;
 	cds_list_add(&ask->link, &all->asks);
 	all->ask_count++;
 	return true;
@@ -354,7 +365,8 @@ void nfs4_delegation_take(struct nfs4_client *client, struct nfs4_ask *ask,
 	if (cds_list_empty(&ask->link))
 		return;
 	client->delegations.refused = !granted;
-	if (!granted || ask->spoilt || !attr->mode || !file->inode ||
+	if (!granted || !attr->mode || !file->inode ||
+	    ask->spoilt & bit_of(file->fh) ||
 	    (writes ? write->recall : read->recall) ||
 	    nfs4_delegation_find(client, file->fh))
 		return;
@@ -406,8 +418,10 @@ void nfs4_delegation_modified(struct nfs4_client *client,
 {
 	struct nfs4_delegation *delegation = nfs4_delegation_find(client, fh);
 
-	if (!delegation)
+	if (!delegation) {
+		spoil_asks(client, fh);
 		return;
+	}
 	delegation->modified = true;
 	delegation->size = exact ? size : MAX(size, delegation->size);
 }

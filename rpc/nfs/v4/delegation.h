@@ -43,7 +43,8 @@ struct nfs4_delegation {
 struct nfs4_ask {
 	struct cds_list_head link; /* empty unless it asks */
 	const struct rdmanfs_fh *fh; /* NULL if it goes by name */
-	bool spoilt; /* what it brings may be void already */
+	/* Files whose grant may be void already: a bit for each, by hash */
+	uint64_t spoilt;
 };
 
 struct nfs4_delegation *nfs4_delegation_find(struct nfs4_client *client,

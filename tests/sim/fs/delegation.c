@@ -4,6 +4,7 @@
  * application does: no callback of the caches runs meanwhile.
  */
 #include "rpc/fs/attr-cache.h"
+#include "rpc/nfs/calls/whole-file.h"
 #include "rpc/nfs/v4/callback.h"
 #include "tests/sim/fs/fixture.h"
 #include "tests/sim/nfs4/model.h"
@@ -341,14 +342,17 @@ TEST(a_grant_that_a_recall_overtakes_is_not_trusted)
 	assert_sees_a_change(inode);
 }
 
+static uint32_t ask_for_attr(void)
+{
+	return call_back(WORDS(OP_CB_GETATTR, 4, HANDLE_A, 1,
+			       1U << FATTR4_CHANGE | 1U << FATTR4_SIZE));
+}
+
 static void assert_attr_told(uint32_t change, uint32_t size)
 {
 	const uint32_t *values;
 
-	assert_int_equal(
-		call_back(WORDS(OP_CB_GETATTR, 4, HANDLE_A, 1,
-				1U << FATTR4_CHANGE | 1U << FATTR4_SIZE)),
-		NFS4_OK);
+	assert_int_equal(ask_for_attr(), NFS4_OK);
 	values = model.answer + model.answer_words - 4;
 	assert_int_equal(values[1], change);
 	assert_int_equal(values[3], size);
@@ -365,6 +369,48 @@ TEST(the_server_is_told_whether_we_have_written)
 	assert_ok(file_write(file, 4, "more"));
 	assert_ok(file_fsync(file));
 	assert_attr_told(change + 1, 8);
+	await_return();
+}
+
+/* The size that came with the grant would be told for as long as it is held. */
+static void write_during_open(struct fs_inode *inode, struct fs_inode *where,
+			      const char *name)
+{
+	struct fs_file *file = open_inode(&alice, inode, O_WRONLY);
+	struct request *request;
+
+	model.hold_op = OP_OPEN;
+	request = start_open(&alice, where, name, O_RDWR);
+	IDLE(sim_server_waiting());
+	assert_ok(file_write(file, 4, "more"));
+	assert_ok(file_fsync(file));
+	assert_int_equal(model_count(MODEL_DELEGATION), 1);
+	sim_server_resume();
+	assert_ok(end_open(request, &file));
+	assert_int_equal(ask_for_attr(), NFS4ERR_BADHANDLE);
+	await_return();
+}
+
+TEST(a_grant_that_our_write_overtakes_is_not_kept)
+{
+	struct fs_inode *inode = begin_with("");
+
+	write_during_open(inode, inode, NULL);
+	write_during_open(inode, alice.cache->root, FILE_A);
+}
+
+TEST(the_server_is_told_no_size_from_before_a_whole_write)
+{
+	struct nfs_whole_walk walk;
+	struct rdmanfs_result result = { .size = sizeof(result) };
+
+	begin(O_RDWR);
+	model_fail(OP_DELEGRETURN, NFS4ERR_DELAY, MODEL_FOREVER);
+	assert_ok(nfs_write_whole(alice.cache->fs, fs_handle(alice.cache->root),
+				  FILE_A, "longer", 6, 0, 0644, &result, &walk,
+				  NULL));
+	assert_int_equal(ask_for_attr(), NFS4ERR_BADHANDLE);
+	model_fail(0, 0, 0);
 	await_return();
 }
 
@@ -571,6 +617,8 @@ int run_delegation_tests(void)
 		CASE(a_recall_sends_unwritten_data_first),
 		CASE(a_grant_that_a_recall_overtakes_is_not_trusted),
 		CASE(the_server_is_told_whether_we_have_written),
+		CASE(a_grant_that_our_write_overtakes_is_not_kept),
+		CASE(the_server_is_told_no_size_from_before_a_whole_write),
 		CASE(the_server_can_ask_for_some_back),
 		CASE(the_least_recently_used_make_room),
 		CASE(one_that_is_long_unused_is_returned),
