@@ -34,6 +34,12 @@ static void end_change(struct nfs4_call *call)
 
 bool nfs4_make_way_for_change(struct nfs4_call *call)
 {
+	struct nfs4_delegation *delegation =
+		nfs4_delegation_find(call->client, call->op->fh);
+
+	/* A change of size is among the writes that a return may wait for. */
+	if (delegation)
+		delegation->write_back_until = 0;
 	call->end = end_change;
 	return nfs4_make_way(call);
 }

@@ -450,22 +450,22 @@ TEST(the_least_recently_used_make_room)
 }
 
 /* The model's lease is read again after a restart. */
-static struct fs_inode *begin_with_short_lease(void)
+static struct fs_inode *begin_with_lease(uint32_t seconds, int flags)
 {
 	struct fs_inode *inode = begin_with("");
 
-	model.lease = 1;
+	model.lease = seconds;
 	model_restart();
 	sim_hang_up(NULL);
 	IDLE(counts().state_recoveries);
 	while (!is_delegated(inode))
-		close_file(open_inode(&alice, inode, O_RDONLY));
+		close_file(open_inode(&alice, inode, flags));
 	return inode;
 }
 
 TEST(one_that_is_long_unused_is_returned)
 {
-	begin_with_short_lease();
+	begin_with_lease(1, O_RDONLY);
 	await_return();
 }
 
@@ -512,6 +512,25 @@ TEST(it_is_returned_before_a_change_of_mode)
 	assert_returned_before(OP_SETATTR);
 }
 
+/* It has its turn among the writes that the return would wait for. */
+TEST(a_truncation_and_a_recall_do_not_wait_for_each_other)
+{
+	struct fs_inode *inode = begin_with_lease(3600, O_RDWR);
+	struct request *request;
+	struct stat st;
+
+	open_inode(&alice, inode, O_RDWR);
+	model.hold_op = OP_OPEN;
+	recall();
+	IDLE(sim_server_waiting());
+	request = start_setattr(&alice, inode, RDMANFS_SET_SIZE, 0);
+	assert_waits(request);
+	sim_server_resume();
+	await_return();
+	assert_ok(end_stat(request, &st));
+	assert_returned_before(OP_SETATTR);
+}
+
 TEST(one_for_reading_is_returned_before_an_open_for_writing)
 {
 	open_inode(&alice, begin(O_RDONLY), O_WRONLY);
@@ -540,7 +559,7 @@ TEST(the_handle_api_asks_for_none_and_its_changes_end_them)
 
 TEST(none_is_trusted_beyond_the_lease)
 {
-	struct fs_inode *inode = begin_with_short_lease();
+	struct fs_inode *inode = begin_with_lease(1, O_RDONLY);
 	struct request *request;
 	struct fs_file *file;
 
@@ -626,6 +645,7 @@ int run_delegation_tests(void)
 		CASE(it_is_returned_before_a_rename),
 		CASE(it_is_returned_before_a_link),
 		CASE(it_is_returned_before_a_change_of_mode),
+		CASE(a_truncation_and_a_recall_do_not_wait_for_each_other),
 		CASE(one_for_reading_is_returned_before_an_open_for_writing),
 		CASE(the_handle_api_asks_for_none_and_its_changes_end_them),
 		CASE(none_is_trusted_beyond_the_lease),
