@@ -102,6 +102,19 @@ static void gather(struct batch *batch, struct nfs4_cleanup *first)
 	}
 }
 
+/* Linux takes a DELEGRETURN of one that it has revoked, and still keeps it. */
+static int free_if_revoked(const struct batch *batch, uint32_t count)
+{
+	struct nfs4_client *client = batch->control.client;
+	int rc = 0;
+
+	for (uint32_t i = 0; i < count && !rc && client->delegations.revoked;
+	     i++)
+		if (batch->cleanups[i]->kind == NFS4_CLEANUP_RETURN_DELEGATION)
+			rc = free_stateid(client, batch->cleanups[i]);
+	return rc;
+}
+
 /*
  * The first is the caller's to free. Of the others, one that fails stays, and
  * is dealt with when it comes first.
@@ -110,6 +123,7 @@ static int give_back(struct nfs4_client *client, struct nfs4_cleanup *first)
 {
 	struct batch batch = { .count = 0 };
 	const struct nfs4_compound *compound = &batch.control.rpc.compound;
+	uint32_t done;
 	int rc;
 
 	begin(&batch.control, client,
@@ -123,9 +137,11 @@ static int give_back(struct nfs4_client *client, struct nfs4_cleanup *first)
 		return rc;
 	if (compound->succeeded < batch.control.rpc.essential)
 		return free_stateid(client, first);
-	for (uint32_t i = 1; i < (compound->succeeded - 1) / 2; i++)
+	done = (compound->succeeded - 1) / 2;
+	rc = free_if_revoked(&batch, done);
+	for (uint32_t i = 1; i < done && !rc; i++)
 		nfs4_cleanup_free(client, batch.cleanups[i]);
-	return 0;
+	return rc;
 }
 
 static int unlock(struct nfs4_client *client,

@@ -97,6 +97,7 @@ struct nfs4_delegations {
 	unsigned int strangers; /* recalled, though we did not know of them */
 	unsigned int plain_writers; /* open files, of users with no caches */
 	bool refused; /* the last that we asked for */
+	bool revoked; /* the server has one that is yet to be freed */
 };
 
 /* CLOSEs that wait for others, to go in one compound; see state.h. */

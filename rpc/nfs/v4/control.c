@@ -154,8 +154,11 @@ int nfs4_control_send(struct nfs4_control *control)
 		if (rc)
 			return rc;
 		outcome = await_answer(control, true, &rc);
-		if (in_session && !rc && outcome != NFS4_UNCACHED)
+		if (in_session && !rc && outcome != NFS4_UNCACHED) {
 			look_for_restart(control);
+			if (!nfs4_rpc_reports_revoked_delegation(&control->rpc))
+				control->client->delegations.revoked = false;
+		}
 		/* Whatever a control call does may be done twice. */
 		if (outcome != NFS4_DELAYED && outcome != NFS4_UNCACHED)
 			return rc;

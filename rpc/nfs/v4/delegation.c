@@ -302,8 +302,8 @@ bool nfs4_ask_begin(struct nfs4_client *client, struct nfs4_ask *ask,
 	struct nfs4_delegations *all = &client->delegations;
 
 	nfs4_ask_end(client, ask);
-	if (!all->limit || all->plain_writers || !client->ready ||
-	    client->stopping || client->revocation_reported ||
+	if (!all->limit || all->plain_writers || all->revoked ||
+	    !client->ready || client->stopping || client->revocation_reported ||
 	    !nfs4_back_channel_up(&client->back))
 		return false;
 	if (fh &&

@@ -66,13 +66,21 @@ bool nfs4_rpc_reports_restart(const struct nfs4_client *client,
 		       SEQ4_STATUS_RESTART_RECLAIM_NEEDED;
 }
 
+bool nfs4_rpc_reports_revoked_delegation(const struct nfs4_rpc *rpc)
+{
+	return rpc->sequence.result.status_flags &
+	       SEQ4_STATUS_RECALLABLE_STATE_REVOKED;
+}
+
 static void note_status_flags(struct nfs4_client *client,
 			      const struct nfs4_rpc *rpc)
 {
 	if (!rpc->sequence.result.status_flags)
 		return;
-	if (rpc->sequence.result.status_flags &
-		    (REVOKED_FLAGS | SEQ4_STATUS_RECALLABLE_STATE_REVOKED) ||
+	if (nfs4_rpc_reports_revoked_delegation(rpc))
+		client->delegations.revoked = true;
+	if (rpc->sequence.result.status_flags & REVOKED_FLAGS ||
+	    client->delegations.revoked ||
 	    nfs4_rpc_reports_restart(client, rpc))
 		nfs4_delegations_give_up_all(client);
 	/* It may be from before RECLAIM_COMPLETE or a bind: the manager asks.

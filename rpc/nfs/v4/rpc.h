@@ -57,5 +57,6 @@ int nfs4_rpc_delay_ms(struct nfs4_rpc *rpc, unsigned int limit_ms);
 /* Whether its reply says that the server's restart has taken our state. */
 bool nfs4_rpc_reports_restart(const struct nfs4_client *client,
 			      const struct nfs4_rpc *rpc);
+bool nfs4_rpc_reports_revoked_delegation(const struct nfs4_rpc *rpc);
 
 #endif

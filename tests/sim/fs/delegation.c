@@ -590,6 +590,27 @@ TEST(io_outlives_a_revoked_delegation)
 	await_return();
 }
 
+TEST(one_that_was_returned_too_late_is_freed_and_others_follow)
+{
+	struct fs_inode *inode = begin(O_RDONLY);
+
+	read_files('b', 'd');
+	model.revokes_as_linux = true;
+	model_revoke(MODEL_DELEGATION);
+	read_files('e', 'e');
+	await_return();
+	IDLE((close_file(open_inode(&alice, inode, O_RDONLY)),
+	      is_delegated(inode)));
+}
+
+TEST(none_is_asked_for_while_the_server_reports_a_revoked_one)
+{
+	begin_with("");
+	model.back_flags = SEQ4_STATUS_RECALLABLE_STATE_REVOKED;
+	read_files('b', 'e');
+	assert_int_equal(model.last_delegation, 0);
+}
+
 TEST(after_a_restart_the_opens_under_one_are_reclaimed)
 {
 	struct fs_inode *inode = begin(O_RDWR);
@@ -650,6 +671,8 @@ int run_delegation_tests(void)
 		CASE(the_handle_api_asks_for_none_and_its_changes_end_them),
 		CASE(none_is_trusted_beyond_the_lease),
 		CASE(io_outlives_a_revoked_delegation),
+		CASE(one_that_was_returned_too_late_is_freed_and_others_follow),
+		CASE(none_is_asked_for_while_the_server_reports_a_revoked_one),
 		CASE(after_a_restart_the_opens_under_one_are_reclaimed),
 		CASE(all_are_returned_when_the_back_channel_has_been_down),
 	};

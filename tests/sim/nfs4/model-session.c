@@ -145,7 +145,9 @@ static uint32_t status_flags(void)
 	uint32_t flags = model.back_flags;
 
 	if (model_holds_revoked())
-		flags |= SEQ4_STATUS_ADMIN_STATE_REVOKED;
+		flags |= model.revokes_as_linux ?
+				 SEQ4_STATUS_RECALLABLE_STATE_REVOKED :
+				 SEQ4_STATUS_ADMIN_STATE_REVOKED;
 	if (reclaim_needed || model.always_restarted)
 		flags |= SEQ4_STATUS_RESTART_RECLAIM_NEEDED;
 	return flags;

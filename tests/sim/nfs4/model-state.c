@@ -349,6 +349,8 @@ static uint32_t return_delegation(struct message *message)
 	struct state *state;
 	uint32_t status = get_stateid(message, &state);
 
+	if (state->revoked && model.revokes_as_linux)
+		return NFS4_OK;
 	if (status)
 		return status;
 	state->kind = MODEL_FREE;

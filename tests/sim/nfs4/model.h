@@ -43,6 +43,8 @@ struct model {
 	atomic_uint group; /* three bytes of every file's; "dir" if 0 */
 	atomic_uint delegation; /* what each OPEN grants */
 	atomic_bool delegates; /* to those who ask, as Linux does */
+	/* DELEGRETURN of a revoked one succeeds, but does not free it. */
+	atomic_bool revokes_as_linux;
 	/* The answer about an ACL: a fattr4 whose bitmap has two words */
 	const uint32_t *_Atomic acl_fattr;
 	atomic_bool forgetful; /* it has no record of who may reclaim */
