@@ -17,11 +17,14 @@ static size_t round_size(const struct fs_cache *cache)
 		   MAX_ROUND);
 }
 
-static struct fs_name *oldest_name(struct fs_cache *cache)
+/* "unseen" counts down cache->names; past that, only those in use are left. */
+static struct fs_name *oldest_name(struct fs_cache *cache, size_t *unseen)
 {
 	bool spared = cache->nr_spared > cache->nr_names / 2 ||
+		      (cache->nr_spared && !*unseen) ||
 		      cds_list_empty(&cache->names);
 
+	*unseen -= !spared && *unseen;
 	return cds_list_first_entry(spared ? &cache->spared : &cache->names,
 				    struct fs_name, lru);
 }
@@ -45,12 +48,13 @@ static uint64_t evict_round_locked(struct fs_cache *cache, size_t count)
 {
 	/* All may be in use: renames by other clients can leave a circle. */
 	size_t reprieves = cache->nr_names;
+	size_t unseen = cache->nr_names - cache->nr_spared;
 	uint64_t latest = 0;
 	CDS_LIST_HEAD(evicted);
 
 	cache->evicted_names += count;
 	while (count) {
-		struct fs_name *name = oldest_name(cache);
+		struct fs_name *name = oldest_name(cache, &unseen);
 		struct cds_list_head *refuge =
 			reprieves ? refuge_of(cache, name) : NULL;
 

@@ -4,7 +4,8 @@
  * and take with them the stubs, rights and listings that only they kept.
  *
  * A name whose inode is in use goes round again, so a directory outlasts what
- * is in it. One whose data the observer has is spared, until half of all are.
+ * is in it. One whose data the observer has is spared, until half of all are or
+ * the rest are in use.
  */
 #ifndef RPC_FS_EVICT_H
 #define RPC_FS_EVICT_H

@@ -79,6 +79,26 @@ TEST(an_open_file_keeps_its_name_through_a_walk)
 	assert_text(file, "one");
 }
 
+TEST(a_directory_outlasts_a_file_in_it_that_has_data)
+{
+	char path[32];
+
+	for (int i = 0; i < 600; i++) {
+		(void)snprintf(path, sizeof(path), "%d", i);
+		tree_make(path, S_IFDIR | 0777);
+		(void)snprintf(path, sizeof(path), "%d/file", i);
+		tree_write(path, "");
+	}
+	attach("actimeo=3600,namecache=256k");
+	heard.all_have_data = true;
+	for (int i = 0; i < 600; i++) {
+		(void)snprintf(path, sizeof(path), "%d/file", i);
+		assert_ok(user_lookup(&alice, path));
+	}
+	assert_int_not_equal(heard.names_evicted, 0);
+	assert_int_equal(heard.used_names_evicted, 0);
+}
+
 TEST(rights_count_towards_the_bound)
 {
 	char path[32];
@@ -126,6 +146,7 @@ int run_bound_tests(void)
 		CASE(a_name_takes_at_most_400_bytes),
 		CASE(a_second_walk_of_more_than_fits_asks_for_no_entry),
 		CASE(an_open_file_keeps_its_name_through_a_walk),
+		CASE(a_directory_outlasts_a_file_in_it_that_has_data),
 		CASE(rights_count_towards_the_bound),
 		CASE(the_rights_of_one_inode_are_bounded),
 		CASE(an_inode_goes_with_its_last_name),

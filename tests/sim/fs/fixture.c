@@ -65,9 +65,19 @@ static void writes_lost(struct fs_inode *inode, int error)
 
 static void names_evicted(struct fs_cache *cache, struct cds_list_head *names)
 {
+	const struct fs_name *name;
+
 	(void)cache;
-	(void)names;
+	cds_list_for_each_entry(name, names, lru)
+		if (name->stub && fs_stub_is_used(name->stub))
+			hear(&heard.used_names_evicted);
 	hear(&heard.names_evicted);
+}
+
+static bool has_data(const struct fs_stub *stub)
+{
+	(void)stub;
+	return heard.all_have_data;
 }
 
 static struct user add_client(struct rdmanfs *fs)
@@ -76,6 +86,7 @@ static struct user add_client(struct rdmanfs *fs)
 		.contents_outdated = contents_outdated,
 		.rights_changed = rights_changed,
 		.writes_lost = writes_lost,
+		.has_data = has_data,
 		.names_evicted = names_evicted,
 	};
 	const struct fs_user user = { .observer = &observer,

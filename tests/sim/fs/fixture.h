@@ -25,6 +25,8 @@ struct heard {
 	atomic_uint rights_changed;
 	atomic_uint writes_lost;
 	atomic_uint names_evicted;
+	atomic_uint used_names_evicted;
+	atomic_bool all_have_data; /* their answer, which the test sets */
 };
 
 extern struct heard heard;
