@@ -158,6 +158,18 @@ test_a_second_walk_costs_no_more_than_the_first() {
 	wait_for mount_stat '.cache | .bytes <= .max_bytes' >/dev/null
 }
 
+# The names that go are those that the walk comes to next.
+test_a_second_walk_of_a_little_too_much_costs_no_more() {
+	local i bytes
+	for i in {1..3}; do fill "tree/$i" 3000; done
+	mount_ours actimeo=600
+	assert_eq "$(walk "$OURS/tree")" 9000
+	bytes=$(mount_stat .cache.bytes)
+	mount_ours actimeo=600,namecache=$((bytes * 98 / 100))
+	walk_twice 9000
+	mount_stat '.cache.evicted_names > 0' >/dev/null
+}
+
 test_a_walk_of_expired_attributes_costs_no_more_than_the_first() {
 	fill tree 400
 	mount_ours acregmin=2,acregmax=2

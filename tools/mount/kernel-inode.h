@@ -93,6 +93,9 @@ struct kernel_inode {
 
 	/* Directories; kernel-names.h */
 	uint32_t recalls; /* under way */
+	uint64_t evictions; /* of its names; the names' lock */
+	uint64_t evicted_names; /* the cache's, at the last OPENDIR; likewise */
+	uint64_t evictions_told;
 	enum acl_state acl;
 	uint32_t acl_generation; /* the inode's, when that was found */
 	bool refuses; /* someone, since its mode or owner last changed */

@@ -23,7 +23,7 @@
 struct notice {
 	struct cds_list_head link;
 	struct fs_inode *dir;
-	bool open;
+	struct fs_stub *stub; /* pinned, or NULL */
 	char names[]; /* "/name/", as busy_through() takes it */
 };
 
@@ -223,10 +223,11 @@ static void add_notice_locked(struct request *job, const struct fs_name *name)
 	if (!notice)
 		return;
 	notice->dir = fs_inode_get(name->dir);
-	notice->open = name->stub && fs_stub_is_open(name->stub);
+	notice->stub = fs_stub_pin(name->stub);
 	(void)snprintf(notice->names, size, "/%s/", name->text);
 	cds_list_add_tail(&notice->link, &job->recall.names);
 	mount_of(&job->op)->nr_evictions += job->recall.evicting;
+	kernel_of(name->dir)->evictions += job->recall.evicting;
 }
 
 /* An expired name stays in the kernel's memory, but harms nobody by going. */
@@ -241,7 +242,8 @@ static void give_notices(struct fs_op *op)
 	struct notice *notice;
 
 	cds_list_for_each_entry(notice, &job->recall.names, link) {
-		bool keep = notice->open || busy_through(busy, notice->names);
+		bool keep = busy_through(busy, notice->names) ||
+			    (notice->stub && fs_stub_is_open(notice->stub));
 
 		if (!keep || mount->can_expire_names)
 			fuse_lowlevel_notify_expire_entry(
@@ -253,15 +255,28 @@ static void give_notices(struct fs_op *op)
 	fs_op_done(op, 0);
 }
 
+static bool must_wait(struct fs_op *op, const struct fs_inode *dir)
+{
+	return kernel_of(dir)->recalls ||
+	       kernel_of(dir)->evictions_told < request_of(op)->evictions;
+}
+
 /* Another recall can begin before a request that was woken has run. */
 static void await_recalls(struct fs_op *op, int status)
 {
-	struct kernel_inode *kernel = kernel_of(op->subject);
-
-	if (kernel->recalls)
-		fs_op_park(op, &kernel->queue);
+	if (must_wait(op, op->subject))
+		fs_op_park(op, &kernel_of(op->subject)->queue);
 	else
 		fs_op_resume(op, status);
+}
+
+static void eviction_told(struct fs_inode *dir)
+{
+	fs_hold(dir);
+	mount_of(dir)->nr_evictions--;
+	kernel_of(dir)->evictions_told++;
+	fs_op_wake_all(&kernel_of(dir)->queue, await_recalls);
+	fs_unhold(dir);
 }
 
 static void notices_given(struct fs_op *op, int status)
@@ -271,7 +286,9 @@ static void notices_given(struct fs_op *op, int status)
 
 	(void)status;
 	cds_list_for_each_entry_safe(notice, next, &job->recall.names, link) {
-		mount_of(op)->nr_evictions -= job->recall.evicting;
+		if (job->recall.evicting)
+			eviction_told(notice->dir);
+		fs_stub_unpin(notice->stub);
 		fs_inode_put(notice->dir);
 		free(notice);
 	}
@@ -369,7 +386,7 @@ void need_names_recalled(struct fs_op *op, struct fs_inode *dir,
 			 fs_step_fn next)
 {
 	fs_op_push(op, next);
-	if (!kernel_of(dir)->recalls) {
+	if (!must_wait(op, dir)) {
 		fs_op_resume(op, 0);
 		return;
 	}
@@ -377,6 +394,22 @@ void need_names_recalled(struct fs_op *op, struct fs_inode *dir,
 	request_of(op)->parked_until = now_ns() + RECALL_PATIENCE_NS;
 	op->subject = dir;
 	await_recalls(op, 0);
+}
+
+void need_names_settled(struct fs_op *op, fs_step_fn next)
+{
+	struct kernel_inode *kernel = kernel_of(op->inode);
+	struct fs_cache *cache = op->cache;
+	struct fs_name *name;
+
+	fs_names_lock(cache);
+	if (kernel->evicted_names != cache->evicted_names)
+		cds_list_for_each_entry_reverse(name, &kernel->lent, upper)
+			fs_name_move_locked(name, &cache->names);
+	kernel->evicted_names = cache->evicted_names;
+	request_of(op)->evictions = kernel->evictions;
+	fs_names_unlock(cache);
+	need_names_recalled(op, op->inode, next);
 }
 
 /* The kernel keeps an inode, and so ours, until it is short of memory. */

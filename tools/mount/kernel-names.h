@@ -41,6 +41,11 @@ void kernel_name_tried(const struct request *rq, struct fs_inode *dir,
  */
 void need_names_recalled(struct fs_op *op, struct fs_inode *dir,
 			 fs_step_fn next);
+/*
+ * Likewise, for an OPENDIR. An eviction's notice that came after the listing
+ * would cost a LOOKUP, so it waits for those too, and puts off further ones.
+ */
+void need_names_settled(struct fs_op *op, fs_step_fn next);
 
 /* For the observer */
 

@@ -32,7 +32,7 @@ static void recall_names(struct fs_op *op, int status)
 	if (kernel_of(dir)->generation != dir->generation)
 		kernel_names_recall(dir);
 	kernel_of(dir)->generation = dir->generation;
-	need_names_recalled(op, dir, dir_opened);
+	need_names_settled(op, dir_opened);
 }
 
 static void find_searchers(struct fs_op *op, int status)

@@ -66,6 +66,7 @@ struct request {
 	bool named; /* the kernel has taken an answer that names op.child */
 	bool only_walks; /* see walks.h */
 	uint32_t acl_generation; /* for need_searchers() */
+	uint64_t evictions; /* for need_names_settled() */
 	unsigned int size_tries; /* for need_size_told() */
 	uint64_t locked_end; /* these three: for need_true_pages() */
 	bool refreshed;
