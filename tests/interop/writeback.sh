@@ -63,6 +63,21 @@ test_stat_and_an_open_reader_follow_another_client() {
 	exec </dev/null
 }
 
+test_no_open_fails_while_another_client_appends() {
+	local pid appender openers=()
+	echo first >"$TEST_SCRATCH/file"
+	mount_ours writeback
+	until [ -e enough ]; do echo more >>"$TEST_SCRATCH/file" && pause 0.002; done &
+	appender=$!
+	for _ in {1..4}; do
+		perl -e 'open FILE, $ARGV[0] and close FILE or die $! for 1..300' "$OURS/file" &
+		openers+=($!)
+	done
+	for pid in "${openers[@]}"; do assert wait "$pid"; done
+	touch enough
+	wait "$appender"
+}
+
 # write_and_stay: leaves WRITER to close the file when a line comes.
 write_and_stay() {
 	coproc WRITER {

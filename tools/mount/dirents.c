@@ -73,7 +73,7 @@ static void lend(struct dirents *out, const char *text,
 		return;
 	entry->entry_timeout = kernel_name_lend(dir, text, inode);
 	if (entry->entry_timeout > 0) {
-		writeback_give_inode(inode);
+		writeback_give_inode(out->rq, inode);
 		entry->ino = node_id(inode);
 		entry->attr_timeout =
 			kernel_attr_tell(NULL, inode, &entry->attr);

@@ -76,8 +76,9 @@ struct kernel_inode {
 	bool cut; /* truncated since that refresh began */
 	bool may_be_short; /* its size, against the inode's */
 	bool may_be_long;
-	bool superseded; /* these three: writeback.h */
+	bool superseded; /* these four: writeback.h */
 	bool unseen; /* it has yet to be given this node id */
+	uint32_t last_tries; /* OPENs under way that are retries */
 	uint64_t mtime;
 	uint64_t safe_size; /* up to where its pages are not padding */
 	uint64_t watch_after; /* watch.h */

@@ -29,6 +29,8 @@ static void finish_open(struct fs_op *op, int status)
 {
 	const struct request *rq = request_of(op);
 
+	if (!is_create(op))
+		kernel_of(op->inode)->last_tries -= rq->retried;
 	if (is_create(op) && !rq->named)
 		kernel_name_tried(rq, op->inode, op->name, -EIO);
 	if (status == -ESTALE && !rq->retried)
@@ -72,7 +74,7 @@ static bool must_be_looked_up_again(const struct request *rq)
 	if (is_create(op))
 		return kernel_knows(inode);
 	if (!(op->make.flags & O_TRUNC))
-		writeback_review(inode, !rq->retried);
+		writeback_review(rq, inode);
 	return writeback_is_stale(rq);
 }
 
@@ -182,10 +184,11 @@ static void open_file(struct fs_op *op)
 	struct request *rq = request_of(op);
 
 	rq->retried = retry_take(rq, op->inode);
+	kernel_of(op->inode)->last_tries += rq->retried;
 	/* It would fail afterwards, and the retry may lead here again. */
 	if ((op->make.flags & O_TRUNC) && writeback_is_stale(rq)) {
 		ask_for_retry(op);
-		reply_status(op, 0);
+		finish_open(op, 0);
 		return;
 	}
 	op->make.wants_data = !kernel_of(op->inode)->has_pages;

@@ -39,7 +39,7 @@ bool send_entry(struct request *rq, const struct fuse_file_info *fi)
 
 	if (!req)
 		return false;
-	writeback_give_inode(child);
+	writeback_give_inode(rq, child);
 	entry.ino = node_id(child);
 	entry.entry_timeout =
 		kernel_name_lend(rq->op.inode, rq->op.name, child);

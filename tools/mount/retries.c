@@ -11,7 +11,7 @@
 struct retry {
 	struct cds_list_head link;
 	pid_t thread;
-	fuse_ino_t node;
+	const struct fs_stub *stub; /* only compared; its node id may change */
 	uint64_t until;
 };
 
@@ -29,7 +29,7 @@ void retry_expect(const struct request *rq, const struct fs_inode *inode)
 	if (!retry)
 		return;
 	retry->thread = rq->pid;
-	retry->node = node_id(inode);
+	retry->stub = inode->stub;
 	retry->until = now_ns() + RETRY_PATIENCE_NS;
 	pthread_mutex_lock(&mount->lock);
 	cds_list_add_tail(&retry->link, &mount->retries);
@@ -47,13 +47,28 @@ bool retry_take(const struct request *rq, const struct fs_inode *inode)
 		if (retry->until < rq->started) {
 			retry_destroy(retry);
 		} else if (retry->thread == rq->pid) {
-			here = !inode || retry->node == node_id(inode);
+			here = !inode || retry->stub == inode->stub;
 			retry_destroy(retry);
 			break;
 		}
 	}
 	pthread_mutex_unlock(&mount->lock);
 	return here;
+}
+
+bool retry_by_another_is_due(const struct request *rq,
+			     const struct fs_inode *inode)
+{
+	struct mount *mount = mount_of(inode);
+	const struct retry *retry;
+	bool due = false;
+
+	pthread_mutex_lock(&mount->lock);
+	cds_list_for_each_entry(retry, &mount->retries, link)
+		due |= retry->stub == inode->stub && retry->thread != rq->pid &&
+		       retry->until >= rq->started;
+	pthread_mutex_unlock(&mount->lock);
+	return due;
 }
 
 void retries_destroy(struct mount *mount)

@@ -14,6 +14,8 @@ void retry_expect(const struct request *rq, const struct fs_inode *inode);
 /* Whether the caller's was expected at this inode, or any if NULL. Once only.
  */
 bool retry_take(const struct request *rq, const struct fs_inode *inode);
+bool retry_by_another_is_due(const struct request *rq,
+			     const struct fs_inode *inode);
 void retries_destroy(struct mount *mount);
 
 #endif

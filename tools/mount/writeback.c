@@ -9,6 +9,7 @@
 #include "rpc/fs/attr-cache.h"
 #include "tools/mount/kernel-attr.h"
 #include "tools/mount/log.h"
+#include "tools/mount/retries.h"
 
 static void change_node_id(struct fs_inode *inode)
 {
@@ -17,13 +18,24 @@ static void change_node_id(struct fs_inode *inode)
 	kernel_of(inode)->has_pages = false;
 }
 
-void writeback_give_inode(struct fs_inode *inode)
+/* A new node id would fail an open that has no try left. */
+static bool is_due_for_new_id(const struct request *rq,
+			      const struct fs_inode *inode)
+{
+	const struct kernel_inode *kernel = kernel_of(inode);
+
+	return kernel->superseded &&
+	       (writeback_is_too_long(inode) ||
+		!(kernel->last_tries || retry_by_another_is_due(rq, inode)));
+}
+
+void writeback_give_inode(const struct request *rq, struct fs_inode *inode)
 {
 	struct kernel_inode *kernel = kernel_of(inode);
 
 	if (!is_written_back(inode))
 		return;
-	if (kernel->superseded && !inode->opens)
+	if (!inode->opens && is_due_for_new_id(rq, inode))
 		change_node_id(inode);
 	if (kernel_knows(inode) && !kernel->unseen)
 		return;
@@ -44,11 +56,10 @@ void writeback_limit_name(const struct fs_inode *inode,
 			MIN(entry->entry_timeout, entry->attr_timeout);
 }
 
-void writeback_review(struct fs_inode *inode, bool first_try)
+void writeback_review(const struct request *rq, struct fs_inode *inode)
 {
 	if (writeback_is_too_long(inode) ||
-	    (first_try && kernel_of(inode)->superseded &&
-	     !fs_file_for(inode, 0)))
+	    (is_due_for_new_id(rq, inode) && !fs_file_for(inode, 0)))
 		change_node_id(inode);
 }
 

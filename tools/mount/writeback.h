@@ -49,15 +49,15 @@ static inline bool writeback_has_own_mtime(const struct fs_inode *inode)
 }
 
 /* Before node_id() goes into an answer that leads to the inode. */
-void writeback_give_inode(struct fs_inode *inode);
+void writeback_give_inode(const struct request *rq, struct fs_inode *inode);
 /* Only a LOOKUP can bring a new inode, so it must precede each GETATTR. */
 void writeback_limit_name(const struct fs_inode *inode,
 			  struct fuse_entry_param *entry);
 /*
  * As a file is opened: changes the node id if that is due. The kernel retries
- * an open only once, so the second time the times are not reason enough.
+ * an open only once, so during anyone's retry the times are not reason enough.
  */
-void writeback_review(struct fs_inode *inode, bool first_try);
+void writeback_review(const struct request *rq, struct fs_inode *inode);
 /* Once the kernel has the file. */
 void writeback_opened(const struct fs_file *file);
 
