@@ -181,8 +181,11 @@ static void restored(struct fs_op *op, int status)
 
 	fs_entry_renamed(op, op->victim, dir, silly->text, dir, op->hide.name,
 			 status);
-	/* If it is still there, it is better left than removed. */
-	fs_op_put(&silly->remover);
+	/* The rename did nothing if the name had become a link to it again. */
+	if (!status)
+		silly_remove(silly);
+	else /* better left than removed */
+		fs_op_put(&silly->remover);
 	fs_op_return(op, status);
 }
 

@@ -86,6 +86,21 @@ TEST(a_rename_that_fails_gives_the_name_back)
 	assert_int_equal(silly_names(), 0);
 }
 
+TEST(no_silly_name_stays_if_the_file_has_its_name_again)
+{
+	struct fs_file *file = begin();
+	struct request *rename;
+
+	server_fail(NFSPROC3_RENAME, EACCES, 1, 1);
+	rename = HELD(RENAME, start_rename(&alice, "other", "file"));
+	tree_link(tree_first(".nfs"), "file");
+	sim_server_resume();
+	assert_int_equal(request_end(rename), -EACCES);
+	close_fully(file);
+	assert_stable("file", "one");
+	assert_int_equal(silly_names(), 0);
+}
+
 TEST(a_file_that_cannot_be_given_back_is_not_removed)
 {
 	struct fs_file *file = begin();
@@ -247,6 +262,7 @@ int run_silly_tests(void)
 		CASE(a_file_that_is_not_open_is_just_removed),
 		CASE(a_replaced_file_stays_until_its_last_close),
 		CASE(a_rename_that_fails_gives_the_name_back),
+		CASE(no_silly_name_stays_if_the_file_has_its_name_again),
 		CASE(a_file_that_cannot_be_given_back_is_not_removed),
 		CASE(a_refusal_to_hide_it_fails_the_call),
 		CASE(a_silly_name_is_busy),
