@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#define MAX_FILE_BYTES (32U << 10)
 #define MAX_TOTAL_BYTES (4U << 20)
 
 struct fs_first_read {
@@ -16,14 +15,13 @@ struct fs_first_read {
 	char data[];
 };
 
-struct fs_first_read *fs_first_read_create(struct fs_inode *inode,
+struct fs_first_read *fs_first_read_create(struct fs_cache *cache,
+					   uint64_t size,
 					   struct nfs_open_extras *extras)
 {
-	struct fs_cache *cache = inode->cache;
-	uint64_t size = inode->attr.size;
 	struct fs_first_read *first;
 
-	if (!size || size > MAX_FILE_BYTES || fs_inode_has_writes(inode) ||
+	if (!size || size > FS_FIRST_READ_MAX ||
 	    cache->first_read_bytes + size > MAX_TOTAL_BYTES)
 		return NULL;
 	first = malloc(sizeof(*first) + size);
@@ -50,7 +48,7 @@ void fs_first_read_fill(struct fs_inode *inode, struct fs_first_read **first,
 			const struct nfs_open_extras *extras,
 			unsigned int delegation)
 {
-	if (!extras->has_data || !delegation) {
+	if (!*first || !extras->has_data || !delegation) {
 		fs_first_read_drop(inode->cache, first);
 		return;
 	}

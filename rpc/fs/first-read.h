@@ -9,10 +9,13 @@
 
 #include "rpc/fs/inode.h"
 
+#define FS_FIRST_READ_MAX (32U << 10)
+
 struct fs_first_read;
 
-/* Gives an OPEN room for the data, if the file is small; else NULL. */
-struct fs_first_read *fs_first_read_create(struct fs_inode *inode,
+/* Gives an OPEN room for so much data, if that is little; else NULL. */
+struct fs_first_read *fs_first_read_create(struct fs_cache *cache,
+					   uint64_t size,
 					   struct nfs_open_extras *extras);
 /* After the OPEN, which won that delegation or 0. It may drop *first. */
 void fs_first_read_fill(struct fs_inode *inode, struct fs_first_read **first,
@@ -24,5 +27,14 @@ int fs_first_read_take(struct fs_inode *inode, struct fs_first_read **first,
 		       void *buffer, size_t size, uint64_t offset);
 /* Needs no lock. *first may be NULL, and is afterwards. */
 void fs_first_read_drop(struct fs_cache *cache, struct fs_first_read **first);
+
+static inline struct fs_first_read *
+fs_first_read_move(struct fs_first_read **from)
+{
+	struct fs_first_read *first = *from;
+
+	*from = NULL;
+	return first;
+}
 
 #endif

@@ -13,6 +13,7 @@
 #include "rpc/fs/stub.h"
 
 struct fs_access_entry;
+struct fs_first_read;
 struct fs_silly_name;
 
 /*
@@ -49,6 +50,7 @@ struct fs_inode {
 	/* Regular files; sync.h */
 	struct cds_list_head files;
 	struct fs_silly_name *silly;
+	struct fs_first_read *first_read; /* for the next open; open-ahead.h */
 	uint32_t writes; /* in flight */
 	bool syncing;
 	struct cds_list_head sync_queue;

@@ -41,6 +41,8 @@ rpc_fs_libfs_la_SOURCES = \
 	rpc/fs/namespace.h \
 	rpc/fs/op.c \
 	rpc/fs/op.h \
+	rpc/fs/open-ahead.c \
+	rpc/fs/open-ahead.h \
 	rpc/fs/open.c \
 	rpc/fs/open.h \
 	rpc/fs/revalidate.c \

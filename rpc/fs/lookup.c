@@ -21,7 +21,7 @@ static int take_child(struct fs_op *op)
 									0;
 }
 
-static void looked_up(struct fs_op *op, int status)
+int fs_lookup_answered(struct fs_op *op, int status)
 {
 	struct fs_inode *dir = op->inode;
 
@@ -36,7 +36,12 @@ static void looked_up(struct fs_op *op, int status)
 		    fs_name_peek(dir, op->name).generation != dir->generation)
 			fs_name_set(dir, op->name, op->child, current);
 	}
-	fs_op_return(op, status);
+	return status;
+}
+
+static void looked_up(struct fs_op *op, int status)
+{
+	fs_op_return(op, fs_lookup_answered(op, status));
 }
 
 static void send_lookup(struct fs_op *op)

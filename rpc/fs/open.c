@@ -33,11 +33,7 @@ static int library_flags(int flags)
 	return flags & (O_ACCMODE | O_TRUNC);
 }
 
-/*
- * The inode has had the attributes that came with the OPEN, and so with any
- * delegation. -ESTALE if the handle has meanwhile been given to something else.
- */
-static int attach(struct fs_op *op, struct fs_inode *inode)
+int fs_open_attach(struct fs_op *op, struct fs_inode *inode)
 {
 	const struct rdmanfs_file *handle = op->make.file->handle;
 
@@ -99,7 +95,7 @@ static void opened(struct fs_op *op, int status)
 			truncated ? FS_TRUNCATED : FS_SEEN);
 	if (op->result.object.attr.mode)
 		op->attr_fetched = inode;
-	if (attach(op, inode)) {
+	if (fs_open_attach(op, inode)) {
 		open_ended(op, -ESTALE);
 		return;
 	}
@@ -117,6 +113,7 @@ static void opened(struct fs_op *op, int status)
 static bool will_read(const struct fs_op *op)
 {
 	return op->make.wants_data && op->cache->server_checks_opens &&
+	       !fs_inode_has_writes(op->inode) &&
 	       (op->make.flags & (O_ACCMODE | O_TRUNC | O_DIRECT)) == O_RDONLY;
 }
 
@@ -134,7 +131,8 @@ static void send_open(struct fs_op *op, int status)
 	*extras =
 		(struct nfs_open_extras){ .access = fs_all_rights(op->inode) };
 	if (will_read(op))
-		file->first_read = fs_first_read_create(op->inode, extras);
+		file->first_read = fs_first_read_create(
+			op->cache, op->inode->attr.size, extras);
 	fs_op_sent(op, nfs_open_cached(op->cache->fs, fs_handle(op->inode),
 				       library_flags(op->make.flags), extras,
 				       &file->handle, &op->result,
@@ -159,8 +157,11 @@ static void open_delegated(struct fs_op *op, int status)
 		return;
 	}
 	op->make.file = file;
+	if (will_read(op))
+		file->first_read = fs_first_read_move(&inode->first_read);
+	fs_first_read_drop(op->cache, &inode->first_read);
 	fs_inode_renew_if_delegated(inode);
-	check_still_linked(op, attach(op, inode));
+	check_still_linked(op, fs_open_attach(op, inode));
 }
 
 /*
@@ -285,9 +286,10 @@ static void created(struct fs_op *op, int status)
 	} else if (rc) {
 		/* With no inode of its own, the directory's serves to close it.
 		 */
-		attach(op, op->inode);
+		fs_open_attach(op, op->inode);
 		fs_op_return(op, rc);
-	} else if (attach(op, op->child) || !S_ISREG(op->child->attr.mode)) {
+	} else if (fs_open_attach(op, op->child) ||
+		   !S_ISREG(op->child->attr.mode)) {
 		fs_op_return(op, -ESTALE);
 	} else if (may_have_existed(op)) {
 		fs_need_access(op, op->child, op->make.rights, open_existing);

@@ -27,4 +27,11 @@ void fs_open_checked(struct fs_op *op,
  */
 void fs_create(struct fs_op *op, fs_step_fn next);
 
+/*
+ * Makes op->make.file the inode's, and op->opened. The inode has had the
+ * attributes that came with the OPEN, and so with any delegation. -ESTALE if
+ * the handle has meanwhile been given to something else.
+ */
+int fs_open_attach(struct fs_op *op, struct fs_inode *inode);
+
 #endif

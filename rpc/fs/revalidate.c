@@ -145,13 +145,19 @@ void fs_test_access(struct fs_op *op, struct fs_inode *inode, int mode,
 	check_rights(op, inode, mode, true, next);
 }
 
+void fs_keep_access(const struct fs_op *op, struct fs_inode *inode)
+{
+	if (op->sent > inode->expired_at &&
+	    op->result.object.attr.change == inode->attr.change)
+		fs_access_add(inode, &op->cred, op->result.access);
+}
+
 void fs_take_access(struct fs_op *op, struct fs_inode *inode, int mode,
 		    bool keep, fs_step_fn next)
 {
 	fs_op_push(op, next);
-	if (keep && op->sent > inode->expired_at &&
-	    op->result.object.attr.change == inode->attr.change)
-		fs_access_add(inode, &op->cred, op->result.access);
+	if (keep)
+		fs_keep_access(op, inode);
 	op->rights = 0;
 	fs_op_resume(op, (rights_for(inode, mode) & ~op->result.access) ?
 				 -EACCES :

@@ -12,6 +12,7 @@
 
 #include "rpc/fs/access-cache.h"
 #include "rpc/fs/attr-cache.h"
+#include "rpc/fs/first-read.h"
 #include "rpc/nfs/core/clock.h"
 
 /* About what a stub takes, so that neighbours have different locks. */
@@ -124,6 +125,7 @@ static bool pack(const struct fs_inode *inode, struct fs_packed_inode *packed)
 static void inode_destroy(struct fs_inode *inode)
 {
 	fs_access_clear(inode);
+	fs_first_read_drop(inode->cache, &inode->first_read);
 	inode->cache->bytes -= fs_heap_size(inode_size(inode->cache));
 	if (inode->link_text)
 		inode->cache->bytes -=
@@ -284,6 +286,7 @@ void fs_stub_undelegated(struct nfs_inode *base)
 	if (inode->delegation != base->delegation) {
 		inode->delegation = 0;
 		fs_access_clear(inode);
+		fs_first_read_drop(inode->cache, &inode->first_read);
 	}
 	fs_unhold(inode);
 	fs_inode_put(inode);

@@ -86,6 +86,27 @@ test_a_delegated_file_costs_no_calls_until_it_is_recalled() {
 	assert_eq "$(<"$RIVAL/$FILE")" longer
 }
 
+test_a_reader_of_new_files_makes_one_call_for_each() {
+	local name before
+	mount_ours
+	wait_for delegate_new_file READ
+	for name in new{1..9}; do echo "$name" >"$TEST_SCRATCH/$name"; done
+	# One thread, so "read" and not $(<...).
+	for name in new{1..3}; do read -r _ <"$OURS/$name"; done
+	before=$(ours_stat '.operations | .LOOKUP.ops + .OPEN.ops + (.READ.ops // 0)')
+	for name in new{4..8}; do
+		read -r <"$OURS/$name"
+		assert_eq "$REPLY" "$name"
+	done
+	assert ours_has ".operations | .LOOKUP.ops + .OPEN.ops + (.READ.ops // 0) == $before + 5"
+
+	# A wrong guess: the data that came with the look-up must not be used.
+	[ -e "$OURS/new9" ]
+	assert server_has READ new9
+	echo NEW9 >"$TEST_SCRATCH/new9"
+	assert_eq "$(<"$OURS/new9")" NEW9
+}
+
 end_grace() {
 	{ echo Y >/proc/fs/nfsd/v4_end_grace || true; } 2>/dev/null # it may be over
 	echo Y >/proc/fs/lockd/nlm_end_grace

@@ -48,6 +48,8 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/ops.h \
 	tools/mount/read-ahead.c \
 	tools/mount/read-ahead.h \
+	tools/mount/readers.c \
+	tools/mount/readers.h \
 	tools/mount/refill.c \
 	tools/mount/refill.h \
 	tools/mount/reply.c \

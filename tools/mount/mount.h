@@ -19,11 +19,20 @@
 #include "tools/mount/settings.h"
 
 #define THREAD_SLOTS 1024
+#define READER_SLOTS 256
 
 struct buffers;
 struct guard;
 struct notifier;
 struct spares;
+
+/* See readers.h. */
+struct reader {
+	pid_t thread;
+	unsigned int run; /* of files that it opened after looking them up */
+	fuse_ino_t awaited; /* looked up, and not yet opened */
+	uint64_t size; /* that its small files have had */
+};
 
 struct mount {
 	/* Constant while the workers run. */
@@ -50,10 +59,11 @@ struct mount {
 	 */
 	pthread_rwlock_t intake;
 
-	pthread_mutex_t lock; /* over these lists; taken after an inode's */
+	pthread_mutex_t lock; /* over these four; taken after an inode's */
 	struct cds_list_head waiting; /* requests that owe an answer */
 	struct cds_list_head postponed; /* until the next waiters_check() */
 	struct cds_list_head retries; /* see retries.h */
+	struct reader readers[READER_SLOTS];
 
 	atomic_size_t nr_write_backs; /* of mappings, as we leave */
 	atomic_size_t nr_kept_files; /* see unopened.h */

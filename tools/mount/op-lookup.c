@@ -9,12 +9,14 @@
 #include "rpc/fs/access-cache.h"
 #include "rpc/fs/lookup.h"
 #include "rpc/fs/names.h"
+#include "rpc/fs/open-ahead.h"
 #include "rpc/fs/open.h"
 #include "rpc/fs/revalidate.h"
 #include "tools/mount/caller.h"
 #include "tools/mount/kernel-names.h"
 #include "tools/mount/kernel-refs.h"
 #include "tools/mount/ops.h"
+#include "tools/mount/readers.h"
 #include "tools/mount/reply.h"
 #include "tools/mount/retries.h"
 #include "tools/mount/walks.h"
@@ -90,12 +92,26 @@ static void looked_up(struct fs_op *op, int status)
 		need_names_recalled(op, op->child, reply_entry);
 }
 
+static void found_new_name(struct fs_op *op, int status)
+{
+	if (!status)
+		reader_found_name(request_of(op));
+	looked_up(op, status);
+}
+
+/* A file that we know may be delegated, or in the kernel's pages, already. */
 static void ask_server(struct fs_op *op, int status)
 {
+	uint64_t size;
+
 	if (status)
 		lookup_failed(op, status);
-	else
+	else if (fs_name_peek(op->inode, op->name).exists)
 		fs_lookup_on_server(op, looked_up);
+	else if (reader_will_open(request_of(op), &size))
+		fs_lookup_and_open_ahead(op, size, found_new_name);
+	else
+		fs_lookup_on_server(op, found_new_name);
 }
 
 static bool may_make_names(struct fs_op *op)

@@ -12,6 +12,7 @@
 #include "tools/mount/kernel-names.h"
 #include "tools/mount/kernel-pages.h"
 #include "tools/mount/ops.h"
+#include "tools/mount/readers.h"
 #include "tools/mount/reply.h"
 #include "tools/mount/retries.h"
 #include "tools/mount/uncached.h"
@@ -52,6 +53,8 @@ static void send_opened(struct request *rq)
 	if (!send_open_file(rq))
 		return;
 	fs_file_hand_over(op);
+	if (op->make.rights == R_OK && fs_inode_is_delegated(file->inode))
+		reader_opened_file(rq, file->inode);
 	kernel_file_of(file)->least_size =
 		kernel_size_in_doubt(file->inode) ? 0 : SIZE_NEVER_IN_DOUBT;
 	/* The kernel drops all pages of a file that it has truncated. */

@@ -13,6 +13,12 @@ int nfs_open_cached(struct rdmanfs *fs, const struct rdmanfs_fh *fh, int flags,
 		    struct nfs_open_extras *extras, struct rdmanfs_file **file,
 		    struct rdmanfs_result *result,
 		    const struct rdmanfs_call *call);
+/* A look-up that opens for reading too. It fails on all but regular files. */
+int nfs_open_name_cached(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
+			 const char *name, struct nfs_open_extras *extras,
+			 struct rdmanfs_file **file,
+			 struct rdmanfs_result *result,
+			 const struct rdmanfs_call *call);
 int nfs_create_cached(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
 		      const char *name, int flags, uint32_t mode,
 		      struct rdmanfs_file **file, struct rdmanfs_result *result,

@@ -189,9 +189,9 @@ static void opened(struct nfs_op *op, int status)
 	struct nfs_request *request = nfs_request_of(op);
 	struct rdmanfs_file *file = request->open.file;
 	struct rdmanfs_attr *attr = &request->result.object.attr;
-	bool created = op->proc == NFS_CREATE;
+	bool by_name = op->proc != NFS_OPEN;
 
-	if (!status && created)
+	if (!status && by_name)
 		status = nfs_file_bind(file, &op->result->fh);
 	if (status) {
 		nfs_file_destroy(file);
@@ -200,7 +200,7 @@ static void opened(struct nfs_op *op, int status)
 	}
 	nfs_writeback_skip_old_errors(file);
 	nfs_writeback_fix_size(file->inode->writeback, attr);
-	if (created)
+	if (by_name)
 		status = check_type(attr->mode);
 	if (!status && needs_truncation(request))
 		truncate_opened(request);
@@ -276,6 +276,25 @@ int nfs_open_cached(struct rdmanfs *fs, const struct rdmanfs_fh *fh, int flags,
 		    const struct rdmanfs_call *call)
 {
 	return open_handle(fs, fh, flags, extras, file, result, call);
+}
+
+int nfs_open_name_cached(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
+			 const char *name, struct nfs_open_extras *extras,
+			 struct rdmanfs_file **file,
+			 struct rdmanfs_result *result,
+			 const struct rdmanfs_call *call)
+{
+	struct nfs_request *request;
+	int rc;
+
+	if (!fs->version->start[NFS_OPEN_NAME])
+		return -EOPNOTSUPP;
+	rc = nfs_request_on_name(fs, NFS_OPEN_NAME, dir, name, result, call,
+				 &request);
+	if (rc)
+		return rc;
+	request->op.extras = extras;
+	return run_open(request, O_RDONLY, true, file);
 }
 
 struct rdmanfs_file *nfs_open_delegated(struct nfs_inode *inode, int access,

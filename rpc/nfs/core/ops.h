@@ -49,6 +49,7 @@ enum nfs_proc {
 	NFS_LIMITS, /* -> limits */
 	NFS_READDIR, /* readdir -> readdir.listing, object */
 	NFS_OPEN, /* file, extras -> object, extras; may be missing */
+	NFS_OPEN_NAME, /* file, name, extras -> new, dir, extras; likewise */
 	NFS_CREATE, /* file, name, make -> new, dir */
 	NFS_CLOSE, /* file, whose locks it drops; may be missing */
 	NFS_READ, /* file, io -> the count, io.eof, object */

@@ -36,6 +36,7 @@ int nfs4_build_setattr(struct nfs4_call *call);
 
 /* open.c */
 int nfs4_build_open(struct nfs4_call *call);
+int nfs4_build_open_name(struct nfs4_call *call);
 int nfs4_build_create(struct nfs4_call *call);
 /* Opens again, or with more access, and then builds the operation anew. */
 int nfs4_build_reopen(struct nfs4_call *call, struct nfs4_open *open,

@@ -253,9 +253,10 @@ static int finish(struct nfs4_call *call, int status)
 	return status;
 }
 
-static bool creates(enum nfs_proc proc)
+static bool opens_by_name(enum nfs_proc proc)
 {
-	return proc == NFS_CREATE || proc == NFS_WRITE_WHOLE;
+	return proc == NFS_OPEN_NAME || proc == NFS_CREATE ||
+	       proc == NFS_WRITE_WHOLE;
 }
 
 static int answered(struct nfs4_call *call)
@@ -271,7 +272,7 @@ static int answered(struct nfs4_call *call)
 		return delay(call);
 	if (nfs4_stateid_refused(status) || status == NFS4ERR_STALE_CLIENTID ||
 	    status == NFS4ERR_OLD_STATEID) {
-		if (call->open && !creates(call->op->proc) &&
+		if (call->open && !opens_by_name(call->op->proc) &&
 		    nfs4_stateid_refused(status))
 			lose_refused_state(call);
 		return retry(call);
@@ -351,7 +352,7 @@ static bool cancel_listed(struct cds_list_head *calls, const struct nfs_op *op)
 /* Without their replies we would not know what the server holds for us. */
 static bool changes_state(enum nfs_proc proc)
 {
-	return proc == NFS_OPEN || creates(proc) || proc == NFS_CLOSE ||
+	return proc == NFS_OPEN || opens_by_name(proc) || proc == NFS_CLOSE ||
 	       proc == NFS_LOCK;
 }
 

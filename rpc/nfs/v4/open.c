@@ -63,6 +63,10 @@ static int begin_open(struct nfs4_call *call, nfs4_finish_fn finish)
 		call->args.open.share_access &=
 			~OPEN4_SHARE_ACCESS_WANT_NO_DELEG;
 	nfs4_begin(call, NFS4_STAT_OPEN, finish);
+	/* As in a look-up: so that a missing name also comes with them. */
+	if (call->op->proc == NFS_OPEN_NAME)
+		nfs4_step(call, NFS4_GETATTR, NULL,
+			  &call->op->result->dir.attr);
 	nfs4_use_state(call, nfs4_open_of(file), &nfs4_open_of(file)->state);
 	nfs4_change(call, NFS4_OPEN, &call->args.open, &call->result.open);
 	return 0;
@@ -156,7 +160,7 @@ int nfs4_build_open(struct nfs4_call *call)
 	return NFS4_SEND;
 }
 
-static int finish_create(struct nfs4_call *call, int status)
+static int opened_by_name(struct nfs4_call *call, int status)
 {
 	const struct rdmanfs_fh *fh = &call->op->result->fh;
 
@@ -168,7 +172,36 @@ static int finish_create(struct nfs4_call *call, int status)
 		return -EREMOTEIO;
 	}
 	opened(call, fh);
-	return nfs4_finish_new(call, &call->result.open.cinfo);
+	return 0;
+}
+
+static int finish_open_name(struct nfs4_call *call, int status)
+{
+	status = opened_by_name(call, status);
+	if (!status)
+		take_extras(call, call->op->extras);
+	return status;
+}
+
+int nfs4_build_open_name(struct nfs4_call *call)
+{
+	const struct nfs_op *op = call->op;
+	int rc = begin_open(call, finish_open_name);
+
+	if (rc)
+		return rc;
+	call->args.open.claim.claim = CLAIM_NULL;
+	call->args.open.claim.open_claim4_u.file = (char *)op->name;
+	nfs4_step(call, NFS4_GETFH, NULL, &op->result->fh);
+	nfs4_step(call, NFS4_GETATTR, NULL, &op->result->object.attr);
+	add_extras(call, op->extras);
+	return NFS4_SEND;
+}
+
+static int finish_create(struct nfs4_call *call, int status)
+{
+	return opened_by_name(call, status) ?:
+		       nfs4_finish_new(call, &call->result.open.cinfo);
 }
 
 int nfs4_build_create(struct nfs4_call *call)

@@ -36,7 +36,7 @@ void nfs4_undo_unseen_open(struct nfs4_call *call)
 	cleanup->fh = *op->fh;
 	cleanup->open.owner = unseen->owner;
 	cleanup->open.access = open->access;
-	if (op->proc == NFS_CREATE)
+	if (op->proc == NFS_CREATE || op->proc == NFS_OPEN_NAME)
 		copy_names(cleanup, op->name, 0);
 	else if (op->proc == NFS_WRITE_WHOLE)
 		copy_names(cleanup, op->name, op->whole.folders);

@@ -196,6 +196,7 @@ static const nfs4_build_fn builders[NFS_PROC_COUNT] = {
 	[NFS_LIMITS] = nfs4_build_limits,
 	[NFS_READDIR] = nfs4_build_readdir,
 	[NFS_OPEN] = nfs4_build_open,
+	[NFS_OPEN_NAME] = nfs4_build_open_name,
 	[NFS_CREATE] = nfs4_build_create,
 	[NFS_CLOSE] = nfs4_build_close,
 	[NFS_READ] = nfs4_build_read,

@@ -5,6 +5,7 @@
  */
 #include "rpc/fs/attr-cache.h"
 #include "rpc/nfs/calls/whole-file.h"
+#include "rpc/fs/open-ahead.h"
 #include "rpc/nfs/v4/callback.h"
 #include "tests/sim/fs/fixture.h"
 #include "tests/sim/nfs4/model.h"
@@ -12,6 +13,9 @@
 #define IDLE(condition)                                                        \
 	for (unsigned int naps = 0; !(condition); usleep(1000))                \
 	assert_in_range(naps++, 0, 30000)
+
+#define NFS4ERR_NOENT 2
+#define NFS4ERR_ACCESS 13
 
 #define FILE_A "#a"
 #define HANDLE_A 0x23610000
@@ -129,6 +133,93 @@ TEST(a_small_file_is_opened_and_read_in_one_call)
 	file = open_inode(&alice, inode, O_RDONLY);
 	assert_text(file, "data");
 	close_file(file);
+	assert_int_equal(new_calls(), 1);
+	assert_int_equal(alice.cache->first_read_bytes, 0);
+}
+
+static void open_ahead(struct fs_op *op, fs_step_fn next)
+{
+	fs_lookup_and_open_ahead(op, 1, next);
+}
+
+static struct fs_inode *look_up_to_open(const char *name)
+{
+	struct request *request = start_on_name(&alice, name, open_ahead);
+	struct fs_inode *inode;
+
+	assert_ok(request_wait(request));
+	inode = fs_inode_get(request->op.child);
+	request_end(request);
+	return inode;
+}
+
+TEST(a_look_up_can_open_and_read_for_the_open_that_follows)
+{
+	struct fs_file *file;
+
+	begin_with("");
+	file = open_inode(&alice, look_up_to_open("#b"), O_RDONLY);
+	fs_inode_put(file->inode);
+	assert_text(file, "data");
+	close_file(file);
+	assert_int_equal(new_calls(), 1);
+	assert_int_equal(alice.cache->first_read_bytes, 0);
+	IDLE(!model_count(MODEL_OPEN));
+}
+
+TEST(what_was_opened_ahead_gives_another_user_no_rights)
+{
+	struct fs_inode *inode;
+	struct fs_file *file;
+
+	begin_with("");
+	inode = look_up_to_open("#b");
+	model.denied = RDMANFS_ACCESS_READ | RDMANFS_ACCESS_EXECUTE;
+	assert_int_equal(
+		end_open(start_open(&bob, inode, NULL, O_RDONLY), &file),
+		-EACCES);
+	fs_inode_put(inode);
+}
+
+TEST(what_was_opened_ahead_goes_with_its_delegation)
+{
+	struct fs_inode *inode = begin_with("");
+
+	fs_inode_put(look_up_to_open(FILE_A));
+	assert_int_not_equal(alice.cache->first_read_bytes, 0);
+	recall();
+	await_return();
+	IDLE(!alice.cache->first_read_bytes);
+	assert_sees_a_change(inode);
+}
+
+TEST(nothing_stays_of_an_open_ahead_that_won_no_delegation)
+{
+	struct fs_inode *inode = begin_with("");
+
+	model.delegates = false;
+	fs_inode_put(look_up_to_open(FILE_A));
+	await_closes();
+	assert_int_equal(alice.cache->first_read_bytes, 0);
+	IDLE(!model_count(MODEL_OPEN));
+	assert_sees_a_change(inode);
+}
+
+TEST(what_cannot_be_opened_ahead_is_still_looked_up)
+{
+	struct fs_inode *inode;
+
+	begin_with("");
+	inode = look_up_to_open("link");
+	assert_true(S_ISLNK(inode->attr.mode));
+	fs_inode_put(inode);
+	model_fail(OP_OPEN, NFS4ERR_ACCESS, 1);
+	fs_inode_put(look_up_to_open("#b"));
+	assert_int_equal(new_calls(), 4);
+
+	model_fail(OP_OPEN, NFS4ERR_NOENT, 1);
+	assert_int_equal(request_end(start_on_name(&alice, "#c", open_ahead)),
+			 -ENOENT);
 	assert_int_equal(new_calls(), 1);
 	assert_int_equal(alice.cache->first_read_bytes, 0);
 }
@@ -644,6 +735,11 @@ int run_delegation_tests(void)
 {
 	const struct CMUnitTest tests[] = {
 		CASE(a_small_file_is_opened_and_read_in_one_call),
+		CASE(a_look_up_can_open_and_read_for_the_open_that_follows),
+		CASE(what_was_opened_ahead_gives_another_user_no_rights),
+		CASE(what_was_opened_ahead_goes_with_its_delegation),
+		CASE(nothing_stays_of_an_open_ahead_that_won_no_delegation),
+		CASE(what_cannot_be_opened_ahead_is_still_looked_up),
 		CASE(a_delegated_file_is_opened_and_closed_with_no_call),
 		CASE(a_small_file_is_made_and_written_in_two_calls),
 		CASE(closes_share_a_compound_and_one_that_fails_stops_no_other),
