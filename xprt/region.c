@@ -126,6 +126,19 @@ struct region *region_at_locked(const struct memory *memory, const void *start)
 }
 
 /* The registration outlives RCU, because no buffer is released while in use. */
+bool region_holds(struct memory *memory, const void *address)
+{
+	const struct region *region;
+	bool holds;
+
+	rcu_enter();
+	region = region_below(rcu_follow(memory->table), address);
+	holds = region &&
+		(uintptr_t)address - (uintptr_t)region->start < region->size;
+	rcu_leave();
+	return holds;
+}
+
 void region_cache_fill(struct region_cache *cache, struct memory *memory,
 		       unsigned int domain, const void *address)
 {

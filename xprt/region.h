@@ -48,6 +48,9 @@ void regions_remove_owned_locked(struct memory *memory, const void *owner,
 				 void (*destroy)(struct region *region));
 struct region *region_at_locked(const struct memory *memory, const void *start);
 
+/* Whether the address is in any, registered or not. It needs no lock. */
+bool region_holds(struct memory *memory, const void *address);
+
 /* An endpoint's latest find, good until a region is removed. Zero at first. */
 struct region_cache {
 	uintptr_t start;

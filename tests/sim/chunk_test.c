@@ -124,13 +124,16 @@ static void move_library_buffers(void)
 		RUN(.send_data = size, .recv_data = size,
 		    .library_buffer = true);
 	assert_int_equal(info(0).copied_bytes, copied);
-	if (world.config.memreg != RPCRDMA_MEMREG_CALL)
+	if (info(0).memreg != RPCRDMA_MEMREG_CALL)
 		assert_int_equal(info(0).registrations, 0);
 }
 
 TEST(library_buffers_are_never_copied)
 {
 	in_every_mode(move_library_buffers);
+	world_begin(&sim_bnxt_re);
+	move_library_buffers();
+	world_end();
 }
 
 static void look_at_the_offer(void)

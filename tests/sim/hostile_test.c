@@ -271,6 +271,50 @@ TEST(a_finished_calls_key_is_useless)
 	in_every_memreg(reach_back_after_the_call);
 }
 
+static struct wire_segment offered_to_read;
+
+static void remember_both_offers(const struct sim_call *call,
+				 struct sim_reply *reply)
+{
+	remember_the_offer(call, reply);
+	offered_to_read = call->header.reads.segments[0];
+}
+
+static void copy_without_windows(void)
+{
+	world_begin(&sim_bnxt_re);
+	world.config.inline_size = 1024;
+	world.server.tamper = tamper;
+	world_open();
+	next_lie = remember_both_offers;
+	assert_int_equal(job_run(PLAN(.send_data = 4096, .recv_data = 4096)),
+			 0);
+	assert_int_equal(info(0).registrations, 0);
+}
+
+TEST(copies_that_stay_registered_show_the_server_nothing)
+{
+	static const char zeros[4096];
+	char bytes[sizeof(zeros)] = { 1 };
+
+	copy_without_windows();
+	assert_int_equal(sim_peer_read(victim, offered_to_read.handle,
+				       offered_to_read.offset, bytes,
+				       sizeof(bytes)),
+			 0);
+	assert_memory_equal(bytes, zeros, sizeof(bytes));
+	assert_int_equal(
+		sim_peer_read(victim, offered.handle, offered.offset, bytes, 1),
+		-EACCES);
+	world_end();
+
+	copy_without_windows();
+	assert_int_equal(sim_peer_write(victim, offered_to_read.handle,
+					offered_to_read.offset, bytes, 1),
+			 -EACCES);
+	world_end();
+}
+
 static int misuse_results[3];
 
 /* Each attempt breaks the connection, so one is made for each run. */
@@ -406,6 +450,7 @@ int main(int argc, char **argv)
 		WORLD_TEST(a_flood_of_replies_costs_only_the_connection),
 		WORLD_TEST(zero_and_huge_grants_are_clamped),
 		WORLD_TEST(a_finished_calls_key_is_useless),
+		WORLD_TEST(copies_that_stay_registered_show_the_server_nothing),
 		WORLD_TEST(a_chunk_grants_one_direction_and_its_own_bytes),
 		WORLD_TEST(bytes_never_written_are_not_another_calls),
 		WORLD_TEST(scrambled_replies_never_give_wrong_results),

@@ -101,20 +101,29 @@ static inline int expose(struct rdma_endpoint *rep, struct slot *slot,
 	return 0;
 }
 
-/* A slot has one bounce buffer. Under a memlock limit it has none. */
-static uint8_t *take_bounce(struct rdma_endpoint *rep, const struct slot *slot)
+/* Without windows these stay open to the server, so each only one way. */
+static unsigned int bounce_access(enum xprt_memreg memreg, enum chunk_kind kind)
 {
-	size_t size = (size_t)rep->nr_slots * BOUNCE_SIZE;
+	if (memreg != MEMREG_CALL)
+		return lasting_access(memreg);
+	return remote_access(kind) |
+	       (kind == READ_CHUNK ? 0 : IBV_ACCESS_LOCAL_WRITE);
+}
 
-	if (!rep->tried_bounces &&
+/* A slot has a bounce buffer each way. Under a memlock limit it has none. */
+static uint8_t *take_bounce(struct rdma_endpoint *rep, const struct slot *slot,
+			    enum chunk_kind kind)
+{
+	struct area *area = &rep->bounces[kind];
+
+	if (!rep->tried_bounces[kind] &&
 	    budget_for_calls(&rep->domain->memory->budget) == SIZE_MAX)
-		area_create(&rep->bounces, rep->domain, size,
-			    lasting_access(rep->ep.terms.memreg));
-	rep->tried_bounces = true;
-	if (!rep->bounces.mr || slot->offers[READ_CHUNK].bounce ||
-	    slot->offers[WRITE_CHUNK].bounce)
-		return NULL;
-	return rep->bounces.start + (size_t)slot->index * BOUNCE_SIZE;
+		area_create(area, rep->domain,
+			    (size_t)rep->nr_slots * BOUNCE_SIZE,
+			    bounce_access(rep->ep.terms.memreg, kind));
+	rep->tried_bounces[kind] = true;
+	return area->mr ? area->start + (size_t)slot->index * BOUNCE_SIZE :
+			  NULL;
 }
 
 /* The kernel wants memory under a window to be writable, even to be read. */
@@ -141,7 +150,8 @@ static int offer_foreign(struct rdma_endpoint *rep, struct slot *slot,
 			 enum chunk_kind kind, const void *start,
 			 uint32_t length)
 {
-	uint8_t *bounce = length <= BOUNCE_SIZE ? take_bounce(rep, slot) : NULL;
+	uint8_t *bounce =
+		length <= BOUNCE_SIZE ? take_bounce(rep, slot, kind) : NULL;
 
 	if (!bounce) {
 		int rc = expose(rep, slot, kind, start, length, NULL);
@@ -160,7 +170,7 @@ static int offer_foreign(struct rdma_endpoint *rep, struct slot *slot,
 		/* The server may claim bytes that it never wrote. */
 		memset(bounce, 0, length);
 	}
-	return expose(rep, slot, kind, bounce, length, rep->bounces.mr);
+	return expose(rep, slot, kind, bounce, length, rep->bounces[kind].mr);
 }
 
 int offer_any_payload(struct rdma_endpoint *rep, struct slot *slot,
@@ -173,6 +183,9 @@ int offer_any_payload(struct rdma_endpoint *rep, struct slot *slot,
 				    rep->domain->index, start, length);
 		if (!mr)
 			return offer_foreign(rep, slot, kind, start, length);
+	} else if (rep->ep.conn->config->memreg == MEMREG_AUTO &&
+		   !region_holds(rep->domain->memory, start)) {
+		return offer_foreign(rep, slot, kind, start, length);
 	}
 	return expose(rep, slot, kind, start, length, mr);
 }
@@ -253,6 +266,11 @@ int slot_deregister(struct slot *slot)
 
 void slot_free_transients(struct slot *slot)
 {
+	const struct offer *sent = &slot->offers[READ_CHUNK];
+
+	/* The server may still be able to read it. */
+	if (sent->bounce)
+		memset(sent->bounce, 0, sent->segment.length);
 	for (int kind = 0; kind < NR_CHUNK_KINDS; kind++) {
 		free(slot->offers[kind].scratch);
 		slot->offers[kind].scratch = NULL;

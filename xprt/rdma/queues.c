@@ -273,7 +273,8 @@ void queues_destroy(struct rdma_endpoint *rep)
 {
 	struct device *device = rep->domain->device;
 
-	area_destroy(&rep->bounces);
+	for (int kind = 0; kind < NR_CHUNK_KINDS; kind++)
+		area_destroy(&rep->bounces[kind]);
 	area_destroy(&rep->rings);
 	budget_refund_rings(&rep->domain->memory->budget, rep->rings.size);
 	if (rep->unacked_events)

@@ -107,8 +107,8 @@ struct rdma_endpoint {
 	struct ibv_sge *receive_sges;
 
 	/* The data path's, under the connection's lock. */
-	struct area bounces; /* by slot; made when first needed */
-	bool tried_bounces;
+	struct area bounces[NR_CHUNK_KINDS]; /* by slot; made when needed */
+	bool tried_bounces[NR_CHUNK_KINDS];
 	struct region_cache last_region;
 	struct slot *free_slots;
 	uint32_t batched;
