@@ -22,6 +22,8 @@
 #include "xprt/background.h"
 #include "xprt/buffer.h"
 
+static uint64_t clients_made;
+
 static int add_connection(struct rpcrdma_client *client, struct cause *cause)
 {
 	struct connection *connection = calloc(1, sizeof(*connection));
@@ -151,6 +153,7 @@ int rpcrdma_open(const struct rpcrdma_config *config,
 		return cause_set(&last_error, -ENOMEM, "out of memory");
 	}
 	client->context = context;
+	client->serial = __atomic_add_fetch(&clients_made, 1, __ATOMIC_RELAXED);
 	rc = client_configure(client, config, &last_error);
 	if (!rc)
 		rc = client_build(client, &last_error);

@@ -90,6 +90,7 @@ struct rpcrdma_client {
 	/* Fixed while opening. */
 	struct rpcrdma_context *context;
 	struct member *member;
+	uint64_t serial; /* unlike its address, never used again */
 	struct conn_config conn_config;
 	struct caller caller;
 	enum rpcrdma_proto proto;

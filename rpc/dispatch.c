@@ -88,7 +88,7 @@ static uint32_t capacity_of(struct connection *connection)
 
 void dispatch_dedicate(struct connection *connection)
 {
-	this_history.served_client = connection->client;
+	this_history.served_client = connection->client->serial;
 	this_history.served = connection->conn.index;
 	this_history.own_capacity = capacity_of(connection);
 	hint_set(connection->load_before_poll, hint_get(connection->load));
@@ -196,7 +196,7 @@ struct connection *dispatch_for_task(struct rpcrdma_client *client,
 		return client->connections[0];
 	if (serving && serving->client == client)
 		return serving;
-	if (this_history.served_client == client)
+	if (this_history.served_client == client->serial)
 		return client->connections[this_history.served %
 					   client->nr_connections];
 	return next_in_turn(client, delayed);

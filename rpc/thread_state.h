@@ -19,8 +19,8 @@ extern __thread struct thread_state this_thread;
 struct thread_history {
 	/* The index of the connection that got its latest call or task. */
 	unsigned int latest;
-	/* From rpcrdma_connection_progress(); perhaps freed since. */
-	const struct rpcrdma_client *served_client;
+	/* From rpcrdma_connection_progress(): a client's serial, or 0. */
+	uint64_t served_client;
 	unsigned int served;
 	uint32_t own_capacity; /* of that connection, during the call; or 0 */
 };
