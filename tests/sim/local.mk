@@ -92,9 +92,10 @@ own_allocations_ldflags = \
 	-Wl,--wrap=sim_post_send,--wrap=ibv_reg_mr,--wrap=ibv_reg_mr_iova2
 
 # The library's own cost
+idle_server = tests/sim/bench/idle-server.c tests/sim/bench/idle-server.h
 EXTRA_PROGRAMS += tests/sim/bench/read-cost
 tests_sim_bench_read_cost_SOURCES = tests/sim/bench/read_cost.c \
-	tests/sim/allocations.c
+	$(idle_server) tests/sim/allocations.c
 tests_sim_bench_read_cost_LDADD = tests/sim/libexport.la \
 	rpc/nfs/libnfs-core.la rpc/librpc-core.la tests/sim/libsim.la
 EXTRA_DIST += tests/sim/bench/run tests/sim/.clang-format
@@ -110,7 +111,6 @@ tests_sim_bench_bare_fuse_LDADD = $(FUSE_LIBS)
 CLEANFILES += tests/sim/bench/bare-fuse
 
 # The mount's own ceiling, beside that
-idle_server = tests/sim/bench/idle-server.c tests/sim/bench/idle-server.h
 EXTRA_PROGRAMS += tests/sim/bench/idle-mount
 tests_sim_bench_idle_mount_SOURCES = tests/sim/bench/idle-mount.c \
 	$(idle_server) $(tools_mount_mount_rdmanfs_SOURCES)

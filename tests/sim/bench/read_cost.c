@@ -19,46 +19,13 @@
 #include <valgrind/callgrind.h>
 
 #include "tests/sim/allocations.h"
+#include "tests/sim/bench/idle-server.h"
 #include "tests/sim/server/export.h"
 
 #define MAX_DEPTH 128
-#define GRANT 256
-#define NFS3_READ 6
-#define NFS3_WRITE 7
-#define FILE_SYNC 2
 #define SCALE_SIZE 4096
 #define SCALE_DEPTH 16
 #define SCALE_MICROSECONDS 300000
-
-/* The words of a header that has one segment, to read or to write. */
-enum {
-	XID,
-	RDMA_VERSION,
-	CREDITS,
-	HAS_READ = 4,
-	HAS_WRITE = 5,
-	READ_LENGTH = 7,
-	WRITE_LENGTH = 8,
-	HEADER_WORDS = 13
-};
-enum {
-	PROCEDURE = HEADER_WORDS + 5
-};
-
-struct read_reply {
-	uint32_t header[HEADER_WORDS];
-	uint32_t xid, direction, accepted[4];
-	uint32_t status, has_attr, attr[SIM_EXPORT_ATTR_WORDS];
-	uint32_t count, eof, data_len;
-};
-
-struct write_reply {
-	uint32_t header[7];
-	uint32_t xid, direction, accepted[4];
-	uint32_t status, has_before, before[6];
-	uint32_t has_attr, attr[SIM_EXPORT_ATTR_WORDS];
-	uint32_t count, committed, verifier[2];
-};
 
 struct io {
 	struct rdmanfs_file *file;
@@ -79,63 +46,9 @@ struct runner {
 static size_t io_size;
 static unsigned int depth;
 static bool writing;
-static struct read_reply canned_read;
-static struct write_reply canned_write;
 static _Thread_local unsigned long started, completed;
 static atomic_bool stopping;
 static atomic_uint in_flight;
-
-static int answer_read(struct sim_peer *peer, const uint32_t *call)
-{
-	struct read_reply reply = canned_read;
-
-	memcpy(reply.header, call, sizeof(reply.header));
-	reply.header[CREDITS] = htonl(GRANT);
-	reply.xid = call[XID];
-	reply.count = reply.data_len = call[WRITE_LENGTH];
-	return sim_peer_send(peer, &reply, sizeof(reply), 0);
-}
-
-static int answer_write(struct sim_peer *peer, const uint32_t *call)
-{
-	struct write_reply reply = canned_write;
-
-	reply.header[XID] = reply.xid = call[XID];
-	reply.header[RDMA_VERSION] = call[RDMA_VERSION];
-	reply.header[CREDITS] = htonl(GRANT);
-	reply.count = call[READ_LENGTH];
-	return sim_peer_send(peer, &reply, sizeof(reply), 0);
-}
-
-static bool answer(struct sim_peer *peer, const uint8_t *message, size_t len,
-		   void *context)
-{
-	const uint32_t *call = (const void *)message;
-	int rc;
-
-	(void)context;
-	if (len <= PROCEDURE * sizeof(*call))
-		return false;
-	if (call[HAS_READ] && call[PROCEDURE] == htonl(NFS3_WRITE))
-		rc = answer_write(peer, call);
-	else if (call[HAS_WRITE] && call[PROCEDURE] == htonl(NFS3_READ))
-		rc = answer_read(peer, call);
-	else
-		return false;
-	if (rc)
-		errx(1, "a reply was refused");
-	return true;
-}
-
-static void can_replies(void)
-{
-	canned_read.direction = canned_write.direction = htonl(REPLY);
-	canned_read.has_attr = canned_write.has_attr = htonl(1);
-	sim_export_attr(canned_read.attr, false);
-	sim_export_attr(canned_write.attr, false);
-	canned_write.has_before = htonl(1);
-	canned_write.committed = htonl(FILE_SYNC);
-}
 
 /* No two that are in flight overlap, as writes would then take turns. */
 static void start_io(struct io *io)
@@ -201,8 +114,8 @@ static struct rdmanfs *attach(unsigned int nconnect)
 	char options[64];
 
 	snprintf(options, sizeof(options),
-		 "memreg=pool,wait=spin,credits=%d,nconnect=%u", GRANT,
-		 nconnect);
+		 "memreg=pool,wait=spin,credits=%d,nconnect=%u",
+		 IDLE_SERVER_CREDITS, nconnect);
 	if (sim_export_attach(options, &fs))
 		errx(1, "%s", rdmanfs_last_error());
 	return fs;
@@ -302,13 +215,7 @@ static void scale(unsigned long rounds)
 
 int main(int argc, char **argv)
 {
-	can_replies();
-	sim_device_add(&sim_mlx5, 1);
-	sim_stop_counting();
-	sim_server_start(
-		&(struct sim_server_config){ .handle = sim_export_serve,
-					     .intercept = answer,
-					     .credits = GRANT });
+	idle_server_start();
 	writing = argc == 5 && !strcmp(argv[1], "WRITE");
 	if (writing || (argc == 5 && !strcmp(argv[1], "READ"))) {
 		io_size = strtoul(argv[2], NULL, 10);
