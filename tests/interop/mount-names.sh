@@ -101,6 +101,16 @@ test_the_kernel_lists_a_folder_until_it_changes() {
 	refute as_user 1000 ls "$OURS/folder"
 }
 
+test_a_listing_shows_a_change_that_keeps_the_mtime() {
+	fill folder 2
+	touch -d 2020-01-01 "$TEST_SCRATCH/folder"
+	mount_ours actimeo=600,nordirplus
+	for _ in 1 2 3; do assert_eq "$(ls "$OURS/folder")" "$(seq 2)"; done
+	rm "$TEST_SCRATCH/folder/2"
+	touch -d 2020-01-01 "$TEST_SCRATCH/folder"
+	for _ in 1 2 3; do assert_eq "$(ls "$OURS/folder")" 1; done
+}
+
 test_a_folder_that_stays_open_sees_changes() {
 	fill folder 10
 	mount_ours actimeo=2

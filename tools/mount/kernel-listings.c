@@ -25,7 +25,7 @@ static bool start_copy(struct fs_inode *dir, uint64_t listing)
 	return true;
 }
 
-void kernel_listing_open(struct fs_dir *dir, struct fuse_file_info *fi)
+static void set_flags(struct fs_dir *dir, struct fuse_file_info *fi)
 {
 	struct kernel_inode *kernel = kernel_of(dir->inode);
 	uint64_t listing = fs_dir_keep_listing(dir);
@@ -43,6 +43,25 @@ void kernel_listing_open(struct fs_dir *dir, struct fuse_file_info *fi)
 	fi->keep_cache = kernel->listing_begun;
 }
 
+static void drop_pages(struct fs_op *op)
+{
+	kernel_drop(op->inode, 0, 0);
+	fs_op_done(op, 0);
+}
+
+void need_listing_opened(struct fs_op *op, fs_step_fn next)
+{
+	struct fuse_file_info *fi = &request_of(op)->opened_dir;
+
+	fs_op_push(op, next);
+	*fi = (struct fuse_file_info){ .fh = (uintptr_t)op->list.dir };
+	set_flags(op->list.dir, fi);
+	if (!fi->keep_cache && mount_of(op)->may_keep_listings)
+		notifier_run(op, NOTIFY_AT_ONCE, drop_pages, fs_op_resume);
+	else
+		fs_op_resume(op, 0);
+}
+
 void kernel_listing_close(struct fs_dir *dir)
 {
 	struct fs_inode *inode = dir->inode;
@@ -51,12 +70,6 @@ void kernel_listing_close(struct fs_dir *dir)
 	kernel_of(inode)->listers -= dir->nr_kept > 0;
 	fs_dir_close(dir);
 	fs_unhold(inode);
-}
-
-static void drop_pages(struct fs_op *op)
-{
-	kernel_drop(op->inode, 0, 0);
-	fs_op_done(op, 0);
 }
 
 /* An empty answer is the end, at which the kernel begins to trust its pages. */

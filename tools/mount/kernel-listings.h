@@ -14,8 +14,8 @@
 #include "rpc/fs/dir.h"
 #include "tools/mount/request.h"
 
-/* These need the directory's lock. The first sets an OPENDIR's flags. */
-void kernel_listing_open(struct fs_dir *dir, struct fuse_file_info *fi);
+/* For op->list.dir: sets the request's opened_dir. Close it after a failure. */
+void need_listing_opened(struct fs_op *op, fs_step_fn next);
 /* In the place of fs_dir_close(). It holds the inode. */
 void kernel_listing_close(struct fs_dir *dir);
 /* After fs_dir_read(), and before the answer. */

@@ -48,6 +48,7 @@ struct mount {
 	int event_fd; /* wakes the main thread */
 	bool reads_check; /* the kernel drops pages by itself, at a new mtime */
 	bool can_lend_absence; /* an EEXIST takes that back */
+	bool may_keep_listings; /* even if told not to */
 	bool can_expire_names; /* the kernel can, without dropping them */
 	bool can_share_writes; /* uncached.h */
 	bool initialised; /* INIT has been answered */

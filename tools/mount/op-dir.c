@@ -8,16 +8,22 @@
 #include "tools/mount/kernel-names.h"
 #include "tools/mount/ops.h"
 
+static void reply_opened(struct fs_op *op, int status)
+{
+	struct request *rq = request_of(op);
+
+	if (status || fuse_reply_open(request_claim(rq), &rq->opened_dir))
+		kernel_listing_close(op->list.dir);
+	reply_status(op, status);
+}
+
 static void dir_opened(struct fs_op *op, int status)
 {
-	struct fs_dir *dir = status ? NULL : fs_dir_open(op);
-	struct fuse_file_info fi = { .fh = (uintptr_t)dir };
-
-	if (dir)
-		kernel_listing_open(dir, &fi);
-	if (dir && fuse_reply_open(request_claim(request_of(op)), &fi))
-		kernel_listing_close(dir);
-	reply_status(op, status ?: -ENOMEM); /* unless it has been answered */
+	op->list.dir = status ? NULL : fs_dir_open(op);
+	if (op->list.dir)
+		need_listing_opened(op, reply_opened);
+	else
+		reply_status(op, status ?: -ENOMEM);
 }
 
 /* What follows a listing must agree with it. */

@@ -85,6 +85,7 @@ struct request {
 			bool truncates;
 			bool has_mtime; /* which the kernel will keep */
 		} setattr;
+		struct fuse_file_info opened_dir; /* an OPENDIR's answer */
 		bool also_reads; /* an open for writing only, for the kernel */
 		struct {
 			uint64_t size; /* the inode's, as it began */

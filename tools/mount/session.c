@@ -34,6 +34,9 @@
 #define MINOR_EXPIRES_NAMES 38 /* of FUSE's protocol: Linux 6.2 */
 #define MINOR_HEEDS_EEXIST 39 /* 6.6 then doubts that the name is absent */
 #define MINOR_HAS_IO_MODES 40 /* 6.9 keeps shared writes and pages apart */
+/* From 6.9 to 6.12.9, an OPENDIR keeps the pages whatever its flags say. */
+#define FIRST_MINOR_KEEPS_LISTINGS 40
+#define LAST_MINOR_KEEPS_LISTINGS 41
 
 static const struct {
 	const char *name;
@@ -157,6 +160,9 @@ static void op_init(void *context, struct fuse_conn_info *conn)
 	conn->congestion_threshold = CONGESTION_THRESHOLD;
 	conn->time_gran = 1;
 	mount->can_lend_absence = conn->proto_minor >= MINOR_HEEDS_EEXIST;
+	mount->may_keep_listings =
+		conn->proto_minor >= FIRST_MINOR_KEEPS_LISTINGS &&
+		conn->proto_minor <= LAST_MINOR_KEEPS_LISTINGS;
 	mount->can_expire_names = conn->proto_minor >= MINOR_EXPIRES_NAMES;
 	/* With "writeback" such writes would leave the kernel's times behind.
 	 */
