@@ -60,10 +60,18 @@ assert_read_recall() {
 	exec 3<&-
 }
 
+# The server gives CB_GETATTR 30 ms, and then recalls the delegation.
+delegation_outlasts_a_stat() {
+	delegate_new_file WRITE || return
+	assert_eq "$(stat -c %s "$RIVAL/$FILE")" 4
+	server_has WRITE "$FILE"
+}
+
+# Over TCP; the next test and the concurrent one have recalls over RDMA.
 test_a_delegated_file_costs_no_calls_until_it_is_recalled() {
 	local before
 	mount_rival
-	mount_ours acregmin=1,acregmax=1
+	mount_ours proto=tcp,acregmin=1,acregmax=1
 	wait_for delegate_new_file READ
 	assert_eq "$(<"$OURS/$FILE")" old
 	before=$(count_calls)
@@ -78,9 +86,7 @@ test_a_delegated_file_costs_no_calls_until_it_is_recalled() {
 	assert_writer_goes_on
 
 	kernel_is_at_least 6.9 || return 0 # or no CB_GETATTR
-	wait_for delegate_new_file WRITE
-	assert_eq "$(stat -c %s "$RIVAL/$FILE")" 4
-	assert server_has WRITE "$FILE"
+	wait_for delegation_outlasts_a_stat
 	echo longer 1<>"$OURS/$FILE"
 	assert_eq "$(stat --cached=never -c %s "$RIVAL/$FILE")" 7
 	assert_eq "$(<"$RIVAL/$FILE")" longer
