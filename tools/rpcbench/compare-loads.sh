@@ -6,9 +6,10 @@
 #
 # Each of SIDES is held against the kernel's client, and is a row; but "bare" is
 # a column of the mount's row. MOUNTS is how every side is mounted: plain,
-# nocto, noopen, writeback, or cold for a new mount in each sample. COUNT is the
-# operations in a sample when instructions are counted; with 0 the load idles,
-# and cannot be counted. The ARGs are rpcbench's.
+# nocto, noopen, writeback, cold for a new mount in each sample, or private for a
+# plain one and a folder of mode 700. COUNT is the operations in a sample when
+# instructions are counted; with 0 the load idles, and cannot be counted. The
+# ARGs are rpcbench's.
 
 # list_loads FILES
 list_loads() {
@@ -33,6 +34,9 @@ list_loads() {
 
 	load files-stat 'mount bare' plain 2000 \
 		'stat cached names, half of them absent' files stat "${set[@]}" --absent 50
+	load files-stat-private mount private 1000 \
+		'stat cached names below a folder of mode 700' \
+		files stat "${set[@]}" --absent 50
 	load files-list 'mount bare' plain 20 \
 		'list and stat a cached folder, by the name' files stat "${set[@]}" --list
 	load files-read-cached 'mount bare' plain 1000 \

@@ -35,6 +35,7 @@ need_mount() {
 	local how=$2 list=vers=$vers${options:+,$options}
 	[ "$1-$how" != kernel-writeback ] || how=plain # it always writes back
 	[ "$1-$how" != kernel-noopen ] || how=nocto # the nearest that it has
+	[ "$how" != private ] || how=plain
 	point=$work/mounts/$1-$how
 	[ ! -d "$point" ] || return 0
 	mkdir "$point"
