@@ -120,8 +120,9 @@ static void check_name(struct fs_op *op, fs_step_fn next)
 	char *name;
 
 	fs_op_push(op, next);
-	if (!kernel_may_have_walked_unasked(request_of(op), &name,
-					    &op->other)) {
+	/* With a directory it has been here before, asking for more rights. */
+	if (op->other || !kernel_may_have_walked_unasked(request_of(op), &name,
+							 &op->other)) {
 		fs_op_return(op, 0);
 	} else if (name) {
 		fs_hold(op->other);
