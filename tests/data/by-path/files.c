@@ -188,12 +188,12 @@ CASE(a_repeated_open_uses_the_caches)
 
 	make_deep_folders();
 	put_file(DEEP "file", "text", 4);
-	reconnect("actimeo=3600");
+	reconnect("actimeo=3600,delegations=0");
 	assert_opens_as(DEEP "file", "text");
 	before = calls_but_upkeep();
 	assert_int_equal(size_of(DEEP "file"), 4);
 	assert_int_equal(calls_but_upkeep() - before, 0);
-	/* Close-to-open takes a GETATTR, or the OPEN. */
+	/* With no delegation, close-to-open takes a GETATTR, or the OPEN. */
 	file = must_open(DEEP "file", O_RDONLY);
 	assert_int_equal(calls_but_upkeep() - before, 1);
 	assert_ok(rdmanfs_fs_close(file, NULL));
