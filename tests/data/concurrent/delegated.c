@@ -7,7 +7,9 @@
  * the file passes on. Each holder must find exactly what the last one left.
  */
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <stdio.h>
+#include <sys/vfs.h>
 
 #include "tests/data/concurrent/family.h"
 #include "tests/data/concurrent/server.h"
@@ -62,6 +64,15 @@ static void change(struct shadow *shadow, struct file *file)
 	shadow_change(shadow, file);
 }
 
+/* While a file is open for writing, the kernel takes all changes for its own.
+ */
+static bool may_keep_writer(void)
+{
+	struct statfs st;
+
+	return statfs(path_of("").text, &st) || st.f_type != NFS_SUPER_MAGIC;
+}
+
 static bool visit(bool writes)
 {
 	size_t oldest = models->visits++ / VISITS;
@@ -81,9 +92,10 @@ static bool visit(bool writes)
 		file_close(&file);
 	}
 	if (!kept.model) {
-		file_open(&kept.file, shadow->name, flags);
+		kept.writes = writes && may_keep_writer();
+		file_open(&kept.file, shadow->name,
+			  kept.writes ? O_RDWR : O_RDONLY);
 		kept.model = model;
-		kept.writes = writes;
 	}
 	/* Not always, for this look recalls a write delegation too. */
 	if (writes && one_in(3))
