@@ -92,25 +92,32 @@ test_a_delegated_file_costs_no_calls_until_it_is_recalled() {
 	assert_eq "$(<"$RIVAL/$FILE")" longer
 }
 
-test_a_reader_of_new_files_makes_one_call_for_each() {
-	local name before
-	mount_ours
-	wait_for delegate_new_file READ
-	for name in new{1..9}; do echo "$name" >"$TEST_SCRATCH/$name"; done
-	# One thread, so "read" and not $(<...).
-	for name in new{1..3}; do read -r _ <"$OURS/$name"; done
-	before=$(ours_stat '.operations | .LOOKUP.ops + .OPEN.ops + (.READ.ops // 0)')
-	for name in new{4..8}; do
-		read -r <"$OURS/$name"
-		assert_eq "$REPLY" "$name"
-	done
-	assert ours_has ".operations | .LOOKUP.ops + .OPEN.ops + (.READ.ops // 0) == $before + 5"
+calls_to_read() { ours_stat '.operations | .LOOKUP.ops + .OPEN.ops + .READ.ops'; }
 
-	# A wrong guess: the data that came with the look-up must not be used.
-	[ -e "$OURS/new9" ]
-	assert server_has READ new9
-	echo NEW9 >"$TEST_SCRATCH/new9"
-	assert_eq "$(<"$OURS/new9")" NEW9
+# Fails unless the server delegates them all. Sets FILE to the last, which is
+# only looked up. It all takes one thread.
+read_new_files() {
+	local i granted calls
+	granted=$(ours_stat .delegations_granted)
+	for i in {1..7}; do echo "file$((FILES + i))" >"$TEST_SCRATCH/file$((FILES + i))"; done
+	for i in {1..7}; do
+		FILE=file$((++FILES))
+		((i != 4)) || calls=$(calls_to_read)
+		((i != 7)) || break
+		read -r <"$OURS/$FILE"
+		assert_eq "$REPLY" "$FILE"
+	done
+	ours_has ".delegations_granted == $granted + 6" || return
+	assert_eq $(($(calls_to_read) - calls)) 3 'the number of calls'
+	[ -e "$OURS/$FILE" ] && server_has READ "$FILE"
+}
+
+test_a_reader_of_new_files_makes_one_call_for_each() {
+	mount_ours actimeo=600
+	wait_for read_new_files
+	# That guess was wrong, and the data that came with it is not used.
+	echo changed 1<>"$TEST_SCRATCH/$FILE"
+	assert_eq "$(<"$OURS/$FILE")" "$(<"$TEST_SCRATCH/$FILE")"
 }
 
 end_grace() {
