@@ -157,14 +157,15 @@ store_scattered() {
 	} | file-steps "$1" >/dev/null
 }
 
-versions test_scattered_stores_arrive_whole_with_one_commit 4.2
-test_scattered_stores_arrive_whole_with_one_commit() {
+versions test_scattered_stores_arrive_alone_with_one_commit 4.2
+test_scattered_stores_arrive_alone_with_one_commit() {
 	random_file "$TEST_SCRATCH/file" 512k
 	cp "$TEST_SCRATCH/file" expected
 	store_scattered expected
 	mount_ours
 	store_scattered "$OURS/file"
 	assert_same expected "$TEST_SCRATCH/file"
-	assert_eq "$(calls WRITE)" 32 'the number of WRITEs'
+	# A fault that the kernel throttles has its page written before the store too.
+	assert_le "$(mount_stat .operations.WRITE.bytes_sent)" $((2 * 32 * 4096)) 'the bytes sent'
 	assert_eq "$(calls COMMIT)" 1 'the number of COMMITs'
 }
