@@ -80,8 +80,8 @@ void nfs_inode_count_error(struct nfs_inode *inode, int error);
 /* Whether it has writes that are neither stable nor counted as failed. */
 bool nfs_inode_dirty(struct nfs_inode *inode);
 /*
- * As a buffered rdmanfs_write() that has completed, if it takes only a copy
- * into a write that is being gathered; else false. It reports no error.
+ * As a buffered rdmanfs_write() that has completed, if it takes only a copy,
+ * and leaves nothing to send; else false. It reports no error.
  */
 bool nfs_write_at_once(struct rdmanfs_file *file, const void *data,
 		       size_t count, uint64_t offset);

@@ -86,6 +86,38 @@ static bool gather_locked(struct nfs_writeback *wb, struct rdmanfs_file *file,
 	return true;
 }
 
+static void begin_gathering_locked(struct nfs_write *write)
+{
+	struct nfs_writeback *wb = write->wb;
+
+	write->early = true;
+	enqueue_locked(wb, write);
+	accept_locked(wb, write);
+	wb->gather_is_new = true;
+}
+
+/* With no other write about, there is nothing to send on. */
+static bool gather_first_locked(struct rdmanfs_file *file, const void *data,
+				size_t count, uint64_t offset)
+{
+	struct nfs_write *write;
+	struct nfs_copy copy;
+
+	if (!count || count >= file->fs->limits.wsize ||
+	    !nfs_copy_alloc(file->fs, count, &copy))
+		return false;
+	write = nfs_write_create(file, memcpy(copy.data, data, count), offset,
+				 offset + count);
+	if (!write) {
+		nfs_copy_free(file->fs, &copy);
+		return false;
+	}
+	write->buffered = true;
+	write->copy = copy;
+	begin_gathering_locked(write);
+	return true;
+}
+
 bool nfs_write_at_once(struct rdmanfs_file *file, const void *data,
 		       size_t count, uint64_t offset)
 {
@@ -97,9 +129,12 @@ bool nfs_write_at_once(struct rdmanfs_file *file, const void *data,
 	pthread_mutex_lock(&wb->lock);
 	write = wb->gather;
 	size = write ? offset + count - write->bytes.start : 0;
-	taken = write && size <= write->copy.capacity &&
-		size < file->fs->limits.wsize &&
-		gather_locked(wb, file, data, count, offset);
+	if (cds_list_empty(&wb->unsettled))
+		taken = gather_first_locked(file, data, count, offset);
+	else
+		taken = write && size <= write->copy.capacity &&
+			size < file->fs->limits.wsize &&
+			gather_locked(wb, file, data, count, offset);
 	pthread_mutex_unlock(&wb->lock);
 	return taken;
 }
@@ -131,11 +166,8 @@ static void submit_copy(struct nfs_request *request, size_t capacity)
 		return;
 	}
 	write->data = memcpy(write->copy.data, op->io.buffer, op->io.count);
-	write->early = true;
 	pthread_mutex_lock(&wb->lock);
-	enqueue_locked(wb, write);
-	accept_locked(wb, write);
-	wb->gather_is_new = true;
+	begin_gathering_locked(write);
 	nfs_writeback_push_and_unlock(wb);
 	nfs_op_complete_later(op, (int)op->io.count);
 }
