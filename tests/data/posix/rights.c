@@ -45,6 +45,20 @@ TEST(supplementary_groups_count_from_one_call_to_the_next)
 	}
 }
 
+TEST(groups_count_in_a_folder_that_another_client_has_just_closed)
+{
+	struct stat st;
+
+	make_owned("dir", S_IFDIR | 0755, 0, STAFF);
+	become(ALICE, STAFF);
+	assert_errno(stat("dir/none", &st), ENOENT);
+	become(0, 0);
+	assert_ok(fchmodat(server, "dir", 0750, 0));
+	put(server, "dir/file", O_CREAT, "data");
+	become(ALICE, STAFF);
+	assert_ok(stat("dir/file", &st));
+}
+
 TEST(an_owner_is_held_to_the_mode)
 {
 	make_owned("file", 0444, ALICE, ALICE);
@@ -188,6 +202,7 @@ int run_right_cases(void)
 	const struct CMUnitTest cases[] = {
 		CASE(new_files_belong_to_their_maker),
 		CASE(supplementary_groups_count_from_one_call_to_the_next),
+		CASE(groups_count_in_a_folder_that_another_client_has_just_closed),
 		CASE(an_owner_is_held_to_the_mode),
 		CASE(an_open_file_keeps_the_rights_of_its_open),
 		CASE(creating_a_name_that_has_appeared_needs_the_right_to_it),
