@@ -19,9 +19,9 @@ list_loads() {
 
 	load randread-4-1-direct 'library pool' plain 600 \
 		'4 KiB random read, depth 1' randread --size 4k
-	load randread-4-16-direct 'library pool mount control' plain 1000 \
+	load randread-4-16-direct 'library pool mount bare control' plain 1000 \
 		'4 KiB random read, depth 16' randread --size 4k --depth 16
-	load randwrite-4-16-direct 'library pool mount' plain 1000 \
+	load randwrite-4-16-direct 'library pool mount bare' plain 1000 \
 		'4 KiB random write, depth 16' randwrite --size 4k --depth 16
 	load read-1024-4-direct 'library pool mount' plain 32 \
 		'1 MiB read, depth 4' read --size 1024k --depth 4
@@ -53,6 +53,7 @@ list_loads() {
 		load files-read-uncached-$depth "$ours" cold "$1" \
 			"read uncached 3 KiB files, depth $depth" \
 			files read "${set[@]}" --depth $depth --uncached
+		((depth > 1)) || ours+=' bare'
 		load files-create-$depth "$ours" plain "$1" \
 			"create and write 3 KiB files, depth $depth" \
 			files create "${set[@]}" --depth $depth
