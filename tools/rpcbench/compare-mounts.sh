@@ -39,6 +39,7 @@ need_mount() {
 	point=$work/mounts/$1-$how
 	[ ! -d "$point" ] || return 0
 	mkdir "$point"
+	[ -z "$counting" ] || list+=,actimeo=3600 # or an expiry spoils a sample
 	[[ $how != no* ]] || list+=,ro,$how
 	[ "$how" != writeback ] || list+=,writeback
 	case $1 in
