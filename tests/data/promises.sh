@@ -169,3 +169,18 @@ test_scattered_stores_arrive_alone_with_one_commit() {
 	assert_le "$(mount_stat .operations.WRITE.bytes_sent)" $((2 * 32 * 4096)) 'the bytes sent'
 	assert_eq "$(calls COMMIT)" 1 'the number of COMMITs'
 }
+
+# A change puts the parent's ACL in doubt, and the look-up itself reveals it.
+versions test_a_folder_that_another_client_made_is_soon_walked_without_us 3 4.2
+test_a_folder_that_another_client_made_is_soon_walked_without_us() {
+	local before
+	mkdir -p "$TEST_SCRATCH/old"
+	chmod 755 "$TEST_SCRATCH"
+	mount_ours actimeo=600
+	assert test -d "$OURS/old"
+	mkdir "$TEST_SCRATCH/new"
+	for _ in 1 2 3; do assert test -d "$OURS/new"; done
+	before=$(mount_stat .cache.kernel_lookups)
+	for _ in {1..20}; do assert test -d "$OURS/new"; done
+	assert_eq "$(mount_stat .cache.kernel_lookups)" "$before" 'the count of LOOKUPs'
+}

@@ -190,12 +190,21 @@ static void use_cache(struct fs_op *op, int status)
 		need_searchers(op, ask_server);
 }
 
+/* Or a name that we have would never come to be lent. */
+static void find_searchers(struct fs_op *op, int status)
+{
+	if (status)
+		lookup_failed(op, status);
+	else
+		need_searchers(op, use_cache);
+}
+
 static void may_search(struct fs_op *op, int status)
 {
 	if (status)
 		lookup_failed(op, status);
 	else
-		fs_need_attr(op, op->inode, use_cache);
+		fs_need_attr(op, op->inode, find_searchers);
 }
 
 static void lookup(struct fs_op *op)
