@@ -69,10 +69,27 @@ static void reply_written(struct fs_op *op, int status)
 	reply_status(op, status);
 }
 
+/*
+ * The kernel is half as fast at a direct write that meets a page, and its NFS
+ * client too lets a file's pages go after one. But another opener may need
+ * them.
+ */
+static bool pages_are_in_the_way(const struct request *rq)
+{
+	const struct fs_inode *inode = rq->op.inode;
+
+	return rq->transfer.direct && kernel_of(inode)->has_pages &&
+	       inode->opens == 1 && !is_written_back(inode);
+}
+
 static void pages_are_true(struct fs_op *op, int status)
 {
+	bool in_the_way = pages_are_in_the_way(request_of(op));
+
 	(void)status;
-	if (request_of(op)->transfer.moved)
+	if (in_the_way)
+		fs_inode_outdate(op->inode);
+	if (in_the_way || request_of(op)->transfer.moved)
 		kernel_pages_catch_up(op->inode);
 	reply_written(op, 0);
 }
