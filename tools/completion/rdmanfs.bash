@@ -99,7 +99,7 @@ _mount_rdmanfs() {
 			noac nocto lookupcache={all,positive,none} namecache= nolock \
 			local_lock={none,all,flock,posix} retry= bg fg sloppy foreground \
 			noatime dirsync remount allow_other default_permissions \
-			writeback readahead=
+			writeback readahead= noopen delegations= workers=
 	elif [[ $cur == -* ]]; then
 		_rdmanfs_words -o -s -f -n -v -r -w
 	elif [[ $cur != *:* ]]; then

@@ -156,6 +156,7 @@ static ssize_t read_status(pid_t thread, char *text, size_t size)
 	kept = atomic_exchange(slot, (uint64_t)thread << 32 | (uint32_t)fd);
 	if (kept)
 		close((int)(uint32_t)kept);
+	// cppcheck-suppress resourceLeak ; the slot has it
 	return length;
 }
 
