@@ -61,12 +61,6 @@ bool kernel_names_can_be_lent(const struct fs_inode *dir)
 	return mode_lets_all_search(dir) && !acl_may_forbid(dir);
 }
 
-bool anyone_may_search(const struct fs_inode *dir)
-{
-	return fs_inode_is_fresh(dir) && fs_inode_is_public(dir) &&
-	       acl_of(dir) == ACL_ABSENT && !kernel_of(dir)->refuses;
-}
-
 static void got_acl(struct fs_op *op, int status)
 {
 	struct fs_inode *dir = op->inode;

@@ -17,8 +17,6 @@
 /* Finds out whether the names in op->inode can be lent. */
 void need_searchers(struct fs_op *op, fs_step_fn next);
 bool kernel_names_can_be_lent(const struct fs_inode *dir);
-/* By its mode, and the server's word that it has no ACL. */
-bool anyone_may_search(const struct fs_inode *dir);
 
 /* For an answer that it leads to this inode, or to none: its time-out, or 0. */
 double kernel_name_lend(struct fs_inode *dir, const char *text,

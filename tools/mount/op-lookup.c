@@ -99,28 +99,6 @@ static void found_new_name(struct fs_op *op, int status)
 	looked_up(op, status);
 }
 
-static void answered_without_groups(struct fs_op *op, int status)
-{
-	request_want_groups(request_of(op));
-	if (status == -EACCES && !op->abandoned)
-		fs_lookup_on_server(op, fs_op_return);
-	else
-		fs_op_return(op, status);
-}
-
-/* The caller's groups are dear to fetch, and add nothing where all may search.
- */
-static void look_up(struct fs_op *op, fs_step_fn next)
-{
-	if (!op->fetch_groups || !anyone_may_search(op->inode)) {
-		fs_lookup_on_server(op, next);
-		return;
-	}
-	fs_op_push(op, next);
-	op->fetch_groups = NULL;
-	fs_lookup_on_server(op, answered_without_groups);
-}
-
 /* A file that we know may be delegated, or in the kernel's pages, already. */
 static void ask_server(struct fs_op *op, int status)
 {
@@ -129,11 +107,11 @@ static void ask_server(struct fs_op *op, int status)
 	if (status)
 		lookup_failed(op, status);
 	else if (fs_name_peek(op->inode, op->name).exists)
-		look_up(op, looked_up);
+		fs_lookup_on_server(op, looked_up);
 	else if (reader_will_open(request_of(op), &size))
 		fs_lookup_and_open_ahead(op, size, found_new_name);
 	else
-		look_up(op, found_new_name);
+		fs_lookup_on_server(op, found_new_name);
 }
 
 static bool may_make_names(struct fs_op *op)

@@ -46,11 +46,6 @@ static void fetch_groups(struct fs_op *op)
 						 RPCRDMA_MAX_GROUPS);
 }
 
-void request_want_groups(struct request *rq)
-{
-	rq->op.fetch_groups = fetch_groups;
-}
-
 struct request *request_create(fuse_req_t req, fuse_ino_t id, const char *name,
 			       const char *to_name)
 {
@@ -70,7 +65,7 @@ struct request *request_create(fuse_req_t req, fuse_ino_t id, const char *name,
 	rq->pid = caller->pid;
 	rq->op.cred.uid = caller->uid;
 	rq->op.cred.gid = caller->gid;
-	request_want_groups(rq);
+	rq->op.fetch_groups = fetch_groups;
 	return rq;
 }
 

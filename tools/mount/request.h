@@ -134,8 +134,6 @@ struct request *request_create_internal(struct mount *mount,
 
 /* As fs_op_after_unlock(), but in a while, and on the main thread. */
 void request_postpone(struct request *rq, void (*next)(struct fs_op *op));
-/* Has the caller's groups fetched when they are next needed. */
-void request_want_groups(struct request *rq);
 /* With no lock. */
 void requests_resume_postponed(struct mount *mount);
 
