@@ -79,7 +79,8 @@ static bool pages_are_in_the_way(const struct request *rq)
 	const struct fs_inode *inode = rq->op.inode;
 
 	return rq->transfer.direct && kernel_of(inode)->has_pages &&
-	       inode->opens == 1 && !is_written_back(inode);
+	       inode->opens == 1 && !is_written_back(inode) &&
+	       !mount_of(inode)->reads_check;
 }
 
 static void pages_are_true(struct fs_op *op, int status)
