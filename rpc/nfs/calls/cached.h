@@ -13,7 +13,10 @@ int nfs_open_cached(struct rdmanfs *fs, const struct rdmanfs_fh *fh, int flags,
 		    struct nfs_open_extras *extras, struct rdmanfs_file **file,
 		    struct rdmanfs_result *result,
 		    const struct rdmanfs_call *call);
-/* A look-up that opens for reading too. It fails on all but regular files. */
+/*
+ * A look-up that opens for reading too. It fails on all but regular files, and
+ * with -EAGAIN where an open would wait, as in a grace period.
+ */
 int nfs_open_name_cached(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
 			 const char *name, struct nfs_open_extras *extras,
 			 struct rdmanfs_file **file,

@@ -299,8 +299,9 @@ static int examine(struct nfs4_call *call, int status)
 			return status;
 		nfs4_rpc_give_up(call->client, &call->rpc, NFS4_UNKNOWN);
 	}
+	/* An open that nobody has asked for yet is not worth a wait. */
 	if (outcome == NFS4_DELAYED)
-		return delay(call);
+		return call->op->proc == NFS_OPEN_NAME ? -EAGAIN : delay(call);
 	if (outcome == NFS4_ANSWERED)
 		return answered(call);
 	if (sends_open(call))

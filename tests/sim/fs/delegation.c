@@ -224,6 +224,16 @@ TEST(what_cannot_be_opened_ahead_is_still_looked_up)
 	assert_int_equal(alice.cache->first_read_bytes, 0);
 }
 
+TEST(a_look_up_does_not_wait_until_it_can_open_ahead)
+{
+	begin_with("");
+	model_fail(OP_OPEN, NFS4ERR_GRACE, 1);
+	fs_inode_put(look_up_to_open("#b"));
+	model_fail(OP_OPEN, NFS4ERR_DELAY, 1);
+	fs_inode_put(look_up_to_open("#c"));
+	assert_int_equal(model.ran[OP_OPEN], 0);
+}
+
 TEST(a_delegated_file_is_opened_and_closed_with_no_call)
 {
 	struct fs_inode *inode = begin(O_RDONLY);
@@ -740,6 +750,7 @@ int run_delegation_tests(void)
 		CASE(what_was_opened_ahead_goes_with_its_delegation),
 		CASE(nothing_stays_of_an_open_ahead_that_won_no_delegation),
 		CASE(what_cannot_be_opened_ahead_is_still_looked_up),
+		CASE(a_look_up_does_not_wait_until_it_can_open_ahead),
 		CASE(a_delegated_file_is_opened_and_closed_with_no_call),
 		CASE(a_small_file_is_made_and_written_in_two_calls),
 		CASE(closes_share_a_compound_and_one_that_fails_stops_no_other),
