@@ -125,7 +125,6 @@ struct region *region_at_locked(const struct memory *memory, const void *start)
 	return region && region->start == start ? region : NULL;
 }
 
-/* The registration outlives RCU, because no buffer is released while in use. */
 bool region_holds(struct memory *memory, const void *address)
 {
 	const struct region *region;
@@ -139,6 +138,7 @@ bool region_holds(struct memory *memory, const void *address)
 	return holds;
 }
 
+/* The registration outlives RCU, because no buffer is released while in use. */
 void region_cache_fill(struct region_cache *cache, struct memory *memory,
 		       unsigned int domain, const void *address)
 {
