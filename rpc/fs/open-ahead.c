@@ -4,9 +4,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/param.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
-#include "rpc/fs/access-cache.h"
 #include "rpc/fs/first-read.h"
 #include "rpc/fs/lookup.h"
 #include "rpc/fs/open.h"
@@ -14,9 +13,6 @@
 #include "rpc/nfs/calls/cached.h"
 
 #define ROOM_UNIT 4096
-#define FILE_RIGHTS                                                            \
-	(RDMANFS_ACCESS_READ | RDMANFS_ACCESS_MODIFY | RDMANFS_ACCESS_EXTEND | \
-	 RDMANFS_ACCESS_EXECUTE)
 
 static void keep_for_open(struct fs_op *op)
 {
@@ -63,7 +59,7 @@ void fs_lookup_and_open_ahead(struct fs_op *op, uint64_t size, fs_step_fn next)
 	}
 	fs_op_push(op, next);
 	op->make.file = file;
-	*extras = (struct nfs_open_extras){ .access = FILE_RIGHTS };
+	*extras = (struct nfs_open_extras){ .access = fs_all_rights(S_IFREG) };
 	file->first_read = fs_first_read_create(
 		op->cache, roundup(size, ROOM_UNIT), extras);
 	fs_op_sent(op,

@@ -128,8 +128,8 @@ static void send_open(struct fs_op *op, int status)
 		return;
 	}
 	op->make.file = file;
-	*extras =
-		(struct nfs_open_extras){ .access = fs_all_rights(op->inode) };
+	*extras = (struct nfs_open_extras){ .access = fs_all_rights(
+						    op->inode->attr.mode) };
 	if (will_read(op))
 		file->first_read = fs_first_read_create(
 			op->cache, op->inode->attr.size, extras);

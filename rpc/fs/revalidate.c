@@ -49,9 +49,9 @@ void fs_need_new_attr(struct fs_op *op, struct fs_inode *inode, fs_step_fn next)
 	fetch_attr(op, inode, false, got_attr);
 }
 
-static uint32_t rights_for(const struct fs_inode *inode, int mode)
+static uint32_t rights_for(uint32_t type, int mode)
 {
-	bool dir = S_ISDIR(inode->attr.mode);
+	bool dir = S_ISDIR(type);
 	uint32_t rights = 0;
 
 	if (mode & R_OK)
@@ -69,9 +69,9 @@ static void judge(struct fs_op *op, uint32_t granted)
 	fs_op_resume(op, (op->rights & ~granted) ? -EACCES : 0);
 }
 
-uint32_t fs_all_rights(const struct fs_inode *inode)
+uint32_t fs_all_rights(uint32_t type)
 {
-	return rights_for(inode, R_OK | W_OK | X_OK);
+	return rights_for(type, R_OK | W_OK | X_OK);
 }
 
 static void got_access(struct fs_op *op, int status)
@@ -113,8 +113,8 @@ static void ask_for_rights(struct fs_op *op)
 	const struct fs_inode *inode = op->subject;
 
 	fs_op_sent(op, rdmanfs_access(op->cache->fs, fs_handle(inode),
-				      fs_all_rights(inode), &op->result,
-				      fs_op_call(op, got_access)));
+				      fs_all_rights(inode->attr.mode),
+				      &op->result, fs_op_call(op, got_access)));
 }
 
 static void check_rights(struct fs_op *op, struct fs_inode *inode, int mode,
@@ -124,7 +124,7 @@ static void check_rights(struct fs_op *op, struct fs_inode *inode, int mode,
 
 	fs_op_push(op, next);
 	op->subject = inode;
-	op->rights = rights_for(inode, mode);
+	op->rights = rights_for(inode->attr.mode, mode);
 	granted = op->rights ? cached_rights(op, inode) : 0;
 	if (granted >= 0 &&
 	    (trust_denial || !(op->rights & ~(uint32_t)granted)))
@@ -159,9 +159,10 @@ void fs_take_access(struct fs_op *op, struct fs_inode *inode, int mode,
 	if (keep)
 		fs_keep_access(op, inode);
 	op->rights = 0;
-	fs_op_resume(op, (rights_for(inode, mode) & ~op->result.access) ?
-				 -EACCES :
-				 0);
+	fs_op_resume(op,
+		     (rights_for(inode->attr.mode, mode) & ~op->result.access) ?
+			     -EACCES :
+			     0);
 }
 
 /* A change empties the cache, which other callers may have begun to refill. */

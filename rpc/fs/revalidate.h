@@ -27,8 +27,8 @@ void fs_need_access(struct fs_op *op, struct fs_inode *inode, int mode,
 void fs_test_access(struct fs_op *op, struct fs_inode *inode, int mode,
 		    fs_step_fn next);
 
-/* What to ask the server about, as RDMANFS_ACCESS_* bits. */
-uint32_t fs_all_rights(const struct fs_inode *inode);
+/* What to ask the server about, as RDMANFS_ACCESS_* bits; by S_IFMT. */
+uint32_t fs_all_rights(uint32_t type);
 /* Caches the answer in op->result, unless a change has overtaken it. */
 void fs_keep_access(const struct fs_op *op, struct fs_inode *inode);
 /* As fs_need_access(), by the answer in op->result, which it may cache. */
