@@ -104,7 +104,7 @@ int rdmanfs_readlink(struct rdmanfs *fs, const struct rdmanfs_fh *fh,
 	rc = nfs_request_on_handle(fs, NFS_READLINK, fh, NULL, call, &request);
 	if (rc)
 		return rc;
-	/* A server cannot report a Write chunk that is too small as such. */
+	/* A server cannot report a chunk that is too small as such. */
 	request->op.io.buffer = calloc(1, LINK_BYTES);
 	if (!request->op.io.buffer) {
 		nfs_request_put(request);

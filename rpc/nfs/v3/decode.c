@@ -441,6 +441,9 @@ uint32_t nfs3_reply_max(const struct nfs_op *op)
 		/* Some servers count only the entries. */
 		return 4 + NFS3_POST_OP_BYTES + NFS3_VERFSIZE +
 		       op->readdir.size + 8;
+	case NFSPROC3_READLINK:
+		/* By Reply chunk: Ganesha fills no Write chunk with a link. */
+		return 4 + NFS3_POST_OP_BYTES + 4 + op->io.count;
 	default:
 		/* A creation's is the largest, and always fits inline. */
 		return 4 + 8 + NFS3_FHSIZE + NFS3_POST_OP_BYTES +

@@ -57,13 +57,9 @@ static int send_call(struct nfs_op *op)
 
 	if (UNSAFE_PROCEDURES & BIT(call->procedure))
 		request.flags |= RPCRDMA_CALL_UNSAFE;
-	/* The items that are placed directly (RFC 8267 4) */
-	if (op->proc == NFS_READLINK) {
-		request.recv_data = op->io.buffer;
-		request.recv_len = op->io.count;
-	} else if (call->procedure == NFSPROC3_SYMLINK) {
+	/* An item that is placed directly (RFC 8267 4) */
+	if (call->procedure == NFSPROC3_SYMLINK)
 		request.send_data = op->make.text;
-	}
 	return rpcrdma_submit(op->fs->client, &request);
 }
 

@@ -443,6 +443,40 @@ TEST(a_link_with_a_nul_fails)
 	filer_end();
 }
 
+static char long_link[RDMANFS_MAX_PATH];
+
+static bool links_at_length(struct sim_call *call, enum nfsproc3 procedure)
+{
+	(void)procedure;
+	PUT(call, NFS3_OK, FALSE);
+	sim_call_place(call, long_link, script.length);
+	return true;
+}
+
+TEST(links_come_from_a_server_that_places_only_reads)
+{
+	static const uint32_t lengths[] = { 1, 900, 1025, RDMANFS_MAX_PATH };
+	char text[RDMANFS_MAX_PATH + 1];
+
+	world_begin(&sim_mlx5);
+	world.server.no_private_data = true;
+	world.server.places_only_reads = true;
+	filer_attach("");
+	filer.quirk = links_at_length;
+	for (size_t i = 0; i < CAA_ARRAY_SIZE(lengths); i++) {
+		script.length = lengths[i];
+		memset(long_link, 'a' + (int)i, script.length);
+		assert_int_equal(rdmanfs_readlink(filer.fs, &filer.fh, text,
+						  sizeof(text), NULL),
+				 script.length);
+		assert_memory_equal(text, long_link, script.length);
+	}
+	assert_int_equal(sim_server_stats.oversized_replies, 0);
+	assert_int_equal(read_with(CHUNKED, CHUNKED, CHUNKED), CHUNKED);
+	assert_int_equal(sim_server_stats.write_chunks, 1);
+	filer_end();
+}
+
 static bool babbles(struct sim_call *call, enum nfsproc3 procedure)
 {
 	(void)procedure;
@@ -524,6 +558,7 @@ int main(int argc, char **argv)
 		WORLD_TEST(what_a_minimal_server_leaves_out_is_fetched),
 		WORLD_TEST(a_handle_that_is_empty_or_too_long_fails),
 		WORLD_TEST(a_link_with_a_nul_fails),
+		WORLD_TEST(links_come_from_a_server_that_places_only_reads),
 		WORLD_TEST(attributes_that_are_cut_short_or_of_no_type_fail),
 		WORLD_TEST(fields_that_we_do_not_know_are_zeroed_or_refused),
 	};

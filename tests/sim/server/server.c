@@ -10,6 +10,7 @@
 #define DEFAULT_CREDITS 64
 #define DEFAULT_SIZE 4096
 #define KIB 1024U
+#define NFS3_READ 6
 
 /* RFC 8797 4: the magic, then version, flags, send size and receive size. */
 static const uint8_t private_magic[] = { 0xf6, 0xab, 0x0e, 0x18, 1 };
@@ -113,6 +114,13 @@ static void put_aside(struct sim_call *call)
 	nr_waiting++;
 }
 
+static bool is_nfs3_read(const struct sim_call *call)
+{
+	const struct call_body *body = &call->rpc.rm_call;
+
+	return body->cb_vers == 3 && body->cb_proc == NFS3_READ;
+}
+
 static void serve(struct sim_call *call)
 {
 	const struct connection *connection = call->peer->context;
@@ -132,6 +140,8 @@ static void serve(struct sim_call *call)
 		pthread_mutex_unlock(&waiting_lock);
 		return;
 	}
+	if (script.places_only_reads && !is_nfs3_read(call))
+		call->placed_len = 0;
 	if (verdict == SIM_REPLY &&
 	    sim_call_push(call,
 			  script.prefer_inline ? connection->reply_limit : 0,

@@ -79,6 +79,8 @@ struct sim_server_config {
 	unsigned int private_data_offset;
 	bool never_invalidate;
 	bool prefer_inline; /* leaves a Reply chunk unused if the reply fits */
+	/* As Ganesha does; other NFSv3 results stay in the message. */
+	bool places_only_reads;
 };
 
 struct sim_server_stats {
