@@ -9,7 +9,7 @@ run_tests = $(srcdir)/tests/run -b $(builddir) $(TESTFLAGS)
 
 .PHONY: unit-programs test-programs
 .PHONY: check-interop check-lab check-lab-6.1 check-hw check-soak
-.PHONY: check-soak-concurrent
+.PHONY: check-lab-latest check-lab-siw check-soak-concurrent
 unit-programs: $(BUILT_SOURCES)
 	@$(MAKE) $(AM_MAKEFLAGS) $(TESTS)
 
@@ -20,10 +20,17 @@ check-interop: test-programs
 	$(run_tests) ganesha
 
 check-lab: test-programs
-	$(run_tests) lab
+	$(run_tests) -T 3600 lab
 
 check-lab-6.1: test-programs
-	$(run_tests) -k 6.1 lab
+	$(run_tests) -T 3600 -k 6.1 lab
+
+check-lab-latest: test-programs
+	$(run_tests) -T 3600 -k latest lab
+
+check-lab-siw: test-programs
+	$(run_tests) -T 3600 -p siw lab $(srcdir)/tests/data/*.sh \
+		$(srcdir)/tests/lab/drill-*.sh $(srcdir)/tests/lab/faults*.sh
 
 check-hw: test-programs
 	@test -n '$(SERVER)' || \

@@ -68,14 +68,14 @@ restart_server() {
 # Each fault takes the connection that has the channel by then.
 test_the_back_channel_outlasts_faults_over_rdma() {
 	begin "remoteports=$TEST_SERVER2~$TEST_SERVER"
-	rdma link delete rxe_client2
+	rdma link delete "$DEVICE2"
 	wait_for ours_has '.connections[0].up | not'
 	assert_reachable
 
 	pull_active_cable
 	wait_for ours_has '.connections[1].reconnects > 0'
 	assert_bound_again
-	rdma link add rxe_client2 type rxe netdev client2
+	add_device "$DEVICE2" client2
 	restart_server
 	dismiss us rival
 }

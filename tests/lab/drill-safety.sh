@@ -84,23 +84,23 @@ test_each_port_takes_its_turn_where_all_carry_load() {
 }
 
 test_a_dry_run_and_a_refusal_change_nothing() {
-	local before faults=(--fault 'all-ports-down,device-remove' --bond bond0 --device rxe_client)
-	before="$(failures port0 port1) $(rdma dev show rxe_client)"
+	local before faults=(--fault 'all-ports-down,device-remove' --bond bond0 --device "$DEVICE")
+	before="$(failures port0 port1) $(rdma dev show "$DEVICE")"
 	assert_status 0 rpcbench drill "${faults[@]}" --dry-run "$TEST_TARGET/file"
-	assert_match "$OUTPUT" 'all ports of bond0 \(port0, port1\).*rxe device rxe_client.* to bond0'
+	assert_match "$OUTPUT" "all ports of bond0 \(port0, port1\).*$PROVIDER device $DEVICE.* to bond0"
 	assert_status 2 rpcbench drill "${faults[@]}" "$TEST_TARGET/file"
 	assert_match "$OUTPUT" 'give --yes'
 	refute test -e "$TEST_SCRATCH/file"
 
 	assert_status 2 drill --fault port-down --bond switch
 	assert_match "$OUTPUT" 'switch is not a bond'
-	assert_status 2 drill --fault port-down,device-remove --bond bond0 --device rxe
-	assert_match "$OUTPUT" "no RDMA device 'rxe'"
+	assert_status 2 drill --fault port-down,device-remove --bond bond0 --device "$PROVIDER"
+	assert_match "$OUTPUT" "no RDMA device '$PROVIDER'"
 	assert_status 1 setpriv --bounding-set -net_admin "${DRILL[@]}" \
 		--fault all-ports-down --bond bond0 "$TEST_TARGET/file"
 	assert_match "$OUTPUT" CAP_NET_ADMIN
 	refute grep -q RESTORED <<<"$OUTPUT"
-	assert_eq "$(failures port0 port1) $(rdma dev show rxe_client)" "$before"
+	assert_eq "$(failures port0 port1) $(rdma dev show "$DEVICE")" "$before"
 }
 
 test_a_bond_with_a_default_route_needs_force() {
@@ -156,12 +156,12 @@ test_a_signal_restores_the_bond() {
 test_a_deletion_that_hangs_does_not_hang_the_drill() {
 	puppet_start hard
 	kill -STOP "${PUPPET_PID[one]}"
-	assert_status 1 drill -o proto=tcp --fault device-remove --device rxe_client \
+	assert_status 1 drill -o proto=tcp --fault device-remove --device "$DEVICE" \
 		--outage 0 --timeout 1
 	assert_match "$OUTPUT" 'something holds the device.*NOT RESTORED yet'
 	kill -CONT "${PUPPET_PID[one]}"
 	wait_for counted reconnects -ge 1
-	wait_for test -e /sys/class/infiniband/rxe_client
+	wait_for test -e "/sys/class/infiniband/$DEVICE"
 	order 'write 0' wait
 	puppet_stop
 }

@@ -23,7 +23,7 @@ test_a_long_loss_of_all_ports_loses_nothing() {
 
 test_device_removal_loses_nothing() {
 	start_clients
-	survive device-remove --device rxe_client --rounds 2
+	survive device-remove --device "$DEVICE" --rounds 2
 	assert_whole_on_server library4.1 mount3
 }
 
@@ -53,7 +53,7 @@ test_silent_loss_and_loss_of_replies_lose_nothing() {
 test_faults_under_large_transfers_lose_nothing() {
 	mount_ours
 	"${DRILL[@]}" --json --expect-reconnect --fault port-down,all-ports-down,device-remove \
-		--bond bond0 --device rxe_client --size 512k --file-size 2m \
+		--bond bond0 --device "$DEVICE" --size 512k --file-size 2m \
 		-o vers=3 "$TEST_TARGET/library" --vs "$OURS/mount" >report
 	assert_survived report 6 "$RECONNECTED_IN_EACH_ROUND"
 	# Any one fault may come when both replies are in.

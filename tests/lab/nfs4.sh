@@ -169,11 +169,11 @@ test_load_leaves_a_deleted_device_and_returns_with_it() {
 	done
 	carries_load 1
 
-	rdma link delete rxe_client2
+	rdma link delete "$DEVICE2"
 	wait_for ours_has '.connections[1].up | not'
 	carries_load 0
 
-	rdma link add rxe_client2 type rxe netdev client2
+	add_device "$DEVICE2" client2
 	carries_load 1
 	touch stop
 	for pid in "${load[@]}"; do assert wait "$pid"; done

@@ -136,19 +136,19 @@ test_the_other_path_takes_over_from_a_deleted_device() {
 	puppet_start "remoteports=$SERVER~$SERVER2"
 	await_load_on_second_path
 	ask list device
-	assert_eq "$REPLY" 'rxe_client rxe_client2'
+	assert_eq "$REPLY" "$DEVICE $DEVICE2"
 	: >"$TEST_SCRATCH/data"
 	freeze
 	order 'write '{0..7}
 	wait_for second_path_has_calls_in_flight
-	rdma link delete rxe_client2
+	rdma link delete "$DEVICE2"
 	thaw
 	order wait 'write '{8..15} wait
 	assert counted resends -gt 0
 	assert counted up -eq 1
 	assert server_has 16
 
-	rdma link add rxe_client2 type rxe netdev client2
+	add_device "$DEVICE2" client2
 	await_load_on_second_path
 	puppet_stop
 }

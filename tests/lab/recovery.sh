@@ -7,7 +7,6 @@
 . "${BASH_SOURCE[0]%/*}/../lib/puppet.sh"
 
 set_ports() { printf "link set %s $1\n" port0 port1 | ip -batch -; }
-add_device() { rdma link add "$1" type rxe netdev bond0; }
 
 # A deletion that waits for us cannot be killed, so it runs in the background.
 delete_device() {
@@ -66,8 +65,8 @@ test_a_call_is_done_while_the_application_sleeps_through_a_fault() {
 test_an_idle_application_lets_go_of_its_device() {
 	puppet_start memreg=pool
 	order 'write 0' wait
-	delete_device rxe_client
-	add_device rxe_client
+	delete_device "$DEVICE"
+	add_device "$DEVICE" bond0
 	order 'write 1' wait 'read 0' 'read 1' wait
 	assert server_has 2
 	puppet_stop
@@ -76,15 +75,15 @@ test_an_idle_application_lets_go_of_its_device() {
 test_a_device_that_we_do_not_use_can_be_removed() {
 	local reconnects
 	ip link add spare up type bridge
-	rdma link add rxe_spare type rxe netdev spare
+	add_device unused spare
 	puppet_start
 	# Its rescan after a removal opens every device that is left.
-	delete_device rxe_client
-	add_device rxe_client
+	delete_device "$DEVICE"
+	add_device "$DEVICE" bond0
 	order 'write 0' wait
 	ask count reconnects
 	reconnects=$REPLY
-	delete_device rxe_spare
+	delete_device unused
 	order 'read 0' wait
 	assert counted reconnects -eq "$reconnects"
 	puppet_stop
@@ -95,7 +94,7 @@ test_a_device_that_we_do_not_use_can_be_removed() {
 test_the_last_device_can_be_removed() {
 	local node block
 	for node in /sys/class/infiniband_verbs/uverbs*; do
-		[ "$(<"$node/ibdev")" != rxe_server ] || break
+		[ "$(<"$node/ibdev")" != "${PROVIDER}_server" ] || break
 	done
 	node=/dev/infiniband/${node##*/}
 	mv "$node" /dev/hidden
@@ -103,9 +102,9 @@ test_the_last_device_can_be_removed() {
 	puppet_start
 	mount_ours
 	for block in 0 1; do
-		delete_device rxe_client
+		delete_device "$DEVICE"
 		order "write $block"
-		add_device rxe_client
+		add_device "$DEVICE" bond0
 		order wait
 	done
 	assert server_has 2
@@ -125,18 +124,18 @@ test_a_device_removed_during_a_reconnect_may_return_under_another_name() {
 	cp sent "$OURS/copy" &
 	copy=$!
 	wait_for counted attempts -gt "$attempts"
-	delete_device rxe_client
+	delete_device "$DEVICE"
 	set_ports up
-	add_device rxe_renamed
+	add_device renamed bond0
 	order wait
 	ask list device
-	assert_eq "$REPLY" rxe_renamed
+	assert_eq "$REPLY" renamed
 	assert wait $copy
 	assert server_has 1
 	assert_same sent "$TEST_SCRATCH/copy"
 	unmount_ours
 	puppet_stop
-	rdma dev set rxe_renamed name rxe_client
+	rdma dev set renamed name "$DEVICE"
 }
 
 test_unmounting_with_the_device_gone_finishes() {
@@ -146,8 +145,8 @@ test_unmounting_with_the_device_gone_finishes() {
 		echo "$vers" >"$OURS/$vers"
 		points+=("$OURS_ROOT")
 	done
-	delete_device rxe_client
-	defer add_device rxe_client
+	delete_device "$DEVICE"
+	defer add_device "$DEVICE" bond0
 	unmount_ours "${points[0]}"
 	unmount_ours "${points[1]}"
 	assert_eq "$(<"$TEST_SCRATCH/4.1")" 4.1
@@ -173,7 +172,7 @@ test_64_connections_recover_together_each_with_its_own_quad() {
 	puppet_stop
 }
 
-# What the puppet holds in the kernel. The server's objects are not on rxe_client.
+# What the puppet holds in the kernel. The server's objects are not on this device.
 read_holdings() {
 	local process=/proc/${PUPPET_PID[one]} descriptors name value
 	descriptors=("$process"/fd/*)
@@ -181,8 +180,8 @@ read_holdings() {
 	while read -r name value; do
 		[[ $name != Vm@(Pin|Lck): ]] || HOLDINGS+=", $name $value"
 	done <"$process/status"
-	value=$(rdma resource show rxe_client)
-	HOLDINGS+=", ${value#*rxe_client:}"
+	value=$(rdma resource show "$DEVICE")
+	HOLDINGS+=", ${value#*"$DEVICE":}"
 }
 
 holdings_are() {
@@ -197,8 +196,8 @@ one_fault() {
 	reconnects=$REPLY
 	order 'write 1' 'read 0'
 	if (($1 % 25 == 0)); then
-		delete_device rxe_client
-		add_device rxe_client
+		delete_device "$DEVICE"
+		add_device "$DEVICE" bond0
 	elif (($1 % 5 == 0)); then
 		read -r active <$bond/active_slave
 		echo port$((1 - ${active#port})) >$bond/active_slave
@@ -215,8 +214,8 @@ time_limit test_100_faults_leak_nothing 180
 test_100_faults_leak_nothing() {
 	local before fault
 	# Without what earlier tests left on the device, which may go at any time.
-	delete_device rxe_client
-	add_device rxe_client
+	delete_device "$DEVICE"
+	add_device "$DEVICE" bond0
 	puppet_start memreg=pool
 	order 'write 0' wait
 	read_holdings

@@ -9,7 +9,7 @@ test_rpcbench_says_what_each_side_used() {
 	mount_kernel
 	bench randwrite -o memreg=pool --verify --count 20 --depth 4 --pairs 1 \
 		"$TEST_TARGET/ours" --vs "$KERNEL/theirs"
-	assert_json '.transport == "rdma" and .device == "rxe_client" and .memreg == "pool" and
+	assert_json '.transport == "rdma" and .device == env.DEVICE and .memreg == "pool" and
 		(.vs | .ops == 20 and .file_system == "nfs" and .mount_proto == "tcp" and .vers == "3")'
 	bench null --count 1 "$TEST_SERVER"
 	assert_match "$OUTPUT" '"memreg":"call"'

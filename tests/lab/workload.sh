@@ -15,7 +15,7 @@ has_no_silly_names() { [ -z "$(find "$TEST_SCRATCH" -name '.nfs*')" ]; }
 inject_fault() {
 	case $(($1 % 3)) in
 	0) pull_active_cable >/dev/null && pause 0.3 && plug_cables ;;
-	1) rdma link delete rxe_client && rdma link add rxe_client type rxe netdev bond0 ;;
+	1) rdma link delete "$DEVICE" && add_device "$DEVICE" bond0 ;;
 	2) impair to_client loss 100% && pause 0.3 && pull_active_cable >/dev/null &&
 		heal && pause 0.3 && plug_cables ;;
 	esac

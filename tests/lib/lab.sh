@@ -62,12 +62,22 @@ lab_repair() {
 	(wait_for 3 links_are_up) && lab_is_healthy
 } 2>/dev/null
 
+# Whom a deletion waits for: a module in brackets, or a process.
+show_device_holders() {
+	local pid kind
+	for pid in $(pidof rdma); do
+		echo "$(tr '\0' ' ' <"/proc/$pid/cmdline")waits in $(<"/proc/$pid/wchan")"
+	done
+	for kind in cm_id qp ctx; do timeout -s KILL 5 rdma resource show $kind; done
+} 2>&1
+
 fixture_ready() {
 	[ ! -e $RESIZED ] || resize_export $EXPORT_SIZE
 	if [ "$LAB_SETUP" != "$1|$2" ] || { [ -n "$HEALTHY_STATE" ] && ! lab_repair; }; then
 		# The kernel's client can block a device's deletion, even unmounted.
 		if ! timeout -s KILL 20 bash -c "lab_down; lab_up ${1@Q} $2"; then
 			echo "The fabric cannot be taken down; the next test gets a new guest."
+			show_device_holders | sed 's/^/    /'
 			: >"$WORK/new-guest"
 			return 1
 		fi

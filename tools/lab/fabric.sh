@@ -5,19 +5,27 @@
 #   $CLIENT  rxe_client -- bond0 -+- port0 == switch0 -+- switch -- rxe_server  $SERVER
 #                                 +- port1 == switch1 -+
 #
+# The devices are named after $PROVIDER, which is rxe or siw.
 # Soft-RoCE works in the first network namespace only, so both ends live there,
 # and policy routing makes their packets cross the bond instead of loopback.
 
 export SERVER=192.0.2.1 CLIENT=192.0.2.2
 export SERVER2=198.51.100.1 CLIENT2=198.51.100.2
 export SERVER6=2001:db8::1 CLIENT6=2001:db8::2
+export DEVICE=${PROVIDER}_client DEVICE2=${PROVIDER}_client2
+
+# add_device NAME LINK
+add_device() { rdma link add "$1" type "$PROVIDER" netdev "$2"; }
+
+load_rxe() { modprobe rdma_rxe; }
+load_siw() { modprobe -a crc32c_generic libcrc32c iw_cm && insmod /kernel/siw.ko; }
 
 # Once per boot.
 fabric_init() {
 	modprobe bonding max_bonds=0 && modprobe ifb numifbs=0 &&
 		modprobe -a sch_ingress cls_u32 act_mirred &&
 		# ib_uverbs before rdma_cm, or DEVICE_REMOVAL never reaches user space.
-		modprobe -a ib_uverbs rdma_rxe rdma_ucm veth bridge &&
+		modprobe -a ib_uverbs rdma_ucm veth bridge && "load_$PROVIDER" &&
 		sysctl -qw net.ipv4.conf.{all,default}.{accept_local=1,rp_filter=0,arp_ignore=1} &&
 		ip -batch - <<-END
 			link set lo up
@@ -76,8 +84,8 @@ fabric_up() {
 		route add $CLIENT dev switch src $SERVER table 100
 	END
 	add_queues bond0 switch &&
-		rdma link add rxe_client type rxe netdev bond0 &&
-		rdma link add rxe_server type rxe netdev switch
+		add_device "$DEVICE" bond0 &&
+		add_device "${PROVIDER}_server" switch
 }
 
 # Adds $CLIENT6 and $SERVER6 to the bond and the switch.
@@ -113,8 +121,8 @@ second_path_up() {
 		route add $CLIENT2 dev server2 src $SERVER2 table 100
 	END
 	add_queues client2 server2 &&
-		rdma link add rxe_client2 type rxe netdev client2 &&
-		rdma link add rxe_server2 type rxe netdev server2
+		add_device "$DEVICE2" client2 &&
+		add_device "${PROVIDER}_server2" server2
 }
 
 # Removes every RDMA device and link. Stop nfsd and all clients first.
