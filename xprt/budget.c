@@ -72,6 +72,11 @@ void budget_unreserve(struct budget *budget, size_t total)
 	__atomic_sub_fetch(&budget->reserved, total, __ATOMIC_RELAXED);
 }
 
+bool budget_is_limited(const struct budget *budget)
+{
+	return quarter(budget) != SIZE_MAX;
+}
+
 size_t budget_for_calls(const struct budget *budget)
 {
 	return quarter(budget);

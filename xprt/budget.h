@@ -2,16 +2,17 @@
 /*
  * A context's budget of locked memory, which all its clients draw on:
  *
- *   a quarter   the rings of all its connections
+ *   a quarter   the queues and rings of all its connections
  *   a half      buffers that stay registered; at most a quarter at one asking
  *   a quarter   never given out, for what calls register while in flight
  *
  * It plans, and the kernel enforces: a call that finds no room waits for others
- * to end, and a connection halves its rings. It may be used from any thread.
+ * to end, and a connection takes fewer slots. It may be used from any thread.
  */
 #ifndef XPRT_BUDGET_H
 #define XPRT_BUDGET_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Zero at first. All but the limit are atomic. */
@@ -23,7 +24,7 @@ struct budget {
 };
 
 void budget_add_connections(struct budget *budget, int count);
-/* The most that one more connection's rings should take. */
+/* The most that one more connection's queues and rings should take. */
 size_t budget_for_rings(const struct budget *budget);
 void budget_charge_rings(struct budget *budget, size_t bytes);
 void budget_refund_rings(struct budget *budget, size_t bytes);
@@ -33,6 +34,7 @@ size_t budget_reserve(struct budget *budget, size_t *total, size_t least,
 		      size_t most);
 void budget_unreserve(struct budget *budget, size_t total);
 
+bool budget_is_limited(const struct budget *budget);
 /* SIZE_MAX if there is no limit. */
 size_t budget_for_calls(const struct budget *budget);
 

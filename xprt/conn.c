@@ -74,6 +74,9 @@ static uint64_t step_deadline(const struct conn *conn, uint64_t now)
 	uint64_t allowed = conn->ep->state < EP_CONNECTING ? RESOLVE_DEADLINE :
 							     CONNECT_DEADLINE;
 
+	/* A busy administrator takes seconds, and each attempt asks anew. */
+	if (conn->ep->state == EP_ROUTING && conn->ep->terms.routes_by_query)
+		allowed = LONGEST_DEADLINE;
 	if (!has_connected(conn))
 		allowed *= FIRST_DEADLINE_FACTOR;
 	allowed = MAX(allowed, outage_age(conn, now) / DEADLINE_PER_AGE);

@@ -73,6 +73,7 @@ struct endpoint_terms {
 	enum xprt_memreg memreg;
 	bool remote_invalidation;
 	bool acknowledged_sends; /* a completed Send proves the path */
+	bool routes_by_query; /* to InfiniBand's subnet administrator */
 	uint32_t inline_send;
 	uint32_t inline_recv;
 };

@@ -47,10 +47,14 @@ xprt_sources = \
 	xprt/rdma/poll.c \
 	xprt/rdma/private_data.c \
 	xprt/rdma/private_data.h \
+	xprt/rdma/qp.c \
 	xprt/rdma/queues.c \
 	xprt/rdma/rdma.h \
 	xprt/rdma/reply.c \
 	xprt/rdma/send.c \
+	xprt/rdma/sizes.c \
+	xprt/rdma/sizes.h \
+	xprt/rdma/slot.h \
 	xprt/rdma/verbs.h \
 	xprt/region.c \
 	xprt/region.h \

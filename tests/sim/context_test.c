@@ -228,8 +228,8 @@ TEST(a_private_context_lasts_as_long_as_any_client)
 
 TEST(the_rings_of_all_clients_share_a_quarter_of_the_limit)
 {
-	/* One call and the probe, at thresholds of 4 KiB. */
-	const size_t least_rings = 7 * 4 * KIB;
+	/* One call and the probe, at thresholds of 4 KiB; and their queues. */
+	const size_t least_rings = (7 + 4) * 4 * KIB;
 	size_t alone;
 
 	world_begin(&sim_mlx5);

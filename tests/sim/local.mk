@@ -9,6 +9,7 @@ tests_sim_libsim_la_SOURCES = \
 	tests/sim/verbs/async.c tests/sim/verbs/cm.c tests/sim/verbs/cq.c \
 	tests/sim/verbs/device.c tests/sim/verbs/fabric.c \
 	tests/sim/verbs/fault.c tests/sim/verbs/internal.h \
+	tests/sim/verbs/locked.c \
 	tests/sim/verbs/memory.c tests/sim/verbs/names.c \
 	tests/sim/verbs/object.c tests/sim/verbs/profile.c \
 	tests/sim/verbs/qp.c tests/sim/verbs/queue.c tests/sim/verbs/sim.h
@@ -34,6 +35,7 @@ sim_tests = \
 	tests/sim/internal_test \
 	tests/sim/memreg_test \
 	tests/sim/path_test \
+	tests/sim/queue_test \
 	tests/sim/recovery_test \
 	tests/sim/removal_test \
 	tests/sim/reverse_test \
@@ -59,6 +61,8 @@ tests_sim_memreg_test_LDADD = $(sim_ldadd)
 tests_sim_memreg_test_LDFLAGS = $(sim_ldflags)
 tests_sim_path_test_LDADD = $(sim_ldadd)
 tests_sim_path_test_LDFLAGS = $(sim_ldflags)
+tests_sim_queue_test_LDADD = $(sim_ldadd)
+tests_sim_queue_test_LDFLAGS = $(sim_ldflags)
 tests_sim_recovery_test_LDADD = $(sim_ldadd)
 tests_sim_recovery_test_LDFLAGS = $(sim_ldflags)
 tests_sim_removal_test_LDADD = $(sim_ldadd)

@@ -135,38 +135,6 @@ TEST(a_call_completes_only_after_its_invalidation)
 	}
 }
 
-static void fill_the_queues(void)
-{
-	world.config.credits = 0;
-	world.server.credits = 1000;
-	world.server.never_invalidate = true;
-	world_open();
-	sim_server_pause(SIM_PAUSE_CALLS);
-	for (int i = 0; i < 200; i++)
-		job_start(PLAN(.send_data = 4200, .recv_data = 4200,
-			       .recv_filler = 4200));
-	AWAIT(sim_server_waiting() == info(0).in_flight);
-	sim_server_resume();
-	assert_int_equal(jobs_finish(), 0);
-	assert_int_equal(info(0).reconnects, 0);
-}
-
-TEST(queues_hold_the_worst_case_within_device_limits)
-{
-	in_every_mode(fill_the_queues);
-}
-
-TEST(connections_spread_over_completion_vectors)
-{
-	world_begin(&sim_irdma);
-	world.config.nconnect = 6;
-	world_open();
-	AWAIT(connections_up() == 6);
-	assert_int_equal(sim_device_vectors_used(world.device),
-			 sim_irdma.comp_vectors);
-	world_end();
-}
-
 TEST(too_little_locked_memory_to_connect_is_named)
 {
 	world_begin(&sim_mlx5);
@@ -232,8 +200,6 @@ int main(int argc, char **argv)
 		WORLD_TEST(remote_invalidation_saves_the_local_one),
 		WORLD_TEST(a_bind_shares_the_doorbell_of_its_send),
 		WORLD_TEST(a_call_completes_only_after_its_invalidation),
-		WORLD_TEST(queues_hold_the_worst_case_within_device_limits),
-		WORLD_TEST(connections_spread_over_completion_vectors),
 		WORLD_TEST(too_little_locked_memory_to_connect_is_named),
 		WORLD_TEST(calls_take_turns_under_a_small_memlock_limit),
 		WORLD_TEST(what_can_never_be_locked_is_refused),

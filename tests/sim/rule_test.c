@@ -246,6 +246,26 @@ TEST(rule5_every_step_has_our_own_deadline)
 	}
 }
 
+TEST(rule5_infiniband_gets_seconds_to_resolve_a_route)
+{
+	unsigned int before;
+	uint64_t began;
+
+	world_begin(&sim_mlx5_infiniband);
+	world.clock_rate = 50;
+	world_open();
+	before = sim_attempts();
+	sim_stall(SIM_STEP_ROUTE);
+	began = library_ms();
+	sim_hang_up(NULL);
+	AWAIT_IDLE(strstr(info(0).last_error, "routing"));
+	assert_true(library_ms() - began >= 5000);
+	AWAIT_IDLE(sim_attempts() > before + 1 && sim_stalled());
+	sim_resume();
+	assert_int_equal(job_run(CHUNKY()), 0);
+	world_end();
+}
+
 TEST(rule5_no_call_is_sent_before_a_null_is_answered)
 {
 	struct job *job;
@@ -295,6 +315,7 @@ int main(int argc, char **argv)
 		WORLD_TEST(
 			rule5_a_connection_that_loses_everything_is_replaced),
 		WORLD_TEST(rule5_every_step_has_our_own_deadline),
+		WORLD_TEST(rule5_infiniband_gets_seconds_to_resolve_a_route),
 		WORLD_TEST(rule5_no_call_is_sent_before_a_null_is_answered),
 		WORLD_TEST(rule5_resolutions_are_staggered),
 	};

@@ -28,4 +28,5 @@ void area_destroy(struct area *area)
 {
 	VERBS_DESTROY(ibv_dereg_mr, area->mr);
 	pages_unmap(area->start, area->size);
+	*area = (struct area){ 0 };
 }

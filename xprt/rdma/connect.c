@@ -72,6 +72,22 @@ static int resolve_address(struct rdma_endpoint *rep, struct cause *cause)
 	return loop_watch(&ep->control, EPOLLIN, cause);
 }
 
+static int resolve_route(struct rdma_endpoint *rep, struct cause *cause)
+{
+	struct ibv_port_attr port;
+
+	if (!rep->id->verbs)
+		return cause_set(cause, -ENODEV, NO_DEVICE_ON_ROUTE);
+	errno = ibv_query_port(rep->id->verbs, rep->id->port_num, &port);
+	if (errno)
+		return cause_from_errno(cause, "ibv_query_port");
+	rep->ep.terms.routes_by_query =
+		port.link_layer == IBV_LINK_LAYER_INFINIBAND;
+	if (rdma_resolve_route(rep->id, CM_TIMEOUT_MS))
+		return resolution_failed(cause, "cannot resolve its route");
+	return 0;
+}
+
 static int join_device(struct rdma_endpoint *rep, struct cause *cause)
 {
 	struct endpoint_terms *terms = &rep->ep.terms;
@@ -199,10 +215,7 @@ static int rdma_step(struct endpoint *ep, enum ep_state state,
 	case EP_RESOLVING:
 		return resolve_address(rep, cause);
 	case EP_ROUTING:
-		if (rdma_resolve_route(rep->id, CM_TIMEOUT_MS))
-			return resolution_failed(cause,
-						 "cannot resolve its route");
-		return 0;
+		return resolve_route(rep, cause);
 	case EP_CONNECTING:
 		return start_connect(rep, cause);
 	default:

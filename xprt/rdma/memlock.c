@@ -6,9 +6,23 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* The kernel's fixed inode number for it. */
+#define INITIAL_USER_NAMESPACE 0xeffffffdU
+
+/* A kernel without that file has no other user namespace. */
+static bool in_initial_user_namespace(void)
+{
+	struct stat namespace;
+
+	return stat("/proc/self/ns/user", &namespace) ||
+	       namespace.st_ino == INITIAL_USER_NAMESPACE;
+}
+
+/* Root in a rootless container has the capability, but to no effect. */
 static bool may_lock_any_amount(void)
 {
 	struct __user_cap_header_struct header = {
@@ -18,7 +32,8 @@ static bool may_lock_any_amount(void)
 
 	return !syscall(SYS_capget, &header, sets) &&
 	       sets[CAP_TO_INDEX(CAP_IPC_LOCK)].effective &
-		       CAP_TO_MASK(CAP_IPC_LOCK);
+		       CAP_TO_MASK(CAP_IPC_LOCK) &&
+	       in_initial_user_namespace();
 }
 
 static size_t soft_limit(void)
@@ -35,17 +50,27 @@ size_t memlock_limit(void)
 	return may_lock_any_amount() ? SIZE_MAX : soft_limit();
 }
 
-int memlock_explain(struct cause *cause, size_t needed)
+/* A limit of zero gives EPERM, and bnxt_re says EFAULT on Linux 6.1. */
+bool memlock_may_explain(int error)
 {
-	int error = errno;
+	return error == -ENOMEM || error == -EPERM || error == -EFAULT;
+}
+
+int memlock_blame(struct cause *cause, size_t needed)
+{
 	size_t limit = soft_limit();
 
-	errno = error;
-	/* A limit of zero gives EPERM. */
-	if ((error != ENOMEM && error != EPERM) || limit == SIZE_MAX)
-		return cause_from_errno(cause, "ibv_reg_mr");
+	if (limit == SIZE_MAX)
+		return cause->error;
 	return cause_set(
 		cause, -ENOMEM,
 		"cannot lock %zu KiB more: the limit on locked memory (RLIMIT_MEMLOCK) is %zu KiB; raise it with 'ulimit -l', limits.conf or LimitMEMLOCK=",
 		(needed + 1023) / 1024, limit / 1024);
+}
+
+int memlock_explain(struct cause *cause, size_t needed)
+{
+	int rc = cause_from_errno(cause, "ibv_reg_mr");
+
+	return memlock_may_explain(rc) ? memlock_blame(cause, needed) : rc;
 }

@@ -114,14 +114,14 @@ static unsigned int bounce_access(enum xprt_memreg memreg, enum chunk_kind kind)
 static uint8_t *take_bounce(struct rdma_endpoint *rep, const struct slot *slot,
 			    enum chunk_kind kind)
 {
-	struct area *area = &rep->bounces[kind];
+	struct area *area = &rep->supplies.bounces[kind];
 
-	if (!rep->tried_bounces[kind] &&
+	if (!rep->supplies.tried_bounces[kind] &&
 	    budget_for_calls(&rep->domain->memory->budget) == SIZE_MAX)
 		area_create(area, rep->domain,
 			    (size_t)rep->nr_slots * BOUNCE_SIZE,
 			    bounce_access(rep->ep.terms.memreg, kind));
-	rep->tried_bounces[kind] = true;
+	rep->supplies.tried_bounces[kind] = true;
 	return area->mr ? area->start + (size_t)slot->index * BOUNCE_SIZE :
 			  NULL;
 }
@@ -170,7 +170,8 @@ static int offer_foreign(struct rdma_endpoint *rep, struct slot *slot,
 		/* The server may claim bytes that it never wrote. */
 		memset(bounce, 0, length);
 	}
-	return expose(rep, slot, kind, bounce, length, rep->bounces[kind].mr);
+	return expose(rep, slot, kind, bounce, length,
+		      rep->supplies.bounces[kind].mr);
 }
 
 int offer_any_payload(struct rdma_endpoint *rep, struct slot *slot,
@@ -279,13 +280,13 @@ void slot_free_transients(struct slot *slot)
 	slot->has_transients = false;
 }
 
-void slot_destroy_windows(struct slot *slot)
+static void slot_destroy_windows(struct slot *slot)
 {
 	for (int kind = 0; kind < NR_CHUNK_KINDS; kind++)
 		VERBS_DESTROY(ibv_dealloc_mw, slot->offers[kind].window);
 }
 
-void slot_destroy_offers(struct slot *slot)
+static void slot_destroy_offers(struct slot *slot)
 {
 	for (int kind = 0; kind < NR_CHUNK_KINDS; kind++) {
 		struct offer *offer = &slot->offers[kind];
@@ -296,6 +297,27 @@ void slot_destroy_offers(struct slot *slot)
 		registration_ended(offer);
 	}
 	slot_clear(slot);
+}
+
+/* Soft-RoCE keeps a QP to which a window is bound. */
+void offers_before_qp_ends(struct rdma_endpoint *rep)
+{
+	VERBS_DESTROY(ibv_dealloc_mw, rep->test_window);
+	for (uint32_t i = 0; rep->slots && i < rep->nr_slots; i++)
+		slot_destroy_windows(&rep->slots[i]);
+}
+
+void offers_after_qp_ended(struct rdma_endpoint *rep)
+{
+	for (uint32_t i = 0; rep->slots && i < rep->nr_slots; i++)
+		slot_destroy_offers(&rep->slots[i]);
+}
+
+void offers_destroy(struct rdma_endpoint *rep)
+{
+	for (int kind = 0; kind < NR_CHUNK_KINDS; kind++)
+		area_destroy(&rep->supplies.bounces[kind]);
+	free(rep->slots);
 }
 
 int batch_window_self_test(struct rdma_endpoint *rep, struct cause *cause)

@@ -54,9 +54,10 @@ static inline void slot_clear(struct slot *slot)
 	}
 }
 
-/* At teardown: the one before the QP is destroyed, the other after. */
-void slot_destroy_windows(struct slot *slot);
-void slot_destroy_offers(struct slot *slot);
+/* At teardown, in this order. After the second no call's memory is in reach. */
+void offers_before_qp_ends(struct rdma_endpoint *rep);
+void offers_after_qp_ended(struct rdma_endpoint *rep);
+void offers_destroy(struct rdma_endpoint *rep);
 
 /* Whether other calls hold locked memory that they will give back. */
 bool offers_hold_memory(void);

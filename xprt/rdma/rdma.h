@@ -14,14 +14,11 @@
 #include <rdma/rdma_cma.h>
 
 #include "xprt/conn.h"
-#include "xprt/rdma/area.h"
-#include "xprt/rdma/header.h"
 #include "xprt/rdma/private_data.h"
+#include "xprt/rdma/slot.h"
 
 /* Receives beyond one for each slot, for replies that answer nothing. */
 #define SPARE_RECEIVES 2
-/* Foreign payload up to this size is copied, where that saves registering. */
-#define BOUNCE_SIZE 8192U
 
 #define NO_DEVICE_ON_ROUTE "no RDMA device is on the route to it"
 
@@ -47,28 +44,6 @@ static inline enum work_kind work_kind_of(uint64_t id)
 	return (enum work_kind)(id & ((1U << WORK_KIND_BITS) - 1));
 }
 
-/* The memory behind one chunk. */
-struct offer {
-	bool made;
-	bool bound; /* the window is */
-	struct segment segment;
-	uint8_t *bounce; /* stands in for the caller's buffer */
-	void *scratch; /* holds a long call or a long reply */
-	struct ibv_mr *mr; /* registered for this call alone */
-	struct ibv_mw *window; /* kept for the slot's later calls */
-};
-
-struct slot {
-	struct xprt_request *request;
-	struct offer offers[NR_CHUNK_KINDS];
-	bool has_transients; /* an offer may have an mr, scratch or bounce */
-	/* From the reply's arrival until the offers are withdrawn. */
-	struct xprt_reply reply;
-	uint32_t receive;
-	uint32_t index;
-	struct slot *next_free;
-};
-
 /* What events are matched against; under the connection's lock. */
 struct watched_objects {
 	struct device *device;
@@ -93,6 +68,9 @@ struct rdma_endpoint {
 	struct ibv_cq *cq;
 	struct ibv_qp *qp;
 	struct ibv_mw *test_window;
+	int vector;
+	size_t queue_bytes; /* that the driver is thought to pin */
+	size_t charged; /* to the budget */
 	uint32_t max_inline_data;
 	uint32_t nr_slots;
 	uint32_t ring_entries;
@@ -107,8 +85,7 @@ struct rdma_endpoint {
 	struct ibv_sge *receive_sges;
 
 	/* The data path's, under the connection's lock. */
-	struct area bounces[NR_CHUNK_KINDS]; /* by slot; made when needed */
-	bool tried_bounces[NR_CHUNK_KINDS];
+	struct supplies supplies;
 	struct region_cache last_region;
 	struct slot *free_slots;
 	uint32_t batched;
@@ -154,6 +131,15 @@ batch_add(struct rdma_endpoint *rep, enum ibv_wr_opcode opcode, uint64_t id)
 
 /* cm_events.c */
 void cm_events_readable(struct loop_watch *watch);
+
+/* qp.c: on the workers. */
+int completions_create(struct rdma_endpoint *rep, struct cause *cause);
+/* The QP and its CQ, for nr_slots. A failure leaves neither. */
+int qp_create(struct rdma_endpoint *rep, uint32_t inline_data,
+	      struct cause *cause);
+void qp_destroy(struct rdma_endpoint *rep);
+/* The CQ and its channel. */
+void completions_destroy(struct rdma_endpoint *rep);
 
 /* queues.c: on the workers. */
 int queues_create(struct rdma_endpoint *rep, struct cause *cause);

@@ -65,6 +65,7 @@ struct ibv_cq *ibv_create_cq(struct ibv_context *context, int cqe,
 {
 	struct sim_device *device = sim_device_of(context);
 	struct sim_cq *cq;
+	size_t locked;
 	int error;
 
 	SIM_GUARD(&sim_lock);
@@ -77,7 +78,11 @@ struct ibv_cq *ibv_create_cq(struct ibv_context *context, int cqe,
 			      comp_vector);
 		return sim_null(EINVAL);
 	}
+	error = sim_lock_cq(device, cqe, &locked);
+	if (error)
+		return sim_null(error);
 	cq = sim_object_create(SIM_CQ, sizeof(*cq), sizeof(cq->ibv), device);
+	cq->object.locked = locked;
 	cq->ibv.context = context;
 	cq->ibv.channel = channel;
 	cq->ibv.cq_context = cq_context;
@@ -99,7 +104,7 @@ struct ibv_cq *ibv_create_cq(struct ibv_context *context, int cqe,
 unsigned int sim_device_vectors_used(const struct sim_device *device)
 {
 	SIM_GUARD(&sim_lock);
-	return (unsigned int)__builtin_popcount(device->vectors_used);
+	return device->vectors_used;
 }
 
 static void take_event(struct sim_cq *cq)

@@ -273,6 +273,22 @@ int ibv_query_device(struct ibv_context *context,
 	return 0;
 }
 
+/* A context without rdma-core's extensions is given the whole structure. */
+int(ibv_query_port)(struct ibv_context *context, uint8_t port_num,
+		    struct _compat_ibv_port_attr *port_attr)
+{
+	const struct sim_device *device = sim_device_of(context);
+	struct ibv_port_attr *attr = (struct ibv_port_attr *)port_attr;
+
+	SIM_GUARD(&sim_lock);
+	attr->state = IBV_PORT_ACTIVE;
+	attr->link_layer = device->profile->infiniband ?
+				   IBV_LINK_LAYER_INFINIBAND :
+				   IBV_LINK_LAYER_ETHERNET;
+	return port_num == 1 ? sim_enter_device(SIM_QUERY_PORT, device) :
+			       EINVAL;
+}
+
 int ibv_query_gid(struct ibv_context *context, uint8_t port_num, int index,
 		  union ibv_gid *gid)
 {

@@ -68,6 +68,7 @@ struct sim_object {
 	enum sim_kind kind;
 	struct sim_device *device;
 	size_t size;
+	size_t locked; /* bytes, which its end gives back */
 	atomic_bool destroyed;
 	atomic_uint users; /* objects that must be destroyed first */
 	atomic_uint unacked;
@@ -206,6 +207,15 @@ void sim_async_raise(struct sim_device *device, enum ibv_event_type type,
 /* Of one object, or all with NULL. */
 void sim_async_discard(struct sim_device *device,
 		       const struct sim_object *object);
+
+/* locked.c. All need sim_lock. */
+/* Takes whole pages for an object's "locked"; returns 0 or an errno. */
+int sim_lock_bytes(const struct sim_device *device, size_t *bytes);
+void sim_unlock_bytes(size_t bytes);
+int sim_lock_cq(const struct sim_device *device, int entries, size_t *bytes);
+int sim_lock_qp(const struct sim_device *device, const struct ibv_qp_cap *cap,
+		size_t *bytes);
+void sim_locked_reset(void);
 
 /* memory.c */
 struct ibv_mw *sim_alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type);

@@ -26,7 +26,6 @@ struct sim_mr {
 	struct ibv_mr ibv;
 	struct sim_pd *pd;
 	struct key *key;
-	size_t locked;
 };
 
 struct sim_mw {
@@ -52,8 +51,6 @@ struct key {
 static struct key keys[NR_KEYS];
 static struct key *free_keys;
 static unsigned int keys_used = 1;
-static size_t locked_bytes;
-static atomic_size_t locked_limit;
 
 static struct key *key_of(uint32_t value)
 {
@@ -240,22 +237,19 @@ static bool is_writable(void *word)
 }
 
 /* Charges whole pages, overlaps included, as the kernel does. */
-static int pin(void *start, size_t len, unsigned int access, size_t *locked)
+static int pin(const struct sim_device *device, void *start, size_t len,
+	       unsigned int access, size_t *locked)
 {
-	size_t page = (size_t)getpagesize();
-	size_t skew = (uintptr_t)start % page;
+	size_t skew = (uintptr_t)start % (size_t)getpagesize();
 
-	*locked = (skew + len + page - 1) / page * page;
-	if (locked_limit && locked_bytes + *locked > locked_limit)
-		return ENOMEM;
+	*locked = skew + len;
 	if (msync((char *)start - skew, *locked, MS_ASYNC))
 		return EFAULT;
 	/* The kernel pins for writing if a window could grant that. */
 	if (access & (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_MW_BIND) &&
 	    !is_writable((char *)start - skew))
 		return EFAULT;
-	locked_bytes += *locked;
-	return 0;
+	return sim_lock_bytes(device, locked);
 }
 
 struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length,
@@ -278,7 +272,8 @@ struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length,
 	}
 	error = sim_enter_device(SIM_REG_MR, domain->object.device);
 	if (!error)
-		error = pin(addr, length, access, &locked);
+		error = pin(domain->object.device, addr, length, access,
+			    &locked);
 	if (error)
 		return sim_null(error);
 
@@ -286,7 +281,7 @@ struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length,
 			       domain->object.device);
 	domain->object.users++;
 	mr->pd = domain;
-	mr->locked = locked;
+	mr->object.locked = locked;
 	mr->key = key_alloc(domain, false);
 	pthread_mutex_lock(&mr->key->lock);
 	mr->ibv = (struct ibv_mr){
@@ -323,7 +318,6 @@ int ibv_dereg_mr(struct ibv_mr *mr)
 	if (error)
 		return error;
 	key_free(region->key);
-	locked_bytes -= region->locked;
 	region->pd->object.users--;
 	return sim_object_destroy(&region->object);
 }
@@ -369,22 +363,6 @@ int sim_dealloc_mw(struct ibv_mw *mw)
 	return sim_object_destroy(&window->object);
 }
 
-size_t sim_locked_bytes(void)
-{
-	SIM_GUARD(&sim_lock);
-	return locked_bytes;
-}
-
-void sim_limit_locked_bytes(size_t limit)
-{
-	locked_limit = limit;
-}
-
-size_t sim_locked_limit(void)
-{
-	return locked_limit;
-}
-
 void sim_memory_reset(void)
 {
 	for (unsigned int i = 1; i < keys_used; i++) {
@@ -393,6 +371,4 @@ void sim_memory_reset(void)
 	}
 	free_keys = NULL;
 	keys_used = 1;
-	locked_bytes = 0;
-	locked_limit = 0;
 }

@@ -23,6 +23,7 @@ const char *sim_verb_name(enum sim_verb verb)
 		NAME(SIM_GET_DEVICES),
 		NAME(SIM_GET_DEVICE_LIST),
 		NAME(SIM_QUERY_DEVICE),
+		NAME(SIM_QUERY_PORT),
 		NAME(SIM_QUERY_QP),
 		NAME(SIM_QUERY_GID),
 		NAME(SIM_ALLOC_PD),

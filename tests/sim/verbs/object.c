@@ -80,6 +80,7 @@ int sim_object_destroy(struct sim_object *object)
 {
 	struct sim_device *device = object->device;
 
+	sim_unlock_bytes(object->locked);
 	object->destroyed = true;
 	cds_list_move(&object->node, &graveyard);
 	ASAN_POISON_MEMORY_REGION(object + 1, object->size);
@@ -174,6 +175,7 @@ void sim_reset(void)
 	bury_leaks(SIM_ID);
 	bury_leaks(SIM_EVENT_CHANNEL);
 	sim_memory_reset();
+	sim_locked_reset();
 	cds_list_for_each_entry_safe(object, next, &graveyard, node)
 		object_free(object);
 	CDS_INIT_LIST_HEAD(&graveyard);

@@ -2,17 +2,18 @@
 /* The limits are typical of each family; none was read from an adapter. */
 #include "tests/sim/verbs/sim.h"
 
-const struct sim_profile sim_mlx5 = {
-	.name = "mlx5",
-	.vendor_id = 0x02c9,
-	.max_qp_wr = 32768,
-	.max_sge = 30,
-	.max_cqe = 4194303,
-	.max_rd_atom = 16,
-	.comp_vectors = 8,
-	.max_inline = 828,
-	.windows = SIM_WINDOWS_WORK,
-	.disassociates = true,
+#define MLX5_LIMITS                                                            \
+	.vendor_id = 0x02c9, .max_qp_wr = 32768, .max_sge = 30,                \
+	.max_cqe = 4194303, .max_rd_atom = 16, .comp_vectors = 8,              \
+	.max_send_blocks = 32768, .max_inline = 828,                           \
+	.windows = SIM_WINDOWS_WORK, .disassociates = true
+
+const struct sim_profile sim_mlx5 = { .name = "mlx5", MLX5_LIMITS };
+
+const struct sim_profile sim_mlx5_infiniband = {
+	.name = "infiniband",
+	.infiniband = true,
+	MLX5_LIMITS,
 };
 
 #define IRDMA_LIMITS                                                           \
@@ -67,6 +68,8 @@ const struct sim_profile sim_minimal = {
 };
 
 const struct sim_profile *const sim_profiles[] = {
-	&sim_mlx5,    &sim_irdma, &sim_irdma_iwarp, &sim_bnxt_re, &sim_rxe,
+	&sim_mlx5,    &sim_mlx5_infiniband,
+	&sim_irdma,   &sim_irdma_iwarp,
+	&sim_bnxt_re, &sim_rxe,
 	&sim_minimal, NULL,
 };

@@ -10,9 +10,9 @@ static atomic_bool teardown_delayed;
 static atomic_bool teardown_waiting;
 
 static int check_limits(const struct sim_profile *profile,
-			const struct ibv_qp_init_attr *attr)
+			struct ibv_qp_init_attr *attr)
 {
-	const struct ibv_qp_cap *cap = &attr->cap;
+	struct ibv_qp_cap *cap = &attr->cap;
 	uint32_t max_wr = (uint32_t)profile->max_qp_wr;
 	uint32_t max_sge = (uint32_t)profile->max_sge;
 
@@ -23,12 +23,14 @@ static int check_limits(const struct sim_profile *profile,
 		sim_violation("a QP beyond the limits of %s", profile->name);
 		return EINVAL;
 	}
+	if (profile->trims_inline && cap->max_inline_data > profile->max_inline)
+		cap->max_inline_data = profile->max_inline;
 	/* No query gives this limit, so trying is the only way to learn it. */
 	return cap->max_inline_data > profile->max_inline ? EINVAL : 0;
 }
 
 static int check_create(const struct sim_id *id, const struct ibv_pd *pd,
-			const struct ibv_qp_init_attr *attr)
+			struct ibv_qp_init_attr *attr)
 {
 	int error;
 
@@ -49,14 +51,18 @@ int rdma_create_qp(struct rdma_cm_id *id, struct ibv_pd *pd,
 {
 	struct sim_id *owner = SIM_OF(id, sim_id);
 	struct sim_qp *qp;
+	size_t locked = 0;
 	int error;
 
 	SIM_GUARD(&sim_lock);
 	error = check_create(owner, pd, qp_init_attr);
+	if (!error)
+		error = sim_lock_qp(owner->bound, &qp_init_attr->cap, &locked);
 	if (error)
 		return sim_minus_one(error);
 	qp = sim_object_create(SIM_QP, sizeof(*qp), sizeof(qp->ibv),
 			       owner->bound);
+	qp->object.locked = locked;
 	qp->number = ++qps_made;
 	qp->ibv = (struct ibv_qp){
 		.context = id->verbs,
@@ -158,7 +164,8 @@ int ibv_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask,
 	attr->qp_state = pair->state;
 	pthread_mutex_unlock(&pair->lock);
 	if (attr_mask & IBV_QP_AV && !pair->object.device->profile->iwarp) {
-		attr->ah_attr.is_global = 1;
+		attr->ah_attr.is_global =
+			!pair->object.device->profile->infiniband;
 		attr->ah_attr.port_num = 1;
 		attr->ah_attr.grh.sgid_index = SIM_GID_INDEX;
 	}

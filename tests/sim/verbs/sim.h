@@ -44,15 +44,20 @@ struct sim_profile {
 	int max_cqe;
 	int max_rd_atom;
 	int comp_vectors;
+	/* In blocks of 64 bytes, if its send queue is laid out as mlx5's. */
+	size_t max_send_blocks;
 	uint32_t max_inline;
+	bool trims_inline; /* grants less than was asked for, as hns does */
 	enum sim_windows windows;
 	bool disassociates; /* else its removal waits for us */
+	bool says_efault_at_limit; /* of locked memory, as bnxt_re on 6.1 */
 	bool iwarp;
-	bool software; /* rxe's quirks */
+	bool infiniband;
+	bool software; /* rxe's quirks; its queues are not locked memory */
 };
 
-extern const struct sim_profile sim_mlx5, sim_irdma, sim_irdma_iwarp,
-	sim_bnxt_re, sim_rxe, sim_minimal;
+extern const struct sim_profile sim_mlx5, sim_mlx5_infiniband, sim_irdma,
+	sim_irdma_iwarp, sim_bnxt_re, sim_rxe, sim_minimal;
 /* All of the above, then NULL. */
 extern const struct sim_profile *const sim_profiles[];
 
@@ -69,6 +74,7 @@ void sim_device_remove_all(void);
 /* Whether the process has let go, so that a waiting removal would finish. */
 bool sim_device_released(struct sim_device *device);
 const char *sim_device_name(const struct sim_device *device);
+/* The completion vectors of its CQs so far, a bit for each. */
 unsigned int sim_device_vectors_used(const struct sim_device *device);
 /* IBV_EVENT_DEVICE_FATAL also stops every QP, with no flush. */
 void sim_device_event(struct sim_device *device, enum ibv_event_type type);
@@ -94,6 +100,8 @@ size_t sim_locked_bytes(void);
 /* Stands for RLIMIT_MEMLOCK; 0 is no limit. */
 void sim_limit_locked_bytes(size_t limit);
 size_t sim_locked_limit(void);
+/* Another library of the process holds so much of that from now on. */
+void sim_lock_for_neighbour(size_t bytes);
 /* Whether any key gives a peer access to any of these bytes. */
 bool sim_exposed(const void *start, size_t len);
 
@@ -112,6 +120,7 @@ enum sim_verb {
 	SIM_GET_DEVICES,
 	SIM_GET_DEVICE_LIST,
 	SIM_QUERY_DEVICE,
+	SIM_QUERY_PORT,
 	SIM_QUERY_QP,
 	SIM_QUERY_GID,
 	SIM_ALLOC_PD,

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: BSD-3-Clause
+/* The making and the end of an endpoint's CQ and QP. */
+#include "xprt/rdma/rdma.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "xprt/rdma/device_events.h"
+#include "xprt/rdma/offer.h"
+#include "xprt/rdma/sizes.h"
+#include "xprt/rdma/verbs.h"
+
+/* In turn, from a random one, or every process would load the first. */
+static int choose_vector(const struct ibv_context *verbs)
+{
+	static unsigned int next; /* the connect worker's */
+
+	if (!next && getrandom(&next, sizeof(next), GRND_NONBLOCK) < 0)
+		next = 1;
+	/* A child has its parent's count. */
+	return (int)((next++ + (unsigned int)getpid()) %
+		     (unsigned int)MAX(verbs->num_comp_vectors, 1));
+}
+
+int completions_create(struct rdma_endpoint *rep, struct cause *cause)
+{
+	rep->vector = choose_vector(rep->id->verbs);
+	rep->completions = ibv_create_comp_channel(rep->id->verbs);
+	if (!rep->completions)
+		return cause_from_errno(cause, "ibv_create_comp_channel");
+	rep->ep.fd = rep->completions->fd;
+	return set_nonblocking(rep->ep.fd, cause);
+}
+
+static int create_cq(struct rdma_endpoint *rep, struct cause *cause)
+{
+	rep->cq = ibv_create_cq(rep->id->verbs, (int)cq_depth(rep), rep,
+				rep->completions, rep->vector);
+	if (!rep->cq)
+		return cause_from_errno(cause, "ibv_create_cq");
+	errno = abs(ibv_req_notify_cq(rep->cq, 0));
+	return errno ? cause_from_errno(cause, "ibv_req_notify_cq") : 0;
+}
+
+static void destroy_cq(struct rdma_endpoint *rep)
+{
+	struct device *device = rep->domain->device;
+
+	if (rep->unacked_events)
+		ibv_ack_cq_events(rep->cq, rep->unacked_events);
+	pthread_mutex_lock(&device->event_lock);
+	VERBS_DESTROY(ibv_destroy_cq, rep->cq);
+	pthread_mutex_unlock(&device->event_lock);
+	rep->cq = NULL;
+}
+
+static int create_qp(struct rdma_endpoint *rep, uint32_t inline_data,
+		     struct cause *cause)
+{
+	struct ibv_qp_init_attr attr = {
+		.qp_type = IBV_QPT_RC,
+		.send_cq = rep->cq,
+		.recv_cq = rep->cq,
+		.cap = { .max_send_wr = send_depth(rep),
+			 .max_recv_wr = receive_depth(rep),
+			 .max_send_sge = 1,
+			 .max_recv_sge = 1,
+			 .max_inline_data = inline_data },
+	};
+
+	if (rdma_create_qp(rep->id, rep->domain->pd, &attr))
+		return cause_from_errno(cause, "rdma_create_qp");
+	rep->qp = rep->id->qp;
+	rep->max_inline_data = attr.cap.max_inline_data;
+	return 0;
+}
+
+int qp_create(struct rdma_endpoint *rep, uint32_t inline_data,
+	      struct cause *cause)
+{
+	int rc = create_cq(rep, cause);
+
+	if (!rc)
+		rc = create_qp(rep, inline_data, cause);
+	if (rc)
+		destroy_cq(rep);
+	return rc;
+}
+
+/* The error that killed the QP may be behind the news of its death. */
+static void look_for_blame(struct rdma_endpoint *rep)
+{
+	uint32_t left = cq_depth(rep);
+	struct ibv_wc completion;
+	bool blame = false;
+
+	while (rep->slots && left-- && ibv_poll_cq(rep->cq, 1, &completion) > 0)
+		blame |= status_blames_calls(completion.status);
+
+	pthread_mutex_lock(&rep->ep.conn->lock);
+	rep->ep.blame_calls |= blame;
+	memset(&rep->watched, 0, sizeof(rep->watched));
+	pthread_mutex_unlock(&rep->ep.conn->lock);
+}
+
+/* rdma_destroy_qp() would hide a failure, after which the QP must be inert. */
+static int destroy_or_disable_qp(struct ibv_qp *qp)
+{
+	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_ERR };
+	int rc = ibv_destroy_qp(qp);
+
+	if (rc && rc != EIO)
+		ibv_modify_qp(qp, &attr, IBV_QP_STATE);
+	return rc;
+}
+
+void qp_destroy(struct rdma_endpoint *rep)
+{
+	struct device *device = rep->domain->device;
+
+	pthread_mutex_lock(&device->event_lock);
+	device_events_read_locked(device);
+	look_for_blame(rep);
+	offers_before_qp_ends(rep);
+	VERBS_DESTROY(destroy_or_disable_qp, rep->qp);
+	rep->id->qp = NULL;
+	pthread_mutex_unlock(&device->event_lock);
+}
+
+void completions_destroy(struct rdma_endpoint *rep)
+{
+	destroy_cq(rep);
+	VERBS_DESTROY(ibv_destroy_comp_channel, rep->completions);
+}
