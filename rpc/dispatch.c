@@ -46,10 +46,14 @@ static uint32_t usual_load(const struct connection *connection)
 	return MAX(load, MAX(first, second));
 }
 
-/* Lower is better: the health, then being out of credits, then the load. */
+/*
+ * Lower is better: the health, then being out of credits, then the load. A
+ * credit that is free now counts, whatever is likely: nothing would move a call
+ * that had queued behind a full connection.
+ */
 static uint64_t rank(struct connection *connection)
 {
-	uint32_t load = usual_load(connection);
+	uint32_t load = hint_get(connection->load);
 	enum health health = DOWN;
 	const struct endpoint *ep;
 	bool full = false;
@@ -63,6 +67,8 @@ static uint64_t rank(struct connection *connection)
 	rcu_leave();
 	if (!hint_get(connection->admitted))
 		health = NOT_ADMITTED;
+	if (!full)
+		load = usual_load(connection);
 	return (uint64_t)health << 33 | (uint64_t)full << 32 | load;
 }
 

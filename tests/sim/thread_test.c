@@ -397,6 +397,54 @@ TEST(calls_that_renew_themselves_spread_to_an_idle_connection)
 	world_end();
 }
 
+#define FEW_CREDITS 4
+
+static void start_held_jobs(void)
+{
+	for (int i = 0; i < FEW_CREDITS; i++)
+		job_start(PLAN(.fate = JOB_HELD));
+}
+
+static void *start_held_jobs_elsewhere(void *unused)
+{
+	start_held_jobs();
+	return unused;
+}
+
+/* As a mount's workers: one answers, and the next request comes to another. */
+static void have_another_thread_go_on(struct job *job)
+{
+	pthread_t other;
+
+	(void)job;
+	if (load_of(0))
+		return;
+	pthread_create(&other, NULL, start_held_jobs_elsewhere, NULL);
+	pthread_join(other, NULL);
+}
+
+TEST(no_call_queues_while_another_connection_has_a_credit)
+{
+	world_begin(&sim_mlx5);
+	world.config.nconnect = 2;
+	world.config.credits = FEW_CREDITS;
+	world_open();
+	AWAIT(connections_up() == 2);
+	world_halt_event_thread();
+	assert_int_equal(rpcrdma_connection_admit(world.client, 1, 0), 0);
+	for (int i = 0; i < FEW_CREDITS; i++)
+		job_start(PLAN(.fate = JOB_HELD))->then =
+			have_another_thread_go_on;
+	assert_int_equal(rpcrdma_connection_admit(world.client, 1, 1), 0);
+	start_held_jobs();
+	for (int i = 0; i < FEW_CREDITS; i++)
+		assert_true(sim_server_release(0));
+	rpcrdma_connection_progress(world.client, 0);
+	assert_int_equal(info(0).in_flight, FEW_CREDITS);
+	assert_int_equal(info(1).queued, 0);
+	world_end();
+}
+
 static atomic_uint events_begun, events_ended;
 static atomic_bool event_callback_cleared;
 
@@ -506,6 +554,8 @@ TEST(a_slow_look_at_the_link_stalls_no_call)
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
+		WORLD_TEST(
+			no_call_queues_while_another_connection_has_a_credit),
 		WORLD_TEST(blocking_calls_are_safe_from_many_threads),
 		WORLD_TEST(shutdown_wakes_every_blocked_thread),
 		WORLD_TEST(close_completes_what_is_left),
