@@ -11,6 +11,7 @@
 
 #include <semaphore.h>
 
+#include "rpc/black-hole.h"
 #include "rpc/context.h"
 #include "rpc/message.h"
 #include "xprt/clock.h"
@@ -60,6 +61,7 @@ struct connection {
 	bool ticking;
 	bool null_in_flight;
 	bool wants_rebalance;
+	struct black_hole black_hole;
 	uint64_t polled_at; /* 0 until a poll needs the time */
 	uint64_t quiet_since; /* the last reply, or the start of this load */
 	uint64_t down_since;

@@ -184,11 +184,11 @@ void events_connection_up(struct connection *connection)
 }
 
 void events_attempt_ended(struct connection *connection,
-			  const struct endpoint *ep)
+			  const struct endpoint *ep, const struct cause *cause)
 {
 	if (!connection->down_since) {
 		connection->down_since = ep->failed_at;
-		connection->down_cause = ep->cause;
+		connection->down_cause = *cause;
 	}
 	if (ep->was_ready)
 		report(connection, false, ep->failed_at);

@@ -8,6 +8,6 @@
 /* With the connection's lock. */
 void events_connection_up(struct connection *connection);
 void events_attempt_ended(struct connection *connection,
-			  const struct endpoint *ep);
+			  const struct endpoint *ep, const struct cause *cause);
 
 #endif

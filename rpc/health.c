@@ -31,7 +31,7 @@
 
 void health_send_null(struct connection *connection)
 {
-	static const struct rpcrdma_request null = { .procedure = NULLPROC };
+	const struct rpcrdma_request *null = black_hole_null(connection);
 	struct call *call = &connection->null_call;
 	struct conn *conn = &connection->conn;
 
@@ -39,7 +39,7 @@ void health_send_null(struct connection *connection)
 		return;
 	call->request.xid = connection_next_xid(connection);
 	call->request.probe = true;
-	if (message_encode(call, &connection->client->caller, &null) ||
+	if (message_encode(call, &connection->client->caller, null) ||
 	    conn_send(conn, &call->request))
 		return;
 	call->sent_at = clock_now();

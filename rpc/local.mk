@@ -3,6 +3,8 @@
 # Without rdma-core, so that tests can link the simulator in its place.
 noinst_LTLIBRARIES += rpc/librpc-core.la
 rpc_librpc_core_la_SOURCES = $(xprt_sources) \
+	rpc/black-hole.c \
+	rpc/black-hole.h \
 	rpc/blocking.c \
 	rpc/blocking.h \
 	rpc/buffers.c \

@@ -42,6 +42,8 @@ static void take_reply(struct conn *conn, struct xprt_request *request,
 		conn->counters.bad_replies++;
 	now = connection_poll_time(connection);
 	connection->quiet_since = now;
+	if (caa_unlikely(connection->black_hole.suspected))
+		black_hole_note_reply(&connection->black_hole, call, reply);
 	if (call == &connection->null_call) {
 		health_null_answered(connection, status);
 		return;
@@ -102,6 +104,7 @@ static void take_back_calls(struct connection *connection)
 static void endpoint_lost(struct conn *conn, const struct endpoint *ep)
 {
 	struct connection *connection = connection_of(conn);
+	struct cause cause = black_hole_note_loss(connection, ep);
 
 	connection->null_in_flight = false;
 	take_back_calls(connection);
@@ -109,7 +112,7 @@ static void endpoint_lost(struct conn *conn, const struct endpoint *ep)
 	connection_update_attendance(connection);
 	if (conn->stopping)
 		return;
-	events_attempt_ended(connection, ep);
+	events_attempt_ended(connection, ep, &cause);
 	if (ep->was_ready)
 		connection_ask_rebalance(connection);
 }

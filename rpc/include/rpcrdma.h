@@ -76,7 +76,10 @@ enum rpcrdma_resvport {
 	RPCRDMA_RESVPORT_NEVER,
 };
 
-/* A connection went down or came back. Valid during the callback. */
+/*
+ * A connection went down or came back. Valid during the callback. The error is
+ * -E2BIG once only small calls succeed, as when the MTUs on the path differ.
+ */
 struct rpcrdma_event {
 	unsigned int connection;
 	int up;

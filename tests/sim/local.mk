@@ -28,6 +28,7 @@ sim_ldflags = -Wl,--wrap=memlock_limit,--wrap=getrlimit
 # The longest first, for a parallel run.
 sim_tests = \
 	tests/sim/schedule_test \
+	tests/sim/black_hole_test \
 	tests/sim/call_test \
 	tests/sim/chunk_test \
 	tests/sim/context_test \
@@ -47,6 +48,8 @@ sim_tests = \
 	tests/sim/waiting_test
 check_PROGRAMS += $(sim_tests)
 TESTS += $(sim_tests)
+tests_sim_black_hole_test_LDADD = $(sim_ldadd)
+tests_sim_black_hole_test_LDFLAGS = $(sim_ldflags)
 tests_sim_call_test_LDADD = $(sim_ldadd)
 tests_sim_call_test_LDFLAGS = $(sim_ldflags)
 tests_sim_chunk_test_LDADD = $(sim_ldadd)
