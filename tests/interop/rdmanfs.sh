@@ -217,7 +217,7 @@ test_stat_is_only_between_the_owner_and_the_daemon() {
 test_doctor_checks_a_tcp_server() {
 	local verdicts='[.checks[] | select(.verdict != "skip") | .check + "=" + .verdict] | join(" ")'
 	assert_status 0 tool doctor --json "$TEST_SERVER:$TEST_EXPORT"
-	assert_eq "$(jq -r "$verdicts" <<<"$OUTPUT")" 'route=ok server=ok export=ok'
+	assert_eq "$(jq -r "$verdicts" <<<"$OUTPUT")" 'route=ok server=ok mtu=ok export=ok'
 	assert_status 1 tool doctor "$TEST_SERVER:/missing"
 	assert_match "$OUTPUT" 'fail +export .*remedy: '
 	assert_status 1 tool doctor -o port=1 "$TEST_SERVER"
@@ -225,3 +225,24 @@ test_doctor_checks_a_tcp_server() {
 	assert_status 1 tool doctor no-such-host.invalid
 	assert_match "$OUTPUT" 'fail +route +unknown host'
 }
+
+# Root in a user namespace has CAP_IPC_LOCK, but the kernel does not count it.
+test_doctor_knows_the_limit_of_a_rootless_container() {
+	local check='.checks[] | select(.check == "memlock") | "\(.verdict) \(.detail): \(.remedy)"'
+	prlimit --memlock=8388608 unshare -Urm rdmanfs doctor --json >contained || true
+	assert_match "$(jq -r "$check" contained)" '^warn only 8 MiB .*user namespace.*on the host.*--ulimit'
+	as_user 1234 prlimit --memlock=8388608 rdmanfs doctor --json >plain || true
+	assert_match "$(jq -r "$check" plain)" "^warn only 8 MiB [^:]*in flight: raise 'ulimit -l'"
+}
+versions test_doctor_knows_the_limit_of_a_rootless_container 3
+
+test_strict_doctor_fails_on_a_warning() {
+	local paths=remoteports=$TEST_SERVER~192.0.2.1
+	assert_status 0 tool doctor --strict "$TEST_SERVER:$TEST_EXPORT"
+	assert_status 0 tool doctor -o "$paths" "$TEST_SERVER"
+	assert_match "$OUTPUT" 'warn +mtu +connection 1 '
+	assert_status 1 tool doctor --strict --json -o "$paths" "$TEST_SERVER"
+	assert_eq "$(jq .ok <<<"$OUTPUT")" false
+	refused 2 'does not take -s' tool ls --strict "$TEST_TARGET"
+}
+versions test_strict_doctor_fails_on_a_warning 3

@@ -25,6 +25,7 @@ ganesha_configure() {
 		}
 		NFSv4 {
 			Graceless = $2;
+			Minor_Versions = ${GANESHA_MINOR_VERSIONS:-0, 1, 2};
 			Lease_Lifetime = ${GANESHA_LEASE:-10};
 			Grace_Period = ${GANESHA_LEASE:-10};
 			RecoveryRoot = "$GANESHA";
@@ -53,9 +54,9 @@ ganesha_pid() { cat $GANESHA/process; }
 ganesha_settled() { grep -qs 'NFS SERVER INITIALIZED' $GANESHA/log || has_exited "$1"; }
 
 # ganesha_start [grace]: with "grace", clients get one lease to reclaim their
-# state. GANESHA_LEASE changes the lease from 10 s, and with
-# GANESHA_COOKIE_VERIFIER=true a change of a folder breaks its listings; stop the
-# server afterwards.
+# state. GANESHA_LEASE changes the lease from 10 s, GANESHA_MINOR_VERSIONS those
+# of NFSv4, and with GANESHA_COOKIE_VERIFIER=true a change of a folder breaks its
+# listings; stop the server afterwards.
 ganesha_start() {
 	local graceless=true pid
 	[ "${1-}" != grace ] || graceless=false

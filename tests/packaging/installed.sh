@@ -194,6 +194,7 @@ completions() (
 test_bash_completes_commands_flags_and_options() {
 	use_installation
 	assert_eq "$(completions rdmanfs doc)" doctor
+	assert_eq "$(completions rdmanfs doctor --s)" --strict
 	assert_eq "$(completions rdmanfs ls -o soft,ncon)" soft,nconnect=
 	assert_eq "$(completions rdmanfs ls -o memreg=p)" pool
 	assert_eq "$(completions rpcbench read --file)" --file-size

@@ -3,7 +3,9 @@
 noinst_LTLIBRARIES += tools/common/libcommon.la
 tools_common_libcommon_la_SOURCES = \
 	tools/common/clock.h \
+	tools/common/interface.c tools/common/interface.h \
 	tools/common/json.c tools/common/json.h \
+	tools/common/memreg.h \
 	tools/common/message.c tools/common/message.h \
 	tools/common/progress.c tools/common/progress.h \
 	tools/common/report.c tools/common/report.h \

@@ -45,7 +45,7 @@ _rdmanfs_operand() {
 
 _rdmanfs() {
 	local cur prev words cword
-	local -A flags=([stat]='--json --interval --count' [doctor]='--json --options'
+	local -A flags=([stat]='--json --interval --count' [doctor]='--json --strict --options'
 		[ls]='--all --long --json --options' [cat]=--options [cp]=--options)
 	_init_completion -n := || return
 

@@ -187,6 +187,7 @@ int daemon_run(const struct settings *settings, struct rdmanfs *fs,
 		if (settings->verbose)
 			say_mounted(mount);
 		ready(context);
+		log_memreg(mount);
 		supervise(&daemon);
 	}
 	finish_rc = finish(&daemon);

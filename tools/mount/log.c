@@ -1,13 +1,20 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "tools/mount/log.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "tools/common/clock.h"
+#include "tools/common/interface.h"
+#include "tools/common/memreg.h"
 #include "tools/common/message.h"
 #include "tools/common/text.h"
 #include "tools/common/units.h"
+
+/* The losses come every few seconds, until someone mends the network. */
+#define MTU_ADVICE_NS (600 * NS_PER_SEC)
 
 static bool has_paths(const struct settings *settings)
 {
@@ -25,6 +32,24 @@ static void log_event(const struct settings *settings, const char *what,
 	else
 		message(LOG_WARNING, "%s: %s is lost (%s); still trying",
 			settings->directory, what, event->cause);
+}
+
+static void log_mtu(struct mount *mount, const struct rpcrdma_event *event)
+{
+	struct rpcrdma_connection_info info = { .size = sizeof(info) };
+	uint64_t *advised_at = &mount->mtu_advised_at;
+	struct interface interface;
+
+	if (event->error != -E2BIG ||
+	    (*advised_at && event->time_ns < *advised_at + MTU_ADVICE_NS) ||
+	    rpcrdma_connection_info(mount->client, event->connection, &info))
+		return;
+	*advised_at = event->time_ns;
+	interface = interface_with(info.local_address);
+	message(LOG_WARNING,
+		"%s: large packets between %s and %s seem to be lost; %s",
+		mount->settings->directory, info.local_address,
+		info.remote_address, advise_on_mtu(&interface).text);
 }
 
 void log_connection_event(void *context, const struct rpcrdma_event *event)
@@ -51,6 +76,21 @@ void log_connection_event(void *context, const struct rpcrdma_event *event)
 			       event->connection);
 		log_event(settings, what, event, event->outage_ns);
 	}
+	log_mtu(mount, event);
+}
+
+void log_memreg(const struct mount *mount)
+{
+	struct rpcrdma_connection_info info = { .size = sizeof(info) };
+
+	if (memreg_is_chosen(mount->settings->options))
+		return;
+	for (unsigned int i = 0; info.memreg != RPCRDMA_MEMREG_CALL; i++)
+		if (rpcrdma_connection_info(mount->client, i, &info))
+			return;
+	message(LOG_INFO,
+		"%s: " NO_WINDOWS_COST ", which slows it; " NO_WINDOWS_CHOICE,
+		mount->settings->directory, info.device);
 }
 
 void log_lost_writes(struct fs_inode *inode, int status)

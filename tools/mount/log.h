@@ -8,6 +8,9 @@
 /* An rpcrdma_event_fn, for a struct mount. It also keeps "lost_at". */
 void log_connection_event(void *context, const struct rpcrdma_event *event);
 
+/* Says what it costs if the default has found no memory windows. */
+void log_memreg(const struct mount *mount);
+
 /* For an error that no write, fsync or close is left to return. */
 void log_lost_writes(struct fs_inode *inode, int status);
 

@@ -53,6 +53,7 @@ struct mount {
 	bool can_share_writes; /* uncached.h */
 	bool initialised; /* INIT has been answered */
 	uint64_t watched_at; /* the main thread's own */
+	uint64_t mtu_advised_at; /* the event callback's own */
 
 	/*
 	 * Held for reading from before a request is read until it is known not

@@ -17,6 +17,7 @@ struct invocation {
 	bool json;
 	bool all;
 	bool long_format;
+	bool strict;
 };
 
 /* The exit status of two steps together. */

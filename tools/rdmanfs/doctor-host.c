@@ -16,21 +16,26 @@ struct setting {
 	char text[256];
 };
 
-/* The first line of an interface's file in sysfs; empty if there is none. */
-static struct setting read_setting(const char *interface, const char *name)
+/* The first one; empty if there is none. */
+static struct setting read_line(const char *path)
 {
 	struct setting setting = { "" };
-	char path[128];
-	FILE *file;
+	FILE *file = fopen(path, "re");
 
-	snprintf(path, sizeof(path), "/sys/class/net/%s/%s", interface, name);
-	file = fopen(path, "re");
 	if (!file)
 		return setting;
 	if (fgets(setting.text, sizeof(setting.text), file))
 		setting.text[strcspn(setting.text, "\n")] = '\0';
 	fclose(file);
 	return setting;
+}
+
+static struct setting read_setting(const char *interface, const char *name)
+{
+	char path[128];
+
+	snprintf(path, sizeof(path), "/sys/class/net/%s/%s", interface, name);
+	return read_line(path);
 }
 
 static bool setting_is(const char *interface, const char *name,
@@ -90,13 +95,27 @@ bool check_bond(struct doctor *doctor, const char *interface)
 	return true;
 }
 
+/* The first namespace maps every id to itself, in one line. */
+static bool in_user_namespace(void)
+{
+	struct setting map = read_line("/proc/self/uid_map");
+
+	return map.text[0] && !strstr(map.text, " 4294967295");
+}
+
 void check_memlock(struct doctor *doctor)
 {
-	static const char remedy[] =
-		"raise 'ulimit -l' to 131072 or more: memlock in /etc/security/limits.conf, or LimitMEMLOCK= for a systemd unit";
 	size_t limit = rpcrdma_memlock_limit();
 	struct formatted size = format_size((double)limit);
+	const char *remedy =
+		"raise 'ulimit -l' to 131072 or more: memlock in /etc/security/limits.conf, or LimitMEMLOCK= for a systemd unit";
+	const char *where = "";
 
+	if (in_user_namespace()) {
+		where = " in this user namespace, even by root";
+		remedy =
+			"on the host, raise memlock in /etc/security/limits.conf to 131072 or more for the user who starts the container, and start it with '--ulimit memlock=134217728'; CAP_IPC_LOCK does not help here";
+	}
 	if (limit == SIZE_MAX)
 		conclude(doctor, "memlock", VERDICT_OK, NULL,
 			 "locked memory is unlimited");
@@ -106,11 +125,11 @@ void check_memlock(struct doctor *doctor)
 	else if (limit >= MIN_MEMLOCK)
 		conclude(
 			doctor, "memlock", VERDICT_WARN, remedy,
-			"only %s of memory may be locked, so fewer calls are in flight",
-			size.text);
+			"only %s of memory may be locked%s, so fewer calls are in flight",
+			size.text, where);
 	else
 		conclude(
 			doctor, "memlock", VERDICT_FAIL, remedy,
-			"only %s of memory may be locked, too little for one full-sized call",
-			size.text);
+			"only %s of memory may be locked%s, too little for one full-sized call",
+			size.text, where);
 }

@@ -160,7 +160,8 @@ static const char *server_remedy(int error, bool rdma)
 }
 
 bool check_server(struct doctor *doctor, const struct rdmanfs_target *target,
-		  const struct rdmanfs_options *options)
+		  const struct rdmanfs_options *options,
+		  struct rpcrdma_client **opened)
 {
 	struct rpcrdma_connection_info info = { .size = sizeof(info) };
 	bool rdma = rdmanfs_options_number(options, "rdma");
@@ -185,7 +186,7 @@ bool check_server(struct doctor *doctor, const struct rdmanfs_target *target,
 		conclude(doctor, "server", VERDICT_OK, NULL,
 			 "%s answers NFS on TCP port %u", info.remote_address,
 			 info.remote_port);
-	rpcrdma_close(client);
+	*opened = client;
 	return true;
 }
 

@@ -37,6 +37,7 @@ static void run_checks(struct doctor *doctor,
 		       const struct rdmanfs_target *target,
 		       const struct rdmanfs_options *options)
 {
+	struct rpcrdma_client *client = NULL;
 	const char *obstacle = NULL;
 
 	if (!check_machine(doctor, options))
@@ -51,8 +52,17 @@ static void run_checks(struct doctor *doctor,
 
 	if (obstacle)
 		skip(doctor, "server", obstacle);
-	else if (!check_server(doctor, target, options))
+	else if (!check_server(doctor, target, options, &client))
 		obstacle = "there is no connection to the server";
+
+	if (obstacle) {
+		skip(doctor, "mtu", obstacle);
+		skip(doctor, "memreg", obstacle);
+	} else {
+		check_mtu(doctor, client);
+		check_memreg(doctor, client, options);
+		rpcrdma_close(client);
+	}
 
 	if (obstacle)
 		skip(doctor, "export", obstacle);
@@ -66,7 +76,7 @@ int command_doctor(const struct invocation *invocation)
 {
 	struct rdmanfs_target *target = NULL;
 	struct json_object *report = NULL;
-	struct doctor doctor = { 0 };
+	struct doctor doctor = { .strict = invocation->strict };
 
 	if (invocation->nr_operands &&
 	    rdmanfs_target_parse(invocation->operands[0], &target))

@@ -11,16 +11,18 @@
 enum verdict {
 	VERDICT_OK,
 	VERDICT_SKIP,
+	VERDICT_NOTE, /* nothing is wrong, but there is a choice to make */
 	VERDICT_WARN,
 	VERDICT_FAIL,
 };
 
 struct doctor {
 	struct json_object *checks; /* NULL when printing for people */
+	bool strict; /* a warning is a failure */
 	unsigned int failures;
 };
 
-/* A warning or a failure has a remedy; the others have NULL. */
+/* A note, a warning or a failure has a remedy; the others have NULL. */
 void conclude(struct doctor *doctor, const char *check, enum verdict verdict,
 	      const char *remedy, const char *format, ...)
 	__attribute__((format(printf, 5, 6)));
@@ -35,6 +37,11 @@ bool check_bond(struct doctor *doctor, const char *interface);
 bool check_route(struct doctor *doctor, const struct rdmanfs_target *target,
 		 const struct rdmanfs_options *options);
 bool check_server(struct doctor *doctor, const struct rdmanfs_target *target,
+		  const struct rdmanfs_options *options,
+		  struct rpcrdma_client **opened);
+
+void check_mtu(struct doctor *doctor, struct rpcrdma_client *client);
+void check_memreg(struct doctor *doctor, struct rpcrdma_client *client,
 		  const struct rdmanfs_options *options);
 void check_export(struct doctor *doctor, const struct rdmanfs_target *target,
 		  const struct rdmanfs_options *options);

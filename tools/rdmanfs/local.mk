@@ -6,11 +6,16 @@ tools_rdmanfs_rdmanfs_SOURCES = \
 	tools/rdmanfs/copy.c \
 	tools/rdmanfs/doctor-device.c \
 	tools/rdmanfs/doctor-host.c \
+	tools/rdmanfs/doctor-memreg.c \
+	tools/rdmanfs/doctor-mtu.c \
 	tools/rdmanfs/doctor-server.c \
 	tools/rdmanfs/doctor.c \
 	tools/rdmanfs/doctor.h \
 	tools/rdmanfs/ls.c \
 	tools/rdmanfs/main.c \
+	tools/rdmanfs/probe-ping.c \
+	tools/rdmanfs/probe-rpc.c \
+	tools/rdmanfs/probe.h \
 	tools/rdmanfs/remote.c \
 	tools/rdmanfs/remote.h \
 	tools/rdmanfs/sink.c \
@@ -22,4 +27,4 @@ tools_rdmanfs_rdmanfs_SOURCES = \
 	tools/rdmanfs/stat.c \
 	tools/rdmanfs/verdict.c
 tools_rdmanfs_rdmanfs_LDADD = tools/common/libcommon.la rpc/nfs/librdmanfs.la \
-	rpc/librpcrdma.la $(RDMACM_LIBS) $(IBVERBS_LIBS)
+	rpc/librpcrdma.la $(RDMACM_LIBS) $(IBVERBS_LIBS) $(TIRPC_LIBS)

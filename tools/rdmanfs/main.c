@@ -21,9 +21,9 @@ struct command {
 static const struct command commands[] = {
 	{ "stat", command_stat, "jic", 1, 3, "[--json] DIR [INTERVAL [COUNT]]",
 	  "show a mount's options, connections and counters" },
-	{ "doctor", command_doctor, "jo", 0, 1,
-	  "[--json] [-o OPTIONS] [SERVER[:/EXPORT]]",
-	  "find out why RDMA does not work here, and the remedy" },
+	{ "doctor", command_doctor, "jos", 0, 1,
+	  "[--json] [--strict] [-o OPTIONS] [SERVER[:/EXPORT]]",
+	  "find out why RDMA does not work here; --strict fails on warnings too" },
 	{ "ls", command_ls, "ajlo", 1, INT_MAX,
 	  "[-al] [--json] [-o OPTIONS] TARGET...",
 	  "list directories on a server" },
@@ -42,6 +42,7 @@ static const struct option flags[] = {
 	{ "json", no_argument, NULL, 'j' },
 	{ "long", no_argument, NULL, 'l' },
 	{ "options", required_argument, NULL, 'o' },
+	{ "strict", no_argument, NULL, 's' },
 	{ 0 },
 };
 
@@ -86,7 +87,7 @@ static int read_flags(const struct command *command, int argc, char **argv,
 {
 	int flag;
 
-	while ((flag = getopt_long(argc, argv, ":ac:hi:jlo:", flags, NULL)) !=
+	while ((flag = getopt_long(argc, argv, ":ac:hi:jlo:s", flags, NULL)) !=
 	       -1) {
 		if (flag == '?' || flag == ':')
 			return fail_getopt(EXIT_USAGE, flag, argv);
@@ -106,6 +107,7 @@ static int read_flags(const struct command *command, int argc, char **argv,
 		invocation->all |= flag == 'a';
 		invocation->json |= flag == 'j';
 		invocation->long_format |= flag == 'l';
+		invocation->strict |= flag == 's';
 	}
 	invocation->operands = argv + optind;
 	invocation->nr_operands = argc - optind;

@@ -8,7 +8,8 @@
 void conclude(struct doctor *doctor, const char *check, enum verdict verdict,
 	      const char *remedy, const char *format, ...)
 {
-	static const char *const names[] = { "ok", "skip", "warn", "fail" };
+	static const char *const names[] = { "ok", "skip", "note", "warn",
+					     "fail" };
 	struct json_object *object;
 	char detail[TEXT_MAX];
 	va_list args;
@@ -16,7 +17,8 @@ void conclude(struct doctor *doctor, const char *check, enum verdict verdict,
 	va_start(args, format);
 	vsnprintf(detail, sizeof(detail), format, args);
 	va_end(args);
-	doctor->failures += verdict == VERDICT_FAIL;
+	doctor->failures +=
+		verdict >= (doctor->strict ? VERDICT_WARN : VERDICT_FAIL);
 
 	if (!doctor->checks) {
 		printf("%-5s %-8s %s\n", names[verdict], check,
