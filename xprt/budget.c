@@ -8,6 +8,16 @@
 #include "xprt/rcu.h"
 #include "xprt/rdma/memlock.h"
 
+/* The largest payload that is copied, which is also NFS's. */
+#define STAGED_PAYLOAD_MAX ((size_t)1 << 20)
+
+/* The limit is the process's, so its contexts must leave room for each other.
+ */
+static struct {
+	size_t rings;
+	size_t staging;
+} all;
+
 /* Asked afresh each time, for a process may raise its limit. */
 static size_t quarter(const struct budget *budget)
 {
@@ -33,18 +43,53 @@ size_t budget_for_rings(const struct budget *budget)
 {
 	unsigned int connections = hint_get(budget->connections);
 	size_t share = quarter(budget), used = hint_get(budget->rings);
+	size_t spare = left_of(memlock_limit() / 2, hint_get(all.rings)) / 2;
 
-	return MIN(share / MAX(connections, 1), left_of(share, used));
+	return MIN(MIN(share / MAX(connections, 1), left_of(share, used)),
+		   spare);
 }
 
 void budget_charge_rings(struct budget *budget, size_t bytes)
 {
 	__atomic_add_fetch(&budget->rings, bytes, __ATOMIC_RELAXED);
+	__atomic_add_fetch(&all.rings, bytes, __ATOMIC_RELAXED);
 }
 
 void budget_refund_rings(struct budget *budget, size_t bytes)
 {
 	__atomic_sub_fetch(&budget->rings, bytes, __ATOMIC_RELAXED);
+	__atomic_sub_fetch(&all.rings, bytes, __ATOMIC_RELAXED);
+}
+
+/* A call's other chunks must fit beside its payload. */
+static size_t with_margin(size_t payload)
+{
+	return payload == SIZE_MAX ? payload : payload + payload / 16;
+}
+
+size_t budget_for_stage(const struct budget *budget)
+{
+	return with_margin(MIN(quarter(budget), STAGED_PAYLOAD_MAX));
+}
+
+bool budget_charge_staging(struct budget *budget, size_t bytes)
+{
+	size_t ours =
+		__atomic_add_fetch(&budget->staging, bytes, __ATOMIC_RELAXED);
+	size_t whole =
+		__atomic_add_fetch(&all.staging, bytes, __ATOMIC_RELAXED);
+
+	if (ours <= with_margin(quarter(budget)) &&
+	    whole <= with_margin(memlock_limit() / 4))
+		return true;
+	budget_refund_staging(budget, bytes);
+	return false;
+}
+
+void budget_refund_staging(struct budget *budget, size_t bytes)
+{
+	__atomic_sub_fetch(&budget->staging, bytes, __ATOMIC_RELAXED);
+	__atomic_sub_fetch(&all.staging, bytes, __ATOMIC_RELAXED);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the atomic add writes it

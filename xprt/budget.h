@@ -4,7 +4,10 @@
  *
  *   a quarter   the queues and rings of all its connections
  *   a half      buffers that stay registered; at most a quarter at one asking
- *   a quarter   never given out, for what calls register while in flight
+ *   a quarter   calls in flight: what they are copied through, or register
+ *
+ * All the contexts of a process keep their rings within half of its limit, and
+ * what calls are copied through within a quarter.
  *
  * It plans, and the kernel enforces: a call that finds no room waits for others
  * to end, and a connection takes fewer slots. It may be used from any thread.
@@ -19,6 +22,7 @@
 struct budget {
 	size_t limit; /* 0: only the process's own */
 	size_t rings;
+	size_t staging;
 	size_t reserved;
 	unsigned int connections; /* that will want rings */
 };
@@ -28,6 +32,12 @@ void budget_add_connections(struct budget *budget, int count);
 size_t budget_for_rings(const struct budget *budget);
 void budget_charge_rings(struct budget *budget, size_t bytes);
 void budget_refund_rings(struct budget *budget, size_t bytes);
+
+/* The size that holds any one call which keeps to its share. */
+size_t budget_for_stage(const struct budget *budget);
+/* False, with nothing charged, if there is no room. */
+bool budget_charge_staging(struct budget *budget, size_t bytes);
+void budget_refund_staging(struct budget *budget, size_t bytes);
 
 /* Returns from "least" to "most" bytes, or 0; and adds to the user's total. */
 size_t budget_reserve(struct budget *budget, size_t *total, size_t least,

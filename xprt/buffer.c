@@ -14,9 +14,9 @@ void memory_init(struct memory *memory)
 	pthread_mutex_init(&memory->lock, NULL);
 }
 
-static void region_destroy(struct region *region)
+static void region_destroy(struct memory *memory, struct region *region)
 {
-	region_deregister(region);
+	region_deregister_locked(memory, region);
 	if (region->mapped)
 		pages_unmap(region->start, region->size);
 	free(region);
@@ -26,7 +26,7 @@ void memory_destroy(struct memory *memory)
 {
 	domains_destroy(memory);
 	for (size_t i = 0; memory->table && i < memory->table->count; i++)
-		region_destroy(memory->table->sorted[i]);
+		region_destroy(memory, memory->table->sorted[i]);
 	free(memory->table);
 	pthread_mutex_destroy(&memory->lock);
 }
@@ -74,7 +74,7 @@ int buffer_add(struct memory *memory, const void *owner, void **start,
 	pthread_mutex_lock(&memory->lock);
 	rc = buffer_add_locked(memory, region, cause);
 	if (rc)
-		region_destroy(region);
+		region_destroy(memory, region);
 	else
 		*start = region->start;
 	pthread_mutex_unlock(&memory->lock);
@@ -93,7 +93,7 @@ int buffer_remove(struct memory *memory, void *start, struct cause *cause)
 	else if (region_remove_locked(memory, region))
 		rc = cause_set(cause, -ENOMEM, "out of memory");
 	else
-		region_destroy(region);
+		region_destroy(memory, region);
 	pthread_mutex_unlock(&memory->lock);
 	return rc;
 }

@@ -30,14 +30,16 @@ xprt_sources = \
 	xprt/rdma/area.h \
 	xprt/rdma/cm_events.c \
 	xprt/rdma/connect.c \
-	xprt/rdma/device_lists.c \
-	xprt/rdma/device_lists.h \
 	xprt/rdma/device.c \
 	xprt/rdma/device.h \
 	xprt/rdma/device_events.c \
 	xprt/rdma/device_events.h \
+	xprt/rdma/device_lists.c \
+	xprt/rdma/device_lists.h \
 	xprt/rdma/domain.c \
 	xprt/rdma/domain.h \
+	xprt/rdma/expose.c \
+	xprt/rdma/expose.h \
 	xprt/rdma/header.c \
 	xprt/rdma/header.h \
 	xprt/rdma/memlock.c \
@@ -50,11 +52,18 @@ xprt_sources = \
 	xprt/rdma/qp.c \
 	xprt/rdma/queues.c \
 	xprt/rdma/rdma.h \
+	xprt/rdma/remains.c \
+	xprt/rdma/remains.h \
 	xprt/rdma/reply.c \
 	xprt/rdma/send.c \
 	xprt/rdma/sizes.c \
 	xprt/rdma/sizes.h \
+	xprt/rdma/slot.c \
 	xprt/rdma/slot.h \
+	xprt/rdma/staging.c \
+	xprt/rdma/staging.h \
+	xprt/rdma/supplies.c \
+	xprt/rdma/supplies.h \
 	xprt/rdma/verbs.h \
 	xprt/region.c \
 	xprt/region.h \

@@ -48,3 +48,11 @@ void pages_unmap(void *pages, size_t size)
 	if (pages)
 		munmap(pages, size);
 }
+
+bool pages_allow(const void *start, size_t size, bool writing)
+{
+	size_t lead = (uintptr_t)start % (size_t)sysconf(_SC_PAGESIZE);
+
+	return !madvise((uint8_t *)start - lead, lead + size,
+			writing ? MADV_POPULATE_WRITE : MADV_POPULATE_READ);
+}

@@ -87,7 +87,8 @@ static bool any_is_owned(const struct region_table *table, const void *owner)
  * changed in place. Calls then take the other buffers for foreign memory.
  */
 void regions_remove_owned_locked(struct memory *memory, const void *owner,
-				 void (*destroy)(struct region *region))
+				 void (*destroy)(struct memory *memory,
+						 struct region *region))
 {
 	struct region_table *old = memory->table, *table;
 	size_t count, kept = 0;
@@ -108,7 +109,7 @@ void regions_remove_owned_locked(struct memory *memory, const void *owner,
 	old->count = 0;
 	for (size_t i = 0; i < count; i++) {
 		if (old->sorted[i]->owner == owner)
-			destroy(old->sorted[i]);
+			destroy(memory, old->sorted[i]);
 		else
 			old->sorted[old->count++] = old->sorted[i];
 	}
@@ -123,19 +124,6 @@ struct region *region_at_locked(const struct memory *memory, const void *start)
 	struct region *region = region_below(memory->table, start);
 
 	return region && region->start == start ? region : NULL;
-}
-
-bool region_holds(struct memory *memory, const void *address)
-{
-	const struct region *region;
-	bool holds;
-
-	rcu_enter();
-	region = region_below(rcu_follow(memory->table), address);
-	holds = region &&
-		(uintptr_t)address - (uintptr_t)region->start < region->size;
-	rcu_leave();
-	return holds;
 }
 
 /* The registration outlives RCU, because no buffer is released while in use. */

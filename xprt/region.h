@@ -45,11 +45,9 @@ struct memory {
 int region_insert_locked(struct memory *memory, struct region *region);
 int region_remove_locked(struct memory *memory, const struct region *region);
 void regions_remove_owned_locked(struct memory *memory, const void *owner,
-				 void (*destroy)(struct region *region));
+				 void (*destroy)(struct memory *memory,
+						 struct region *region));
 struct region *region_at_locked(const struct memory *memory, const void *start);
-
-/* Whether the address is in any, registered or not. It needs no lock. */
-bool region_holds(struct memory *memory, const void *address);
 
 /* An endpoint's latest find, good until a region is removed. Zero at first. */
 struct region_cache {

@@ -28,7 +28,7 @@ void workers_stop(void);
 
 /* Does nothing if it is queued already; if it is running, it runs again. */
 void work_queue(struct work *work);
-/* Returns once it is neither queued nor running. Not from its own worker. */
+/* Returns once it is neither queued nor running. Not from the work itself. */
 void work_cancel(struct work *work);
 
 #endif

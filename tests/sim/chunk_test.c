@@ -120,7 +120,9 @@ static void move_library_buffers(void)
 
 	world_open();
 	copied = info(0).copied_bytes;
-	for (uint32_t size = 4 * KIB; size <= 256 * KIB; size *= 8)
+	/* Without windows, the default copies what is smaller. */
+	for (uint32_t size = world.config.memreg ? 4 * KIB : 8 * KIB + 1;
+	     size <= 256 * KIB; size *= 8)
 		RUN(.send_data = size, .recv_data = size,
 		    .library_buffer = true);
 	assert_int_equal(info(0).copied_bytes, copied);
@@ -189,10 +191,10 @@ static void use_foreign_memory(void)
 	unsigned int regions;
 
 	world_open();
-	RUN(.send_data = MIB / 2, .recv_data = 9000);
+	RUN(.send_data = 2 * MIB, .recv_data = MIB / 2);
 	regions = sim_live(SIM_MR);
 	for (int i = 0; i < 4; i++)
-		RUN(.send_data = MIB / 2, .recv_data = 9000);
+		RUN(.send_data = 2 * MIB, .recv_data = MIB / 2);
 	assert_int_equal(sim_live(SIM_MR), regions);
 	assert_true(sim_locked_bytes() < MIB / 2);
 }

@@ -226,6 +226,12 @@ TEST(a_private_context_lasts_as_long_as_any_client)
 	world_end();
 }
 
+/* With that share for calls in flight, the reserve has a sixteenth more. */
+static size_t locked_beside_reserve(size_t share)
+{
+	return sim_locked_bytes() - share - share / 16;
+}
+
 TEST(the_rings_of_all_clients_share_a_quarter_of_the_limit)
 {
 	/* One call and the probe, at thresholds of 4 KiB; and their queues. */
@@ -237,10 +243,11 @@ TEST(the_rings_of_all_clients_share_a_quarter_of_the_limit)
 	world.config.credits = 0;
 	open_context();
 	clients[0] = open_client();
-	alone = sim_locked_bytes();
+	alone = locked_beside_reserve(MIB / 2);
 	assert_in_range(alone, MIB / 2 - least_rings, MIB / 2);
 	clients[1] = open_client();
-	assert_in_range(sim_locked_bytes(), alone, MIB / 2 + least_rings);
+	assert_in_range(locked_beside_reserve(MIB / 2), alone,
+			MIB / 2 + least_rings);
 	assert_int_equal(job_run(CHUNKY()), 0);
 
 	/* Made again, the first connection leaves half to the second. */
@@ -250,10 +257,11 @@ TEST(the_rings_of_all_clients_share_a_quarter_of_the_limit)
 		AWAIT(info(0).reconnects);
 	}
 	close_client(0);
-	assert_in_range(sim_locked_bytes(), MIB / 4 - least_rings, MIB / 4);
+	assert_in_range(locked_beside_reserve(MIB / 2), MIB / 4 - least_rings,
+			MIB / 4);
 	assert_int_equal(rpcrdma_connection_drop(world.client, 0), 0);
 	AWAIT(info(0).reconnects == 2);
-	assert_int_equal(sim_locked_bytes(), alone);
+	assert_int_equal(locked_beside_reserve(MIB / 2), alone);
 	end();
 }
 
@@ -288,7 +296,7 @@ TEST(a_context_keeps_to_a_limit_of_its_own)
 	world.config.context = context;
 	clients[0] = open_client();
 	assert_int_equal(job_run(PLAN(.recv_data = 5000)), 0);
-	assert_in_range(sim_locked_bytes(), MIB / 8, MIB / 4);
+	assert_in_range(locked_beside_reserve(MIB / 4), MIB / 8, MIB / 4);
 	assert_int_equal(rpcrdma_memlock_for_calls(clients[0]), MIB / 4);
 
 	world.config.context = NULL;

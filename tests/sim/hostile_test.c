@@ -315,6 +315,33 @@ TEST(copies_that_stay_registered_show_the_server_nothing)
 	world_end();
 }
 
+TEST(the_reserve_keeps_nothing_for_the_server_to_read)
+{
+	static const char zeros[20000];
+	char bytes[sizeof(zeros)] = { 1 };
+
+	world_begin(&sim_mlx5);
+	sim_limit_locked_bytes(8 * MIB);
+	world.config.memreg = RPCRDMA_MEMREG_CALL;
+	world.server.tamper = tamper;
+	world_open();
+	sim_exhaust_locked_memory();
+	next_lie = remember_both_offers;
+	assert_int_equal(job_run(PLAN(.send_data = sizeof(bytes),
+				      .recv_data = sizeof(bytes))),
+			 0);
+	for (int i = 0; i < 2; i++) {
+		const struct wire_segment *old =
+			i ? &offered : &offered_to_read;
+
+		assert_int_equal(sim_peer_read(victim, old->handle, old->offset,
+					       bytes, sizeof(bytes)),
+				 0);
+		assert_memory_equal(bytes, zeros, sizeof(bytes));
+	}
+	world_end();
+}
+
 static int misuse_results[3];
 
 /* Each attempt breaks the connection, so one is made for each run. */
@@ -442,6 +469,7 @@ TEST(scrambled_replies_never_give_wrong_results)
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
+		WORLD_TEST(the_reserve_keeps_nothing_for_the_server_to_read),
 		WORLD_TEST(
 			lengths_and_handles_beyond_the_offer_are_not_believed),
 		WORLD_TEST(malformed_headers_are_not_believed),

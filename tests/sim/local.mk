@@ -9,7 +9,7 @@ tests_sim_libsim_la_SOURCES = \
 	tests/sim/verbs/async.c tests/sim/verbs/cm.c tests/sim/verbs/cq.c \
 	tests/sim/verbs/device.c tests/sim/verbs/fabric.c \
 	tests/sim/verbs/fault.c tests/sim/verbs/internal.h \
-	tests/sim/verbs/locked.c \
+	tests/sim/verbs/command.c tests/sim/verbs/locked.c \
 	tests/sim/verbs/memory.c tests/sim/verbs/names.c \
 	tests/sim/verbs/object.c tests/sim/verbs/profile.c \
 	tests/sim/verbs/qp.c tests/sim/verbs/queue.c tests/sim/verbs/sim.h
@@ -41,6 +41,7 @@ sim_tests = \
 	tests/sim/removal_test \
 	tests/sim/reverse_test \
 	tests/sim/rule_test \
+	tests/sim/staging_test \
 	tests/sim/state_test \
 	tests/sim/strict_test \
 	tests/sim/tcp_test \
@@ -76,6 +77,8 @@ tests_sim_rule_test_LDADD = $(sim_ldadd)
 tests_sim_rule_test_LDFLAGS = $(sim_ldflags)
 tests_sim_schedule_test_LDADD = $(sim_ldadd)
 tests_sim_schedule_test_LDFLAGS = $(sim_ldflags)
+tests_sim_staging_test_LDADD = $(sim_ldadd)
+tests_sim_staging_test_LDFLAGS = $(sim_ldflags)
 tests_sim_state_test_LDADD = $(sim_ldadd)
 tests_sim_state_test_LDFLAGS = $(sim_ldflags)
 tests_sim_strict_test_LDADD = $(sim_ldadd)

@@ -5,6 +5,8 @@
 
 #include "tests/sim/world.h"
 
+#define RESERVE (MIB + MIB / 16)
+
 /* It forks, so it comes first, while the process has no threads. */
 TEST(processes_spread_over_completion_vectors)
 {
@@ -70,7 +72,7 @@ static void connect_many_within_8_mib(void)
 			world_start();
 		assert_int_equal(rpcrdma_open(&world.config, &world.client), 0);
 		assert_int_equal(connections_up(), count);
-		assert_true(sim_locked_bytes() <= 2 * MIB);
+		assert_true(sim_locked_bytes() <= 2 * MIB + RESERVE);
 		for (unsigned int i = 0; i < 2 * count; i++)
 			job_start(PLAN(.send_data = MIB));
 		assert_int_equal(jobs_finish(), 0);

@@ -171,6 +171,7 @@ void world_remove(struct sim_device *device)
 static const char *dismantle(void)
 {
 	sim_delay_teardown(false);
+	sim_stick_windows(false);
 	world_close();
 	jobs_free();
 	sim_server_stop();

@@ -4,15 +4,15 @@
 #include "xprt/pages.h"
 #include "xprt/rdma/verbs.h"
 
-bool area_create(struct area *area, const struct domain *domain, size_t size,
-		 unsigned int access)
+bool area_create(struct area *area, struct ibv_pd *pd, int numa_node,
+		 size_t size, unsigned int access)
 {
-	uint8_t *start = pages_map(size, domain->numa_node);
+	uint8_t *start = pages_map(size, numa_node);
 	int error;
 
 	if (!start)
 		return false;
-	area->mr = register_payload(domain->pd, start, size, access);
+	area->mr = register_payload(pd, start, size, access);
 	if (area->mr) {
 		area->start = start;
 		area->size = size;

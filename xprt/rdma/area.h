@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Pages of ours, registered for an endpoint's life. */
+/* Pages of ours that stay registered. */
 #ifndef XPRT_RDMA_AREA_H
 #define XPRT_RDMA_AREA_H
 
-#include "xprt/rdma/domain.h"
+#include <infiniband/verbs.h>
+#include <stdbool.h>
 
 struct area {
 	uint8_t *start;
@@ -12,8 +13,8 @@ struct area {
 };
 
 /* Sets errno on failure. */
-bool area_create(struct area *area, const struct domain *domain, size_t size,
-		 unsigned int access);
+bool area_create(struct area *area, struct ibv_pd *pd, int numa_node,
+		 size_t size, unsigned int access);
 void area_destroy(struct area *area);
 
 #endif

@@ -3,12 +3,14 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "xprt/rdma/memlock.h"
 #include "xprt/rdma/verbs.h"
 
 /* A device can have any name, so it is known by this. */
 #define SOFT_ROCE_VENDOR 0xffffff
+#define CACHE_LINE 64U
 
 unsigned int lasting_access(enum xprt_memreg memreg)
 {
@@ -51,10 +53,14 @@ int region_register_locked(const struct memory *memory, struct region *region,
 	return 0;
 }
 
-void region_deregister(struct region *region)
+void region_deregister_locked(const struct memory *memory,
+			      struct region *region)
 {
-	for (unsigned int i = 0; i < MAX_DOMAINS; i++)
+	for (unsigned int i = 0; i < MAX_DOMAINS; i++) {
+		if (region->mr[i])
+			remains_clear(&memory->domains[i]->remains);
 		deregister_in(i, region);
+	}
 }
 
 void domain_register_regions(struct domain *domain)
@@ -65,6 +71,39 @@ void domain_register_regions(struct domain *domain)
 	for (size_t i = 0; memory->table && i < memory->table->count; i++)
 		register_in(domain, memory->table->sorted[i]);
 	pthread_mutex_unlock(&memory->lock);
+}
+
+static void init_reserve(struct domain *domain, struct staging *reserve,
+			 enum xprt_memreg memreg)
+{
+	struct budget *budget = &domain->memory->budget;
+	size_t unit = budget_for_stage(budget) / MAX_UNITS;
+	const struct staging_shape shape = {
+		.pd = domain->pd,
+		.numa_node = domain->numa_node,
+		.budget = budget,
+		.access = lasting_access(memreg),
+		.unit = (uint32_t)MAX(unit / CACHE_LINE, 1) * CACHE_LINE,
+		.units = MAX_UNITS,
+		.most_stages = memreg == MEMREG_CALL ? 1 : MAX_STAGES,
+	};
+
+	staging_init(reserve, &shape);
+}
+
+struct staging *domain_prepare_reserve(struct domain *domain,
+				       enum xprt_memreg memreg)
+{
+	struct staging *reserve = &domain->window_reserve;
+
+	if (memreg != MEMREG_WINDOW) {
+		/* A self-test has failed, if there is anything in these. */
+		remains_clear(&domain->remains);
+		staging_trim(reserve);
+		reserve = &domain->open_reserve;
+	}
+	staging_prepare(reserve, budget_is_limited(&domain->memory->budget));
+	return reserve;
 }
 
 /* Capability flags promise windows that some providers cannot allocate. */
@@ -146,11 +185,16 @@ struct domain *domain_create(const struct conn_config *config,
 	domain->memory = config->memory;
 	domain->is_soft_roce = device->attr.vendor_id == SOFT_ROCE_VENDOR;
 	domain->numa_node = numa_node_of(device);
+	remains_init(&domain->remains);
 	domain->pd = ibv_alloc_pd(device->verbs);
 	if (!domain->pd) {
 		cause_from_errno(cause, "ibv_alloc_pd");
 	} else if (!choose_memreg(domain, config->memreg, cause) &&
 		   !join_memory(domain, cause)) {
+		init_reserve(domain, &domain->window_reserve, MEMREG_WINDOW);
+		init_reserve(domain, &domain->open_reserve,
+			     config->memreg == MEMREG_POOL ? MEMREG_POOL :
+							     MEMREG_CALL);
 		cds_list_add_tail(&domain->link, &device->domains);
 		return domain;
 	}
@@ -164,11 +208,14 @@ void domain_destroy(struct domain *domain)
 	struct memory *memory = domain->memory;
 
 	pthread_mutex_lock(&memory->lock);
+	remains_destroy(&domain->remains);
 	for (size_t i = 0; memory->table && i < memory->table->count; i++)
 		deregister_in(domain->index, memory->table->sorted[i]);
 	memory->domains[domain->index] = NULL;
 	pthread_mutex_unlock(&memory->lock);
 
+	staging_destroy(&domain->window_reserve);
+	staging_destroy(&domain->open_reserve);
 	cds_list_del(&domain->link);
 	VERBS_DESTROY(ibv_dealloc_pd, domain->pd);
 	free(domain);

@@ -8,6 +8,7 @@
 #define XPRT_RDMA_DOMAIN_H
 
 #include "xprt/rdma/device.h"
+#include "xprt/rdma/remains.h"
 
 struct domain {
 	struct device *device;
@@ -19,6 +20,10 @@ struct domain {
 	enum xprt_memreg memreg;
 	bool is_soft_roce;
 	int numa_node; /* or -1 */
+	/* What calls are copied through: under windows, or by a lasting key. */
+	struct staging window_reserve;
+	struct staging open_reserve;
+	struct remains remains;
 
 	/* Under the lock of the list of devices. */
 	struct cds_list_head link;
@@ -30,6 +35,11 @@ struct domain *domain_create(const struct conn_config *config,
 			     struct device *device, struct cause *cause);
 void domain_destroy(struct domain *domain);
 
+/* The one for that mode. Under a limit, some of it is registered from now on.
+ */
+struct staging *domain_prepare_reserve(struct domain *domain,
+				       enum xprt_memreg memreg);
+
 /* Registers the regions that are not yet; calls do without any that fail. */
 void domain_register_regions(struct domain *domain);
 /* The access that lasting registrations need in this mode. */
@@ -38,6 +48,7 @@ unsigned int lasting_access(enum xprt_memreg memreg);
 /* In every domain of the context. */
 int region_register_locked(const struct memory *memory, struct region *region,
 			   struct cause *cause);
-void region_deregister(struct region *region);
+void region_deregister_locked(const struct memory *memory,
+			      struct region *region);
 
 #endif

@@ -68,7 +68,7 @@ take_other(struct rdma_endpoint *rep, const struct ibv_wc *completion)
 		rep->ring_tail = number;
 		break;
 	case WORK_INVALIDATE:
-		reply_deliver(rep, &rep->slots[number]);
+		reply_deliver(rep, &rep->slots->each[number]);
 		break;
 	default:
 		break;

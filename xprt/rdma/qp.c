@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "xprt/rdma/device_events.h"
-#include "xprt/rdma/offer.h"
+#include "xprt/rdma/supplies.h"
 #include "xprt/rdma/sizes.h"
 #include "xprt/rdma/verbs.h"
 
@@ -124,7 +124,7 @@ void qp_destroy(struct rdma_endpoint *rep)
 	pthread_mutex_lock(&device->event_lock);
 	device_events_read_locked(device);
 	look_for_blame(rep);
-	offers_before_qp_ends(rep);
+	supplies_before_qp_ends(rep);
 	VERBS_DESTROY(destroy_or_disable_qp, rep->qp);
 	rep->id->qp = NULL;
 	pthread_mutex_unlock(&device->event_lock);

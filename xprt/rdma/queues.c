@@ -7,7 +7,8 @@
 #include <sys/param.h>
 
 #include "xprt/rdma/memlock.h"
-#include "xprt/rdma/offer.h"
+#include "xprt/rdma/expose.h"
+#include "xprt/rdma/supplies.h"
 #include "xprt/rdma/sizes.h"
 
 /* No query gives the limit on inline data, so ask for less until it works. */
@@ -43,7 +44,8 @@ static int create_rings(struct rdma_endpoint *rep, struct cause *cause)
 	if (rep->rings.size == rings_bytes(rep))
 		return 0;
 	area_destroy(&rep->rings);
-	if (area_create(&rep->rings, rep->domain, rings_bytes(rep), access))
+	if (area_create(&rep->rings, rep->domain->pd, rep->domain->numa_node,
+			rings_bytes(rep), access))
 		return 0;
 	return memlock_explain(cause, rings_bytes(rep));
 }
@@ -145,23 +147,18 @@ int queues_fill(struct rdma_endpoint *rep, struct cause *cause)
 	int rc;
 
 	rep->receive_size = MAX(rep->ep.terms.inline_recv, MIN_RECEIVE_SIZE);
-	rc = map_rings(rep, cause);
+	rc = map_rings(rep, cause) ?: supplies_create(rep, cause);
 	if (rc)
 		return rc;
 
 	receives = receive_depth(rep);
-	rep->slots = calloc(rep->nr_slots, sizeof(*rep->slots));
 	rep->batch = calloc(send_depth(rep), sizeof(*rep->batch));
 	rep->send_sges = calloc(rep->ring_entries, sizeof(*rep->send_sges));
 	rep->receives = calloc(receives, sizeof(*rep->receives));
 	rep->receive_sges = calloc(receives, sizeof(*rep->receive_sges));
-	if (!rep->slots || !rep->batch || !rep->send_sges || !rep->receives ||
+	if (!rep->batch || !rep->send_sges || !rep->receives ||
 	    !rep->receive_sges)
 		return cause_set(cause, -ENOMEM, "out of memory");
-	for (uint32_t i = rep->nr_slots; i--;) {
-		rep->slots[i].index = i;
-		slot_put(rep, &rep->slots[i]);
-	}
 	for (size_t i = 0; i < rep->ring_entries; i++) {
 		rep->send_sges[i].addr = (uintptr_t)rep->rings.start +
 					 i * rep->ep.terms.inline_send;
@@ -180,12 +177,11 @@ int queues_fill(struct rdma_endpoint *rep, struct cause *cause)
 void queues_sever(struct rdma_endpoint *rep)
 {
 	qp_destroy(rep);
-	offers_after_qp_ended(rep);
+	supplies_destroy(rep);
 }
 
 void queues_destroy(struct rdma_endpoint *rep)
 {
-	offers_destroy(rep);
 	area_destroy(&rep->rings);
 	completions_destroy(rep);
 	charge(rep, 0);

@@ -14,8 +14,8 @@
 #include <rdma/rdma_cma.h>
 
 #include "xprt/conn.h"
+#include "xprt/rdma/domain.h"
 #include "xprt/rdma/private_data.h"
-#include "xprt/rdma/slot.h"
 
 /* Receives beyond one for each slot, for replies that answer nothing. */
 #define SPARE_RECEIVES 2
@@ -67,7 +67,6 @@ struct rdma_endpoint {
 	struct ibv_comp_channel *completions;
 	struct ibv_cq *cq;
 	struct ibv_qp *qp;
-	struct ibv_mw *test_window;
 	int vector;
 	size_t queue_bytes; /* that the driver is thought to pin */
 	size_t charged; /* to the budget */
@@ -78,14 +77,15 @@ struct rdma_endpoint {
 	uint32_t receive_size;
 	struct area rings; /* the send ring, then the receive buffers */
 	uint8_t *receive_buffers;
-	struct slot *slots;
+	struct slots *slots;
+	struct staging *reserve; /* the domain's */
 	struct ibv_send_wr *batch;
 	struct ibv_sge *send_sges; /* by ring entry */
 	struct ibv_recv_wr *receives;
 	struct ibv_sge *receive_sges;
 
 	/* The data path's, under the connection's lock. */
-	struct supplies supplies;
+	struct staging_waiter waiter; /* for the reserve */
 	struct region_cache last_region;
 	struct slot *free_slots;
 	uint32_t batched;

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "xprt/rdma/expose.h"
 #include "xprt/rdma/offer.h"
 
 static void repost_later(struct rdma_endpoint *rep, uint32_t receive)
@@ -54,7 +55,7 @@ locate_reply(struct slot *slot, const struct header *header)
 	if (header->type == RDMA_NOMSG) {
 		if (!header->has[REPLY_CHUNK])
 			return -EBADMSG;
-		reply->message = slot->offers[REPLY_CHUNK].scratch;
+		reply->message = slot->offers[REPLY_CHUNK].stand_in;
 		reply->message_len = header->chunks[REPLY_CHUNK].length;
 	}
 	return 0;
@@ -95,8 +96,6 @@ static __attribute__((cold)) void take_call(struct rdma_endpoint *rep,
 static __attribute__((noinline)) bool
 withdraw_transients(struct rdma_endpoint *rep, struct slot *slot)
 {
-	const uint8_t *bounce = slot->offers[WRITE_CHUNK].bounce;
-	struct conn *conn = rep->ep.conn;
 	int rc = slot_deregister(slot);
 
 	/* The server may still reach the memory (RFC 8166 4.4.1). */
@@ -104,10 +103,8 @@ withdraw_transients(struct rdma_endpoint *rep, struct slot *slot)
 		endpoint_fail(&rep->ep, rc, "ibv_dereg_mr: %s", strerror(-rc));
 		return false;
 	}
-	if (bounce && !slot->reply.error) {
-		memcpy(slot->request->in, bounce, slot->reply.placed_len);
-		conn->counters.copied_bytes += slot->reply.placed_len;
-	}
+	if (!slot->reply.error)
+		offers_collect(rep, slot);
 	return true;
 }
 
@@ -150,7 +147,7 @@ take_message(struct rdma_endpoint *rep, uint32_t receive,
 		take_call(rep, receive, length);
 	else
 		request = conn_claim(conn, header->xid);
-	slot = request ? &rep->slots[request->slot] : NULL;
+	slot = request ? &rep->slots->each[request->slot] : NULL;
 	if (!accept_invalidation(rep, slot, completion))
 		return;
 	if (!slot) {

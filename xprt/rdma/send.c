@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "xprt/rdma/offer.h"
+#include "xprt/rdma/supplies.h"
 
 /* Failures to pin memory, while no other call held any, that end a call. */
 #define PIN_TRIES 3
@@ -76,7 +77,8 @@ static int offer_for_call(struct rdma_endpoint *rep, struct slot *slot,
 	header->read_position = 0;
 	rc = offer_scratch(rep, slot, READ_CHUNK, request_length(request));
 	if (!rc)
-		copy_whole_call(rep, slot->offers[READ_CHUNK].scratch, request);
+		copy_whole_call(rep, slot->offers[READ_CHUNK].stand_in,
+				request);
 	return rc;
 }
 
@@ -104,14 +106,18 @@ static int offers_failed(struct rdma_endpoint *rep, struct slot *slot,
 	struct xprt_request *request = slot->request;
 	int rc = slot_deregister(slot);
 
-	if (rc || (error != -ENOMEM && error != -EFAULT)) {
+	if (rc || (error != -EAGAIN && error != -ENOMEM && error != -EFAULT)) {
 		rc = rc ? rc : error;
 		endpoint_fail(&rep->ep, rc, "cannot register memory: %s",
 			      strerror(-rc));
 		return -EAGAIN;
 	}
+	slot_free_stand_ins(slot, &rep->waiter);
 	slot_clear(slot);
-	if (error == -ENOMEM && offers_hold_memory()) {
+	if (error != -EAGAIN)
+		supplies_stop_waiting(rep);
+	if (error == -EAGAIN ||
+	    (error == -ENOMEM && other_slots_hold_memory(slot))) {
 		request->pin_failures = 0;
 		return -EAGAIN;
 	}
@@ -196,6 +202,7 @@ launch(struct rdma_endpoint *rep, struct slot *slot,
 	rep->free_slots = slot->next_free;
 	request->slot = slot->index;
 	request->pin_failures = 0;
+	supplies_stop_waiting(rep);
 
 	header->xid = request->xid;
 	header->credits = rep->nr_slots;

@@ -9,6 +9,7 @@
 #include <stdbool.h>
 
 #include "xprt/cause.h"
+#include "xprt/rdma/header.h"
 
 #define DESTROY_TRIES 4
 
@@ -33,6 +34,24 @@ static inline int set_nonblocking(int fd, struct cause *cause)
 	if (flags < 0 || fcntl(fd, F_SETFL, flags | O_NONBLOCK))
 		return cause_from_errno(cause, "fcntl");
 	return 0;
+}
+
+/* What the server needs for a chunk, and what we must then have ourselves. */
+static inline unsigned int remote_access(enum chunk_kind kind)
+{
+	return kind == READ_CHUNK ? IBV_ACCESS_REMOTE_READ :
+				    IBV_ACCESS_REMOTE_WRITE;
+}
+
+static inline unsigned int local_access(enum chunk_kind kind)
+{
+	return kind == READ_CHUNK ? 0 : IBV_ACCESS_LOCAL_WRITE;
+}
+
+/* Of a verb that has just returned NULL. */
+static inline int verbs_error(void)
+{
+	return errno > 0 ? -errno : -EIO;
 }
 
 /*

@@ -217,6 +217,10 @@ int sim_lock_qp(const struct sim_device *device, const struct ibv_qp_cap *cap,
 		size_t *bytes);
 void sim_locked_reset(void);
 
+/* command.c. Not with sim_lock, for an adapter runs several at once. */
+void sim_command(enum sim_verb verb);
+void sim_commands_reset(void);
+
 /* memory.c */
 struct ibv_mw *sim_alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type);
 int sim_dealloc_mw(struct ibv_mw *mw);

@@ -96,6 +96,12 @@ void sim_lock_for_neighbour(size_t bytes)
 	neighbour_bytes = bytes;
 }
 
+void sim_exhaust_locked_memory(void)
+{
+	SIM_GUARD(&sim_lock);
+	neighbour_bytes = locked_limit - locked_bytes;
+}
+
 void sim_locked_reset(void)
 {
 	neighbour_bytes = 0;

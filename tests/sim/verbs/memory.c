@@ -51,6 +51,7 @@ struct key {
 static struct key keys[NR_KEYS];
 static struct key *free_keys;
 static unsigned int keys_used = 1;
+static uintptr_t unpinnable_start, unpinnable_end;
 
 static struct key *key_of(uint32_t value)
 {
@@ -243,6 +244,9 @@ static int pin(const struct sim_device *device, void *start, size_t len,
 	size_t skew = (uintptr_t)start % (size_t)getpagesize();
 
 	*locked = skew + len;
+	if ((uintptr_t)start < unpinnable_end &&
+	    (uintptr_t)start + len > unpinnable_start)
+		return EOPNOTSUPP;
 	if (msync((char *)start - skew, *locked, MS_ASYNC))
 		return EFAULT;
 	/* The kernel pins for writing if a window could grant that. */
@@ -260,6 +264,7 @@ struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length,
 	size_t locked = 0;
 	int error;
 
+	sim_command(SIM_REG_MR);
 	SIM_GUARD(&sim_lock);
 	if (!sim_object_usable(&domain->object, "ibv_reg_mr"))
 		return sim_null(EINVAL);
@@ -313,6 +318,7 @@ int ibv_dereg_mr(struct ibv_mr *mr)
 	struct sim_mr *region = SIM_OF(mr, sim_mr);
 	int error;
 
+	sim_command(SIM_DEREG_MR);
 	SIM_GUARD(&sim_lock);
 	error = sim_object_may_destroy(&region->object, SIM_DEREG_MR);
 	if (error)
@@ -328,6 +334,7 @@ struct ibv_mw *sim_alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type)
 	struct sim_mw *mw;
 	int error;
 
+	sim_command(SIM_ALLOC_MW);
 	SIM_GUARD(&sim_lock);
 	if (!sim_object_usable(&domain->object, "ibv_alloc_mw") ||
 	    type != IBV_MW_TYPE_2)
@@ -354,6 +361,7 @@ int sim_dealloc_mw(struct ibv_mw *mw)
 	struct sim_mw *window = SIM_OF(mw, sim_mw);
 	int error;
 
+	sim_command(SIM_DEALLOC_MW);
 	SIM_GUARD(&sim_lock);
 	error = sim_object_may_destroy(&window->object, SIM_DEALLOC_MW);
 	if (error)
@@ -363,8 +371,17 @@ int sim_dealloc_mw(struct ibv_mw *mw)
 	return sim_object_destroy(&window->object);
 }
 
+void sim_make_unpinnable(const void *start, size_t len)
+{
+	SIM_GUARD(&sim_lock);
+	unpinnable_start = (uintptr_t)start;
+	unpinnable_end = unpinnable_start + len;
+}
+
 void sim_memory_reset(void)
 {
+	unpinnable_end = 0;
+	sim_commands_reset();
 	for (unsigned int i = 1; i < keys_used; i++) {
 		keys[i].valid = false;
 		keys[i].pd = NULL;

@@ -102,8 +102,27 @@ void sim_limit_locked_bytes(size_t limit);
 size_t sim_locked_limit(void);
 /* Another library of the process holds so much of that from now on. */
 void sim_lock_for_neighbour(size_t bytes);
+/* Leaves the process no room beyond what it has locked now. */
+void sim_exhaust_locked_memory(void);
+/* No adapter can register these bytes, as if they were a DAX mapping. */
+void sim_make_unpinnable(const void *start, size_t len);
 /* Whether any key gives a peer access to any of these bytes. */
 bool sim_exposed(const void *start, size_t len);
+
+/* Commands: to make or end a registration or a window, firmware may be asked.
+ */
+
+struct sim_commands {
+	uint64_t registrations;
+	uint64_t windows; /* made */
+	uint64_t all;
+};
+
+struct sim_commands sim_commands(void);
+/* Each keeps its caller busy for so long; by default for no time. */
+void sim_set_command_cost(unsigned int microseconds);
+/* While they are stuck, the commands that end a window do not return. */
+void sim_stick_windows(bool stuck);
 
 /* Synchronous failures */
 
