@@ -38,3 +38,11 @@ check_PROGRAMS += tests/unit/idmap
 TESTS += tests/unit/idmap
 tests_unit_idmap_LDADD = rpc/nfs/libnfs-core.la $(CMOCKA_LIBS)
 tests/unit/idmap.$(OBJEXT): | $(nfs_generated)
+
+# The CPUs of the mount's workers
+check_PROGRAMS += tests/unit/placement
+TESTS += tests/unit/placement
+tests_unit_placement_SOURCES = tests/unit/placement.c tools/mount/placement.c
+tests_unit_placement_CPPFLAGS = $(AM_CPPFLAGS)
+tests_unit_placement_LDADD = $(CMOCKA_LIBS)
+tests_unit_placement_LDFLAGS = -Wl,--wrap=sched_getaffinity

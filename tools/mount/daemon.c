@@ -134,6 +134,7 @@ static void supervise(struct daemon *daemon)
 
 	while (!fds[0].revents &&
 	       !mount_workers_session_ended(daemon->workers)) {
+		mount_workers_place(daemon->workers);
 		poll(fds, ARRAY_SIZE(fds), waiters_check(&daemon->mount));
 		if (fds[1].revents)
 			eventfd_read(daemon->mount.event_fd, &events);

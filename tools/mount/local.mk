@@ -46,6 +46,8 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/op-read.c \
 	tools/mount/op-write.c \
 	tools/mount/ops.h \
+	tools/mount/placement.c \
+	tools/mount/placement.h \
 	tools/mount/read-ahead.c \
 	tools/mount/read-ahead.h \
 	tools/mount/readers.c \

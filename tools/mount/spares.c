@@ -6,10 +6,14 @@
 
 #include "tools/mount/buffers.h"
 
+struct spare {
+	struct spares *all;
+	pthread_t thread;
+};
+
 struct spares {
 	struct mount *mount;
 	bool (*take_turn)(struct mount *mount, unsigned int spare);
-	atomic_uint numbered;
 
 	pthread_mutex_t
 		lock; /* over what follows; no other is taken inside it */
@@ -20,7 +24,7 @@ struct spares {
 	atomic_bool stopping;
 
 	unsigned int count;
-	pthread_t threads[];
+	struct spare each[];
 };
 
 static __thread struct {
@@ -111,8 +115,9 @@ static bool await_call(struct spares *spares)
 
 static void *stand_by(void *context)
 {
-	struct spares *spares = context;
-	unsigned int number = spares->numbered++;
+	const struct spare *spare = context;
+	struct spares *spares = spare->all;
+	unsigned int number = (unsigned int)(spare - spares->each);
 
 	pthread_setname_np(pthread_self(), "rdmanfs-spare");
 	while (await_call(spares)) {
@@ -129,7 +134,7 @@ int spares_start(struct mount *mount, unsigned int count,
 		 bool (*take_turn)(struct mount *mount, unsigned int spare))
 {
 	struct spares *new =
-		calloc(1, sizeof(*new) + count * sizeof(new->threads[0]));
+		calloc(1, sizeof(*new) + count * sizeof(new->each[0]));
 	int rc = 0;
 
 	if (!new)
@@ -141,11 +146,18 @@ int spares_start(struct mount *mount, unsigned int count,
 	CDS_INIT_LIST_HEAD(&new->copies);
 	mount->spares = new;
 	while (!rc && new->count < count) {
-		rc = -pthread_create(&new->threads[new->count], NULL, stand_by,
-				     new);
+		struct spare *spare = &new->each[new->count];
+
+		spare->all = new;
+		rc = -pthread_create(&spare->thread, NULL, stand_by, spare);
 		new->count += !rc;
 	}
 	return rc;
+}
+
+pthread_t spares_thread(const struct mount *mount, unsigned int spare)
+{
+	return mount->spares->each[spare].thread;
 }
 
 void spares_stop(struct mount *mount)
@@ -159,7 +171,7 @@ void spares_stop(struct mount *mount)
 	pthread_cond_broadcast(&spares->called);
 	pthread_mutex_unlock(&spares->lock);
 	for (unsigned int i = 0; i < spares->count; i++)
-		pthread_join(spares->threads[i], NULL);
+		pthread_join(spares->each[i].thread, NULL);
 	mount->spares = NULL;
 	free(spares);
 }

@@ -12,6 +12,7 @@
  * false. */
 int spares_start(struct mount *mount, unsigned int count,
 		 bool (*take_turn)(struct mount *mount, unsigned int spare));
+pthread_t spares_thread(const struct mount *mount, unsigned int spare);
 /* Waits for them. It must come after the other workers have ended. */
 void spares_stop(struct mount *mount);
 

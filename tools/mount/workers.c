@@ -18,6 +18,7 @@
 #include "tools/common/clock.h"
 #include "tools/mount/buffers.h"
 #include "tools/mount/intake.h"
+#include "tools/mount/placement.h"
 #include "tools/mount/spares.h"
 
 /* While requests keep coming: batches between looks at the descriptors. */
@@ -26,6 +27,7 @@
 #define SPIN_NS (100 * NS_PER_MS)
 /* While it reads no requests: how often a worker sees whether it may again. */
 #define PAUSE_MS 10
+#define PLACEMENT_PERIOD_NS NS_PER_SEC
 
 enum source {
 	SOURCE_FUSE,
@@ -40,12 +42,15 @@ struct worker {
 	unsigned int connection;
 	int epoll_fd;
 	bool paused;
+	struct placement placement; /* the main thread's */
 };
 
 struct workers {
 	struct mount *mount;
 	int stop_fd;
 	atomic_bool session_ended;
+	uint64_t placed_at;
+	unsigned int nr_spares;
 	unsigned int count;
 	struct worker each[];
 };
@@ -219,12 +224,11 @@ int mount_workers_start(struct mount *mount, struct workers **workers)
 	if (!new)
 		return -ENOMEM;
 	new->mount = mount;
+	new->nr_spares = MAX(mount->settings->workers, count) - count;
 	new->stop_fd = eventfd(0, EFD_CLOEXEC);
 	rc = new->stop_fd < 0 ? -errno : 0;
 	if (!rc)
-		rc = spares_start(mount,
-				  MAX(mount->settings->workers, count) - count,
-				  take_spare_turn);
+		rc = spares_start(mount, new->nr_spares, take_spare_turn);
 	for (unsigned int i = 0; !rc && i < count; i++)
 		rc = worker_start(new, i);
 	if (rc)
@@ -232,6 +236,36 @@ int mount_workers_start(struct mount *mount, struct workers **workers)
 	else
 		*workers = new;
 	return rc;
+}
+
+/* With it go the spares that take turns on its connection. */
+static void place(struct worker *worker)
+{
+	struct rpcrdma_connection_info info = { .size = sizeof(info) };
+	const struct workers *all = worker->all;
+	cpu_set_t cpus;
+
+	if (rpcrdma_connection_info(all->mount->client, worker->connection,
+				    &info) ||
+	    !placement_changes(&worker->placement, &info, PLACEMENT_SYSFS,
+			       &cpus))
+		return;
+	pthread_setaffinity_np(worker->thread, sizeof(cpus), &cpus);
+	for (unsigned int spare = worker->connection; spare < all->nr_spares;
+	     spare += all->count)
+		pthread_setaffinity_np(spares_thread(all->mount, spare),
+				       sizeof(cpus), &cpus);
+}
+
+void mount_workers_place(struct workers *workers)
+{
+	uint64_t now = now_ns();
+
+	if (now < workers->placed_at + PLACEMENT_PERIOD_NS)
+		return;
+	workers->placed_at = now;
+	for (unsigned int i = 0; i < workers->count; i++)
+		place(&workers->each[i]);
 }
 
 bool mount_workers_session_ended(const struct workers *workers)
