@@ -32,10 +32,13 @@ check-lab-siw: test-programs
 	$(run_tests) -T 3600 -p siw lab $(srcdir)/tests/data/*.sh \
 		$(srcdir)/tests/lab/drill-*.sh $(srcdir)/tests/lab/faults*.sh
 
+EXTRA_DIST += tests/check-hw tests/lib/registrations.sh
+CLEANFILES += hardware-report.txt
 check-hw: test-programs
 	@test -n '$(SERVER)' || \
 		{ echo 'usage: make check-hw SERVER=host:/export' >&2; exit 2; }
-	$(run_tests) '$(SERVER)'
+	$(srcdir)/tests/check-hw $(builddir) hardware-report.txt '$(SERVER)' \
+		$(TESTFLAGS)
 
 # The mount's workloads at full volume, on every NFS version.
 check-soak: test-programs

@@ -10,3 +10,4 @@ check_PROGRAMS += tests/interop/status-peer
 tests_interop_status_peer_LDADD = tools/common/libcommon.la
 EXTRA_DIST += tests/interop/rdmanfs.sh
 EXTRA_DIST += tests/interop/mtu.sh
+EXTRA_DIST += tests/interop/check-hw.sh
