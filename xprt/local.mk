@@ -64,6 +64,7 @@ xprt_sources = \
 	xprt/rdma/staging.h \
 	xprt/rdma/supplies.c \
 	xprt/rdma/supplies.h \
+	xprt/rdma/vendors.h \
 	xprt/rdma/verbs.h \
 	xprt/region.c \
 	xprt/region.h \

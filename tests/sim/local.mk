@@ -7,6 +7,7 @@ tests_sim_libsim_la_SOURCES = \
 	tests/sim/server/server.c tests/sim/server/server.h \
 	tests/sim/server/wire.c tests/sim/server/wire.h \
 	tests/sim/verbs/async.c tests/sim/verbs/cm.c tests/sim/verbs/cq.c \
+	tests/sim/verbs/context.c \
 	tests/sim/verbs/device.c tests/sim/verbs/fabric.c \
 	tests/sim/verbs/fault.c tests/sim/verbs/internal.h \
 	tests/sim/verbs/command.c tests/sim/verbs/locked.c \
@@ -35,6 +36,7 @@ sim_tests = \
 	tests/sim/hostile_test \
 	tests/sim/internal_test \
 	tests/sim/memreg_test \
+	tests/sim/neighbour_test \
 	tests/sim/path_test \
 	tests/sim/queue_test \
 	tests/sim/recovery_test \
@@ -63,6 +65,8 @@ tests_sim_internal_test_LDADD = $(sim_ldadd)
 tests_sim_internal_test_LDFLAGS = $(sim_ldflags)
 tests_sim_memreg_test_LDADD = $(sim_ldadd)
 tests_sim_memreg_test_LDFLAGS = $(sim_ldflags)
+tests_sim_neighbour_test_LDADD = $(sim_ldadd)
+tests_sim_neighbour_test_LDFLAGS = $(sim_ldflags)
 tests_sim_path_test_LDADD = $(sim_ldadd)
 tests_sim_path_test_LDFLAGS = $(sim_ldflags)
 tests_sim_queue_test_LDADD = $(sim_ldadd)

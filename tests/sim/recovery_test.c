@@ -443,15 +443,17 @@ static struct holdings holdings(void)
 
 static void suffer_a_hundred_faults(void)
 {
-	struct holdings before, after;
+	struct holdings before = { 0 }, after;
 
 	world.clock_rate = 1000;
 	world_open();
-	before = holdings();
-	for (unsigned int i = 0; i < 100; i++) {
-		struct job *job =
-			job_start(CHUNKY(.fate = JOB_DROPPED, .fate_times = 1));
+	for (unsigned int i = 0; i < 110; i++) {
+		struct job *job;
 
+		/* A removal has now closed the devices of earlier worlds. */
+		if (i == 10)
+			before = holdings();
+		job = job_start(CHUNKY(.fate = JOB_DROPPED, .fate_times = 1));
 		AWAIT(job_record(job).runs);
 		if (i % 10 == 0) {
 			struct sim_device *old = world.device;

@@ -35,6 +35,17 @@ TEST(an_idle_client_lets_go_and_takes_the_next_device)
 	in_every_mode(lose_the_only_device);
 }
 
+static void lose_it_with_destructors_that_succeed(void)
+{
+	sim_allow_disassociated_destroy();
+	lose_the_only_device();
+}
+
+TEST(libibverbs_may_free_what_an_adapter_took_away)
+{
+	in_every_memreg(lose_it_with_destructors_that_succeed);
+}
+
 TEST(a_removal_finishes_while_a_spare_device_stays)
 {
 	struct sim_device *spare;
@@ -187,6 +198,7 @@ int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		WORLD_TEST(an_idle_client_lets_go_and_takes_the_next_device),
+		WORLD_TEST(libibverbs_may_free_what_an_adapter_took_away),
 		WORLD_TEST(a_removal_finishes_while_a_spare_device_stays),
 		WORLD_TEST(a_device_that_we_do_not_use_is_not_held),
 		WORLD_TEST(a_device_removed_during_an_outage_is_let_go),

@@ -8,6 +8,7 @@ static struct rdma_event_channel *channel;
 static struct rdma_cm_id *id;
 static struct ibv_pd *pd;
 static struct ibv_cq *cq;
+static struct ibv_qp *qp;
 static struct sim_peer *peer;
 static char buffer[64];
 
@@ -57,6 +58,15 @@ static void resolve(const struct sim_profile *profile)
 	assert_int_equal(rdma_resolve_addr(id, NULL, (void *)&server, 1), 0);
 }
 
+static int move_to(enum ibv_qp_state state)
+{
+	struct ibv_qp_attr attr = { .qp_state = state };
+	int mask;
+
+	return rdma_init_qp_attr(id, &attr, &mask) ?:
+		       ibv_modify_qp(qp, &attr, mask);
+}
+
 static void establish(const struct sim_profile *profile)
 {
 	static struct sim_listener listener = { SIM_PORT, note_peer, ignore };
@@ -72,14 +82,21 @@ static void establish(const struct sim_profile *profile)
 	pd = ibv_alloc_pd(id->verbs);
 	cq = ibv_create_cq(id->verbs, 4, NULL, NULL, 0);
 	attr.send_cq = attr.recv_cq = cq;
-	assert_int_equal(rdma_create_qp(id, pd, &attr), 0);
+	qp = ibv_create_qp(pd, &attr);
+	param.qp_num = qp->qp_num;
+	assert_int_equal(move_to(IBV_QPS_INIT), 0);
+	assert_int_not_equal(move_to(IBV_QPS_RTR), 0);
 	assert_int_equal(rdma_connect(id, &param), 0);
-	rdma_ack_cm_event(expect_event(RDMA_CM_EVENT_ESTABLISHED));
+	rdma_ack_cm_event(expect_event(RDMA_CM_EVENT_CONNECT_RESPONSE));
+	for (int state = IBV_QPS_INIT; state <= IBV_QPS_RTS; state++)
+		assert_int_equal(move_to(state), 0);
+	assert_int_equal(sim_peer_send(peer, buffer, 8, 0), -ENOTCONN);
+	assert_int_equal(rdma_establish(id), 0);
 }
 
 static void tear_down(void)
 {
-	ibv_destroy_qp(id->qp);
+	ibv_destroy_qp(qp);
 	ibv_destroy_cq(cq);
 	ibv_dealloc_pd(pd);
 	rdma_destroy_id(id);
@@ -132,9 +149,9 @@ TEST(overruns_are_caught)
 					.send_flags = IBV_SEND_INLINE };
 
 	establish(&sim_mlx5);
-	assert_int_equal(ibv_post_send(id->qp, &wr, &bad), 0);
-	assert_int_equal(ibv_post_send(id->qp, &wr, &bad), 0);
-	assert_int_equal(ibv_post_send(id->qp, &wr, &bad), ENOMEM);
+	assert_int_equal(ibv_post_send(qp, &wr, &bad), 0);
+	assert_int_equal(ibv_post_send(qp, &wr, &bad), 0);
+	assert_int_equal(ibv_post_send(qp, &wr, &bad), ENOMEM);
 	expect_violation("overrun of the send queue");
 	assert_int_equal(sim_peer_send(peer, buffer, 8, 0), -ENOBUFS);
 	rdma_ack_cm_event(expect_event(RDMA_CM_EVENT_DISCONNECTED));
@@ -177,6 +194,20 @@ TEST(librdmacm_holds_the_last_device)
 	world_end();
 }
 
+TEST(librdmacm_gives_up_on_a_device_that_refuses_a_rescan)
+{
+	struct ibv_context **list;
+
+	world_begin(NULL);
+	world.device = sim_device_add_refusing(&sim_mlx5, 1, EAGAIN);
+	rdma_free_devices(rdma_get_devices(NULL));
+	sim_device_allow_opens(world.device);
+	list = rdma_get_devices(NULL);
+	assert_null(list[0]);
+	rdma_free_devices(list);
+	world_end();
+}
+
 TEST(a_disassociated_device_answers_eio)
 {
 	struct ibv_async_event event;
@@ -202,6 +233,8 @@ int main(int argc, char **argv)
 		WORLD_TEST(overruns_are_caught),
 		WORLD_TEST(a_revoked_key_gives_no_access),
 		WORLD_TEST(librdmacm_holds_the_last_device),
+		WORLD_TEST(
+			librdmacm_gives_up_on_a_device_that_refuses_a_rescan),
 		WORLD_TEST(a_disassociated_device_answers_eio),
 	};
 

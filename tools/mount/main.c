@@ -110,6 +110,8 @@ static int serve(const struct settings *settings, bool parent_waits)
 		memlock.rlim_cur = memlock.rlim_max;
 		setrlimit(RLIMIT_MEMLOCK, &memlock);
 	}
+	/* Or libibverbs leaks the queues of an adapter that is removed. */
+	setenv("RDMAV_ALLOW_DISASSOC_DESTROY", "1", 0);
 	/* Write-back waits for us, so we must not wait for it. Root only. */
 	prctl(PR_SET_IO_FLUSHER, 1, 0, 0, 0);
 	(void)signal(SIGPIPE, SIG_IGN);

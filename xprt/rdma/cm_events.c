@@ -67,7 +67,8 @@ static void record_event(struct rdma_endpoint *rep,
 	case RDMA_CM_EVENT_ROUTE_RESOLVED:
 		endpoint_move(&rep->ep, EP_ROUTED);
 		break;
-	case RDMA_CM_EVENT_ESTABLISHED:
+	case RDMA_CM_EVENT_CONNECT_RESPONSE:
+	case RDMA_CM_EVENT_ESTABLISHED: /* what iWARP says instead */
 		if (rep->ep.state == EP_CONNECTING)
 			private_data_decode(&rep->peer,
 					    event->param.conn.private_data,
@@ -91,8 +92,8 @@ static void record_event(struct rdma_endpoint *rep,
 }
 
 /*
- * Fetching an event touches the id and its QP, so the disconnect worker ends
- * this watch, and waits for it, before it destroys them.
+ * Fetching an event touches the id, so the disconnect worker ends this watch,
+ * and waits for it, before it destroys that.
  */
 void cm_events_readable(struct loop_watch *watch)
 {

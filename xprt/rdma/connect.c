@@ -148,9 +148,7 @@ static int request_connection(struct rdma_endpoint *rep, struct cause *cause)
 	};
 
 	private_data_encode(&ours, bytes);
-	if (rdma_connect(rep->id, &param))
-		return cause_from_errno(cause, "rdma_connect");
-	return 0;
+	return qp_connect(rep, &param, cause);
 }
 
 static int start_connect(struct rdma_endpoint *rep, struct cause *cause)
@@ -177,7 +175,7 @@ static int note_own_gid(struct rdma_endpoint *rep, struct cause *cause)
 		return cause_from_errno(cause, "ibv_query_qp");
 	if (!attr.ah_attr.is_global)
 		return 0;
-	if (ibv_query_gid(rep->id->verbs, rep->id->port_num,
+	if (ibv_query_gid(rep->domain->device->verbs, rep->id->port_num,
 			  attr.ah_attr.grh.sgid_index, &gid))
 		return cause_from_errno(cause, "ibv_query_gid");
 
@@ -194,8 +192,10 @@ static int prepare_to_send(struct rdma_endpoint *rep, struct cause *cause)
 {
 	struct endpoint_terms *terms = &rep->ep.terms;
 	uint32_t ours = rep->ep.conn->config->inline_size;
-	int rc;
+	int rc = qp_establish(rep, cause);
 
+	if (rc)
+		return rc;
 	address_copy(&terms->source, rdma_get_local_addr(rep->id));
 	terms->inline_send = MIN(ours, rep->peer.recv_size);
 	terms->inline_recv = MIN(ours, rep->peer.send_size);
@@ -227,9 +227,8 @@ static void rdma_sever(struct endpoint *ep)
 {
 	struct rdma_endpoint *rep = rdma_endpoint(ep);
 
-	/* A courtesy to the server: we wait for nothing that it causes. */
 	if (rep->qp)
-		rdma_disconnect(rep->id);
+		qp_disconnect(rep);
 	if (rep->domain)
 		queues_sever(rep);
 }
@@ -240,7 +239,7 @@ static void rdma_destroy(struct endpoint *ep)
 
 	if (rep->domain)
 		queues_destroy(rep);
-	else if (rep->id && rep->id->verbs)
+	if (rep->id && rep->id->verbs)
 		device_adopt(rep->id->verbs);
 	if (rep->id)
 		rdma_destroy_id(rep->id);

@@ -2,7 +2,6 @@
 #include "xprt/rdma/device.h"
 
 #include <linux/netlink.h>
-#include <rdma/rdma_cma.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,7 +16,8 @@
 
 #define KERNEL_UEVENTS 1
 #define RESCAN_RETRY (100 * MSEC)
-#define RESCAN_TRIES 10
+#define RESCAN_LATE_RETRY SEC
+#define RESCAN_EARLY_TRIES 20
 
 /*
  * Lock order: devices_lock; then a context's memory, or a device's events and
@@ -26,33 +26,41 @@
 static pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
 static CDS_LIST_HEAD(devices);
 
-/* Without this, destroying what a removed adapter took away leaks memory. */
-__attribute__((constructor)) static void allow_disassociated_destroy(void)
+static int device_open(struct device *device, struct ibv_device *hardware,
+		       struct cause *cause)
 {
-	setenv("RDMAV_ALLOW_DISASSOC_DESTROY", "1", 0);
+	device->verbs = ibv_open_device(hardware);
+	if (!device->verbs)
+		return cause_set(cause, -errno, "cannot open %s: %s",
+				 device->name, strerror(errno));
+	errno = ibv_query_device(device->verbs, &device->attr);
+	return errno ? cause_from_errno(cause, "ibv_query_device") : 0;
 }
 
-static struct device *device_create(struct ibv_context *verbs,
+static void device_free(struct device *device)
+{
+	if (device->verbs)
+		ibv_close_device(device->verbs);
+	pthread_mutex_destroy(&device->event_lock);
+	free(device);
+}
+
+static struct device *device_create(struct ibv_device *hardware,
 				    struct cause *cause)
 {
 	struct device *device = calloc(1, sizeof(*device));
-	int rc;
 
 	if (!device) {
 		cause_set(cause, -ENOMEM, "out of memory");
 		return NULL;
 	}
-	device->verbs = verbs;
 	snprintf(device->name, sizeof(device->name), "%s",
-		 ibv_get_device_name(verbs->device));
+		 ibv_get_device_name(hardware));
 	pthread_mutex_init(&device->event_lock, NULL);
 	CDS_INIT_LIST_HEAD(&device->domains);
-
-	errno = ibv_query_device(verbs, &device->attr);
-	rc = errno ? cause_from_errno(cause, "ibv_query_device") :
-		     device_events_start(device, cause);
-	if (rc) {
-		free(device);
+	if (device_open(device, hardware, cause) ||
+	    device_events_start(device, cause)) {
+		device_free(device);
 		return NULL;
 	}
 	cds_list_add_tail(&device->link, &devices);
@@ -65,23 +73,19 @@ static void device_destroy_if_unused(struct device *device)
 		return;
 	cds_list_del(&device->link);
 	device_events_stop(device);
-	pthread_mutex_destroy(&device->event_lock);
-	free(device);
+	device_free(device);
 }
 
-/* Returns whether an endpoint still has it; that one's end brings us back. */
-static bool device_let_go(struct device *device)
+/* If an endpoint still has it, that one's end brings us back. */
+static void device_let_go(struct device *device)
 {
 	struct domain *domain, *next;
-	bool busy;
 
 	device_fail_endpoints(device);
 	cds_list_for_each_entry_safe(domain, next, &device->domains, link)
 		if (!domain->endpoints)
 			domain_destroy(domain);
-	busy = !cds_list_empty(&device->domains);
 	device_destroy_if_unused(device);
-	return busy;
 }
 
 static void retry_rescan(struct loop_timer *timer)
@@ -90,36 +94,38 @@ static void retry_rescan(struct loop_timer *timer)
 	rdma_devices_changed();
 }
 
-static void rescan_locked(void)
+/* "adopted" is the context of an id that the caller holds, or NULL. */
+static void rescan_locked(struct ibv_context *adopted)
 {
 	static struct loop_timer retry = { .expired = retry_rescan };
 	static unsigned int failures;
-	struct ibv_context **fresh = rdma_get_devices(NULL);
-	bool known = fresh || machine_has_no_device();
+	struct ibv_device **present = ibv_get_device_list(NULL);
 	struct device *device, *next;
-	bool in_use = false;
 
 	cds_list_for_each_entry_safe(device, next, &devices, link) {
-		if (known && !device_is_listed(fresh, device->verbs))
+		if (present &&
+		    !device_is_present(present, device->verbs->device))
 			hint_set(device->gone, true);
-		if (hint_get(device->gone) && device_let_go(device))
-			in_use = true;
+		if (hint_get(device->gone))
+			device_let_go(device);
 	}
-	if (known && !in_use)
-		device_lists_replace(fresh);
-	else
-		device_lists_add(fresh);
-
-	failures = known ? 0 : (failures + 1) % RESCAN_TRIES;
+	failures = present && device_lists_refresh(present) ? 0 : failures + 1;
 	if (failures)
-		loop_timer_set(&retry, clock_now() + RESCAN_RETRY);
+		loop_timer_set(&retry,
+			       clock_now() + (failures < RESCAN_EARLY_TRIES ?
+						      RESCAN_RETRY :
+						      RESCAN_LATE_RETRY));
+	if (present && adopted)
+		device_release_unheld(present, adopted);
+	if (present)
+		ibv_free_device_list(present);
 }
 
 static void rescan(struct work *work)
 {
 	(void)work;
 	pthread_mutex_lock(&devices_lock);
-	rescan_locked();
+	rescan_locked(NULL);
 	pthread_mutex_unlock(&devices_lock);
 }
 
@@ -174,34 +180,47 @@ int devices_watch(struct cause *cause)
 	return 0;
 }
 
-void device_adopt(const struct ibv_context *verbs)
+static struct device *device_of_locked(const struct ibv_context *shared)
+{
+	struct device *device;
+
+	cds_list_for_each_entry(device, &devices, link)
+		if (device->verbs->device == shared->device)
+			return device;
+	return NULL;
+}
+
+static void adopt_locked(struct ibv_context *shared)
+{
+	struct device *device = device_of_locked(shared);
+
+	if (device && device->covered)
+		return;
+	if (!device_lists_cover(shared))
+		rescan_locked(shared);
+	else if (device)
+		device->covered = true;
+}
+
+void device_adopt(struct ibv_context *shared)
 {
 	pthread_mutex_lock(&devices_lock);
-	if (!device_is_held(verbs))
-		rescan_locked();
-	if (!device_is_held(verbs) && machine_has_no_device())
-		device_release_by_force(verbs);
+	adopt_locked(shared);
 	pthread_mutex_unlock(&devices_lock);
 }
 
-static struct device *device_find_locked(struct ibv_context *verbs,
+static struct device *device_find_locked(struct ibv_context *shared,
 					 struct cause *cause)
 {
 	struct device *device;
 
-	if (!device_is_held(verbs))
-		rescan_locked();
-	cds_list_for_each_entry(device, &devices, link) {
-		if (device->verbs != verbs)
-			continue;
-		if (!hint_get(device->gone))
-			return device;
-		cause_set(cause, -ENODEV, "%s is being removed", device->name);
-		return NULL;
-	}
-	if (device_is_held(verbs))
-		return device_create(verbs, cause);
-	cause_set(cause, -EAGAIN, "the list of RDMA devices is changing");
+	adopt_locked(shared);
+	device = device_of_locked(shared);
+	if (!device)
+		return device_create(shared->device, cause);
+	if (!hint_get(device->gone))
+		return device;
+	cause_set(cause, -ENODEV, "%s is being removed", device->name);
 	return NULL;
 }
 
@@ -222,13 +241,13 @@ static struct domain *domain_find_locked(const struct conn_config *config,
 }
 
 struct domain *domain_get(const struct conn_config *config,
-			  struct ibv_context *verbs, struct cause *cause)
+			  struct ibv_context *shared, struct cause *cause)
 {
 	struct domain *domain = NULL;
 	struct device *device;
 
 	pthread_mutex_lock(&devices_lock);
-	device = device_find_locked(verbs, cause);
+	device = device_find_locked(shared, cause);
 	if (device)
 		domain = domain_find_locked(config, device, cause);
 	if (domain)

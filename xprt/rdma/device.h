@@ -8,7 +8,7 @@
 #include "xprt/conn.h"
 
 struct device {
-	struct ibv_context *verbs;
+	struct ibv_context *verbs; /* our own, so its events are too */
 	struct ibv_device_attr attr;
 	char name[64];
 	bool gone; /* only ever set; read anywhere */
@@ -20,6 +20,7 @@ struct device {
 	/* Under the lock of the list of devices. */
 	struct cds_list_head link;
 	struct cds_list_head domains;
+	bool covered; /* by device_lists_cover() */
 };
 
 struct domain;
@@ -30,16 +31,16 @@ struct domain;
  * goes or the context ends.
  */
 struct domain *domain_get(const struct conn_config *config,
-			  struct ibv_context *verbs, struct cause *cause);
+			  struct ibv_context *shared, struct cause *cause);
 void domain_put(struct domain *domain);
 /* The context has no endpoint left. */
 void domains_destroy(struct memory *memory);
 
 /*
- * For an id that opened a device and is about to be destroyed without having
- * had a domain there: sees to it that the device can be removed.
+ * For an id that is about to be destroyed, and has had librdmacm open a device:
+ * sees to it that the device can be removed.
  */
-void device_adopt(const struct ibv_context *verbs);
+void device_adopt(struct ibv_context *shared);
 
 /* These may be called from any thread, and only queue work. */
 void rdma_devices_changed(void);

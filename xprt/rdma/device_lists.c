@@ -1,66 +1,130 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "xprt/rdma/device_lists.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <rdma/rdma_cma.h>
-#include <stddef.h>
+#include <stdlib.h>
 #include <unistd.h>
 
-/* Each beyond the first is a device that came while another was still going. */
-#define MAX_LISTS 16
+#include "xprt/clock.h"
+#include "xprt/rdma/vendors.h"
 
-static struct ibv_context **held[MAX_LISTS];
-static unsigned int nr_held;
+/* An adapter leaves the list a little before it takes its objects away. */
+#define DISASSOCIATION_GRACE SEC
 
-bool device_is_listed(struct ibv_context *const *list,
-		      const struct ibv_context *verbs)
+enum removal {
+	DISASSOCIATES,
+	WAITS_FOR_US,
+	MAY_WAIT, /* it depends on the driver and the kernel */
+};
+
+struct held_context {
+	struct ibv_context *verbs;
+	enum removal removal;
+	uint64_t absent_since;
+};
+
+static struct hold {
+	struct ibv_context **list;
+	struct held_context *contexts;
+	int count;
+	bool incomplete; /* an id has opened a device that the list lacks */
+} hold;
+
+static enum removal removal_of(struct ibv_context *verbs)
 {
-	for (; list && *list; list++)
-		if (*list == verbs)
+	struct ibv_device_attr attr;
+	int error = ibv_query_device(verbs, &attr);
+
+	if (error)
+		return error == EIO ? DISASSOCIATES : MAY_WAIT;
+	switch (attr.vendor_id) {
+	case VENDOR_MELLANOX:
+	case VENDOR_INTEL:
+		return DISASSOCIATES;
+	case VENDOR_SOFT_ROCE:
+	case VENDOR_SOFT_IWARP:
+		return WAITS_FOR_US;
+	default:
+		return MAY_WAIT;
+	}
+}
+
+bool device_is_present(struct ibv_device *const *present,
+		       const struct ibv_device *device)
+{
+	for (; *present; present++)
+		if (*present == device)
 			return true;
 	return false;
 }
 
-bool device_is_held(const struct ibv_context *verbs)
+static bool is_held(const struct ibv_device *device)
 {
-	for (unsigned int i = 0; i < nr_held; i++)
-		if (device_is_listed(held[i], verbs))
+	for (int i = 0; i < hold.count; i++)
+		if (hold.contexts[i].verbs->device == device)
 			return true;
 	return false;
 }
 
-void device_lists_add(struct ibv_context **list)
+static void drop_list(void)
 {
-	size_t known = 0;
-
-	if (!list)
-		return;
-	while (list[known] && device_is_held(list[known]))
-		known++;
-	if (list[known] && nr_held < MAX_LISTS)
-		held[nr_held++] = list;
-	else
-		rdma_free_devices(list);
-}
-
-bool machine_has_no_device(void)
-{
-	int count = -1;
-	struct ibv_device **list = ibv_get_device_list(&count);
-
-	if (!list)
-		return false;
-	ibv_free_device_list(list);
-	return !count;
+	if (hold.list)
+		rdma_free_devices(hold.list);
+	free(hold.contexts);
+	hold = (struct hold){ 0 };
 }
 
 /*
- * A rescan that finds no device closes nothing, so the last software device's
- * removal would wait for this process to exit. Close the files but keep their
- * numbers, which librdmacm still owns. To any other user of the context this is
- * what a real adapter's removal does: its verbs fail.
+ * A rescan opens every device, and librdmacm gives up for good on one that
+ * refuses, as mlx5 does around a reset. One that is not ours to open is no
+ * loss.
  */
-void device_release_by_force(const struct ibv_context *verbs)
+static bool rescan_is_harmless(struct ibv_device *const *present)
+{
+	for (; *present; present++) {
+		struct ibv_context *trial;
+
+		if (is_held(*present))
+			continue;
+		trial = ibv_open_device(*present);
+		if (trial)
+			ibv_close_device(trial);
+		else if (errno != EACCES && errno != EPERM && errno != ENOENT)
+			return false;
+	}
+	return true;
+}
+
+static bool exchange_list(struct ibv_device *const *present)
+{
+	struct hold fresh = { 0 };
+
+	if (!*present || !rescan_is_harmless(present))
+		return false;
+	fresh.list = rdma_get_devices(&fresh.count);
+	if (!fresh.list)
+		return false;
+	fresh.contexts = calloc(fresh.count + 1, sizeof(*fresh.contexts));
+	if (!fresh.contexts) {
+		rdma_free_devices(fresh.list);
+		return false;
+	}
+	for (int i = 0; i < fresh.count; i++) {
+		fresh.contexts[i].verbs = fresh.list[i];
+		fresh.contexts[i].removal = removal_of(fresh.list[i]);
+	}
+	drop_list();
+	hold = fresh;
+	return true;
+}
+
+/*
+ * Closes the files but keeps their numbers, which librdmacm still owns. To any
+ * other user of the context this is what an adapter's removal does: verbs fail.
+ */
+static void release_by_force(const struct ibv_context *verbs)
 {
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 
@@ -71,14 +135,55 @@ void device_release_by_force(const struct ibv_context *verbs)
 	close(null);
 }
 
-void device_lists_replace(struct ibv_context **list)
+/* With no rescan to be had. Returns whether the removal can now finish. */
+static bool release_absent(struct held_context *held, bool is_last)
 {
-	while (nr_held) {
-		struct ibv_context **old = held[--nr_held];
+	uint64_t now = clock_now();
 
-		for (size_t i = 0; !list && old[i]; i++)
-			device_release_by_force(old[i]);
-		rdma_free_devices(old);
-	}
-	device_lists_add(list);
+	if (!held->absent_since)
+		held->absent_since = now;
+	if (held->removal == MAY_WAIT)
+		held->removal = removal_of(held->verbs);
+	if (held->removal == DISASSOCIATES)
+		return true;
+	if (!(is_last && held->removal == WAITS_FOR_US) &&
+	    now - held->absent_since < DISASSOCIATION_GRACE)
+		return false;
+	release_by_force(held->verbs);
+	return true;
+}
+
+bool device_lists_refresh(struct ibv_device *const *present)
+{
+	bool stale = hold.incomplete, released = true;
+
+	for (int i = 0; i < hold.count; i++)
+		stale |= !device_is_present(present, hold.list[i]->device);
+	if (!stale || exchange_list(present))
+		return true;
+	for (int i = 0; i < hold.count; i++)
+		if (!device_is_present(present, hold.list[i]->device))
+			released &=
+				release_absent(&hold.contexts[i], !*present);
+	if (*present || !released)
+		return false;
+	drop_list();
+	return true;
+}
+
+bool device_lists_cover(struct ibv_context *shared)
+{
+	if (is_held(shared->device) || removal_of(shared) == DISASSOCIATES)
+		return true;
+	hold.incomplete = true;
+	return false;
+}
+
+void device_release_unheld(struct ibv_device *const *present,
+			   struct ibv_context *shared)
+{
+	if ((!*present || hold.incomplete) && !is_held(shared->device) &&
+	    !device_is_present(present, shared->device) &&
+	    removal_of(shared) == WAITS_FOR_US)
+		release_by_force(shared);
 }

@@ -1,14 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Our hold on the device contexts that librdmacm has opened.
+ * The contexts that librdmacm opens for our ids, and shares across the process.
+ * None of our objects is in them, but a software device's removal waits until
+ * they are closed. librdmacm closes one when a rescan finds the device gone and
+ * no id or list refers to it; a rescan that finds no device closes nothing.
  *
- * It shares them across the process, and closes one when a rescan finds the
- * device gone and no id or device list refers to it; our PDs and MRs do not
- * count. So we keep the lists that rdma_get_devices() gives, and drop the old
- * ones only when nothing of ours is left on a device that has gone. Until then,
- * a software device's removal waits for us.
- *
- * The caller serialises these. A list is NULL if the machine has no device.
+ * So once such a device is in use we hold a list, and exchange it when a device
+ * in it goes. The caller serialises these.
  */
 #ifndef XPRT_RDMA_DEVICE_LISTS_H
 #define XPRT_RDMA_DEVICE_LISTS_H
@@ -16,17 +14,19 @@
 #include <infiniband/verbs.h>
 #include <stdbool.h>
 
-bool device_is_listed(struct ibv_context *const *list,
-		      const struct ibv_context *verbs);
-bool device_is_held(const struct ibv_context *verbs);
+/* "present" is from ibv_get_device_list(). */
+bool device_is_present(struct ibv_device *const *present,
+		       const struct ibv_device *device);
 
-/* Both take the list over: as well as those held, or in their place. */
-void device_lists_add(struct ibv_context **list);
-void device_lists_replace(struct ibv_context **list);
-
-/* rdma_get_devices() does not tell this from a failure. */
-bool machine_has_no_device(void);
-/* Only when it has none. */
-void device_release_by_force(const struct ibv_context *verbs);
+/*
+ * Whether the device that an id has opened is held, or need not be. If neither,
+ * the next refresh sees to it.
+ */
+bool device_lists_cover(struct ibv_context *shared);
+/* Returns false if it must be tried again later. */
+bool device_lists_refresh(struct ibv_device *const *present);
+/* After a refresh, for an id's device that may have gone before it was held. */
+void device_release_unheld(struct ibv_device *const *present,
+			   struct ibv_context *shared);
 
 #endif

@@ -6,10 +6,9 @@
 #include <sys/param.h>
 
 #include "xprt/rdma/memlock.h"
+#include "xprt/rdma/vendors.h"
 #include "xprt/rdma/verbs.h"
 
-/* A device can have any name, so it is known by this. */
-#define SOFT_ROCE_VENDOR 0xffffff
 #define CACHE_LINE 64U
 
 unsigned int lasting_access(enum xprt_memreg memreg)
@@ -183,7 +182,7 @@ struct domain *domain_create(const struct conn_config *config,
 	}
 	domain->device = device;
 	domain->memory = config->memory;
-	domain->is_soft_roce = device->attr.vendor_id == SOFT_ROCE_VENDOR;
+	domain->is_soft_roce = device->attr.vendor_id == VENDOR_SOFT_ROCE;
 	domain->numa_node = numa_node_of(device);
 	remains_init(&domain->remains);
 	domain->pd = ibv_alloc_pd(device->verbs);

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* The making and the end of an endpoint's CQ and QP. */
+/*
+ * The making and the end of an endpoint's CQ and QP. They are in our own
+ * context and the id is in librdmacm's, so we move the QP through its states
+ * ourselves.
+ */
 #include "xprt/rdma/rdma.h"
 
 #include <stdlib.h>
@@ -27,8 +31,10 @@ static int choose_vector(const struct ibv_context *verbs)
 
 int completions_create(struct rdma_endpoint *rep, struct cause *cause)
 {
-	rep->vector = choose_vector(rep->id->verbs);
-	rep->completions = ibv_create_comp_channel(rep->id->verbs);
+	struct ibv_context *verbs = rep->domain->device->verbs;
+
+	rep->vector = choose_vector(verbs);
+	rep->completions = ibv_create_comp_channel(verbs);
 	if (!rep->completions)
 		return cause_from_errno(cause, "ibv_create_comp_channel");
 	rep->ep.fd = rep->completions->fd;
@@ -37,8 +43,8 @@ int completions_create(struct rdma_endpoint *rep, struct cause *cause)
 
 static int create_cq(struct rdma_endpoint *rep, struct cause *cause)
 {
-	rep->cq = ibv_create_cq(rep->id->verbs, (int)cq_depth(rep), rep,
-				rep->completions, rep->vector);
+	rep->cq = ibv_create_cq(rep->domain->device->verbs, (int)cq_depth(rep),
+				rep, rep->completions, rep->vector);
 	if (!rep->cq)
 		return cause_from_errno(cause, "ibv_create_cq");
 	errno = abs(ibv_req_notify_cq(rep->cq, 0));
@@ -71,9 +77,9 @@ static int create_qp(struct rdma_endpoint *rep, uint32_t inline_data,
 			 .max_inline_data = inline_data },
 	};
 
-	if (rdma_create_qp(rep->id, rep->domain->pd, &attr))
-		return cause_from_errno(cause, "rdma_create_qp");
-	rep->qp = rep->id->qp;
+	rep->qp = ibv_create_qp(rep->domain->pd, &attr);
+	if (!rep->qp)
+		return cause_from_errno(cause, "ibv_create_qp");
 	rep->max_inline_data = attr.cap.max_inline_data;
 	return 0;
 }
@@ -88,6 +94,63 @@ int qp_create(struct rdma_endpoint *rep, uint32_t inline_data,
 	if (rc)
 		destroy_cq(rep);
 	return rc;
+}
+
+static bool is_iwarp(const struct rdma_endpoint *rep)
+{
+	return rep->domain->device->verbs->device->transport_type ==
+	       IBV_TRANSPORT_IWARP;
+}
+
+static int move_qp(struct rdma_endpoint *rep, enum ibv_qp_state state,
+		   struct cause *cause)
+{
+	struct ibv_qp_attr attr = { .qp_state = state };
+	int mask;
+
+	if (rdma_init_qp_attr(rep->id, &attr, &mask))
+		return cause_from_errno(cause, "rdma_init_qp_attr");
+	errno = abs(ibv_modify_qp(rep->qp, &attr, mask));
+	return errno ? cause_from_errno(cause, "ibv_modify_qp") : 0;
+}
+
+int qp_connect(struct rdma_endpoint *rep, struct rdma_conn_param *param,
+	       struct cause *cause)
+{
+	int rc = move_qp(rep, IBV_QPS_INIT, cause);
+
+	param->qp_num = rep->qp->qp_num;
+	if (!rc && rdma_connect(rep->id, param))
+		rc = cause_from_errno(cause, "rdma_connect");
+	return rc;
+}
+
+/* INIT comes again, since only now does it give the server its rights. */
+int qp_establish(struct rdma_endpoint *rep, struct cause *cause)
+{
+	int rc;
+
+	if (is_iwarp(rep))
+		return 0; /* its driver has done all this */
+	rc = move_qp(rep, IBV_QPS_INIT, cause);
+	if (!rc)
+		rc = move_qp(rep, IBV_QPS_RTR, cause);
+	if (!rc)
+		rc = move_qp(rep, IBV_QPS_RTS, cause);
+	if (!rc && rdma_establish(rep->id))
+		rc = cause_from_errno(cause, "rdma_establish");
+	return rc;
+}
+
+/* A courtesy to the server: we wait for nothing that it causes. */
+void qp_disconnect(struct rdma_endpoint *rep)
+{
+	/* On iWARP that asks for a graceful close. */
+	struct ibv_qp_attr attr = { .qp_state = is_iwarp(rep) ? IBV_QPS_SQD :
+								IBV_QPS_ERR };
+
+	if (!ibv_modify_qp(rep->qp, &attr, IBV_QP_STATE))
+		rdma_disconnect(rep->id);
 }
 
 /* The error that killed the QP may be behind the news of its death. */
@@ -106,7 +169,7 @@ static void look_for_blame(struct rdma_endpoint *rep)
 	pthread_mutex_unlock(&rep->ep.conn->lock);
 }
 
-/* rdma_destroy_qp() would hide a failure, after which the QP must be inert. */
+/* A QP that cannot be destroyed must at least be inert. */
 static int destroy_or_disable_qp(struct ibv_qp *qp)
 {
 	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_ERR };
@@ -126,12 +189,14 @@ void qp_destroy(struct rdma_endpoint *rep)
 	look_for_blame(rep);
 	supplies_before_qp_ends(rep);
 	VERBS_DESTROY(destroy_or_disable_qp, rep->qp);
-	rep->id->qp = NULL;
 	pthread_mutex_unlock(&device->event_lock);
 }
 
 void completions_destroy(struct rdma_endpoint *rep)
 {
 	destroy_cq(rep);
+	/* libibverbs goes on counting a CQ that a removed adapter took away. */
+	if (rep->completions)
+		rep->completions->refcnt = 0;
 	VERBS_DESTROY(ibv_destroy_comp_channel, rep->completions);
 }

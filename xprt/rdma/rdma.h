@@ -137,6 +137,11 @@ int completions_create(struct rdma_endpoint *rep, struct cause *cause);
 /* The QP and its CQ, for nr_slots. A failure leaves neither. */
 int qp_create(struct rdma_endpoint *rep, uint32_t inline_data,
 	      struct cause *cause);
+int qp_connect(struct rdma_endpoint *rep, struct rdma_conn_param *param,
+	       struct cause *cause);
+/* Once the server has accepted. */
+int qp_establish(struct rdma_endpoint *rep, struct cause *cause);
+void qp_disconnect(struct rdma_endpoint *rep);
 void qp_destroy(struct rdma_endpoint *rep);
 /* The CQ and its channel. */
 void completions_destroy(struct rdma_endpoint *rep);

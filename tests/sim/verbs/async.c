@@ -12,55 +12,56 @@ struct async_event {
 	struct sim_object *object;
 };
 
-void sim_async_raise(struct sim_device *device, enum ibv_event_type type,
+void sim_async_raise(struct sim_context *context, enum ibv_event_type type,
 		     struct sim_object *object)
 {
 	struct async_event *event;
 
-	SIM_GUARD(&device->event_lock);
-	if (send(device->async_peer, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT) != 1)
+	SIM_GUARD(&context->event_lock);
+	if (send(context->async_peer, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT) != 1)
 		return;
 	event = sim_zalloc(sizeof(*event));
 	event->type = type;
 	event->object = object;
-	cds_list_add_tail(&event->node, &device->events);
+	cds_list_add_tail(&event->node, &context->events);
 }
 
-static bool consume(struct sim_device *device, struct async_event *event)
+static bool consume(struct sim_context *context, struct async_event *event)
 {
 	char byte;
 
 	cds_list_del(&event->node);
 	free(event);
-	return recv(device->context.async_fd, &byte, 1, MSG_DONTWAIT) == 1;
+	return recv(context->ibv.async_fd, &byte, 1, MSG_DONTWAIT) == 1;
 }
 
-void sim_async_discard(struct sim_device *device,
+void sim_async_discard(struct sim_context *context,
 		       const struct sim_object *object)
 {
 	struct async_event *event, *next;
 
-	SIM_GUARD(&device->event_lock);
-	cds_list_for_each_entry_safe(event, next, &device->events, node)
+	SIM_GUARD(&context->event_lock);
+	cds_list_for_each_entry_safe(event, next, &context->events, node)
 		if (!object || event->object == object)
-			consume(device, event);
+			consume(context, event);
 }
 
-static int fetch(struct sim_device *device, struct ibv_async_event *out)
+static int fetch(struct sim_context *context, struct ibv_async_event *out)
 {
 	struct async_event *event;
 	struct sim_object *object;
 
-	SIM_GUARD(&device->event_lock);
-	if (cds_list_empty(&device->events))
-		return sim_device_pulled(device) ?
+	SIM_GUARD(&context->event_lock);
+	if (cds_list_empty(&context->events))
+		return sim_device_pulled(context->device) ?
 			       EIO :
-			       sim_no_event(device->context.async_fd,
+			       sim_no_event(context->ibv.async_fd,
 					    "ibv_get_async_event");
-	event = cds_list_first_entry(&device->events, struct async_event, node);
+	event = cds_list_first_entry(&context->events, struct async_event,
+				     node);
 	object = event->object;
 	*out = (struct ibv_async_event){ .event_type = event->type };
-	if (!consume(device, event))
+	if (!consume(context, event))
 		return EIO;
 	if (!object) {
 		out->element.port_num = 1;
@@ -77,16 +78,16 @@ static int fetch(struct sim_device *device, struct ibv_async_event *out)
 int ibv_get_async_event(struct ibv_context *context,
 			struct ibv_async_event *event)
 {
-	struct sim_device *device = sim_device_of(context);
+	struct sim_context *opened = SIM_OF(context, sim_context);
 	int error = sim_enter(SIM_GET_ASYNC_EVENT);
 
 	SIM_GUARD(&sim_lock);
-	if (!device->open) {
+	if (opened->closed) {
 		sim_violation("ibv_get_async_event on a closed context");
 		error = EBADF;
 	}
 	if (!error)
-		error = fetch(device, event);
+		error = fetch(opened, event);
 	return error ? sim_minus_one(error) : 0;
 }
 

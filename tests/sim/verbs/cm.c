@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* librdmacm's active side: ids, their requests and their events. */
+/*
+ * librdmacm's active side: ids, their requests and their events. An id has no
+ * QP of its own, so only iWARP's driver moves one.
+ */
 #include <arpa/inet.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -15,6 +18,8 @@ struct cm_event {
 	struct sim_id *id;
 	uint8_t private_data[SIM_PRIVATE_DATA];
 };
+
+#define PEERS_ACCESS (IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE)
 
 static CDS_LIST_HEAD(fetched);
 
@@ -145,7 +150,7 @@ static void take_address(struct sim_id *id, struct rdma_cm_event *event)
 		return;
 	store_source(id);
 	if (id->bound && !sim_device_get(id->bound)) {
-		id->ibv.verbs = &id->bound->context;
+		id->ibv.verbs = &id->bound->shared->ibv;
 		id->ibv.port_num = 1;
 		return;
 	}
@@ -153,25 +158,23 @@ static void take_address(struct sim_id *id, struct rdma_cm_event *event)
 	event->status = -ENODEV;
 }
 
-static void move_qp(struct sim_id *id, enum ibv_qp_state from,
-		    enum ibv_qp_state to)
+static void start_iwarp_qp(const struct sim_id *id)
 {
 	struct sim_qp *qp = id->qp;
 
-	if (!qp || !id->ibv.qp || !sim_object_usable(&qp->object, "a CM call"))
+	if (!qp || qp->object.destroyed || !id->bound->profile->iwarp)
 		return;
 	SIM_GUARD(&qp->lock);
-	if (qp->state != from)
+	if (qp->state != IBV_QPS_INIT)
 		return;
-	if (to == IBV_QPS_ERR)
-		sim_qp_fail(qp, IBV_WC_WR_FLUSH_ERR);
 	/* A test raised the event, and there is no peer. */
 	if (!qp->listener)
 		qp->loss = SIM_LOSS_SILENT;
-	qp->state = to;
+	qp->access = PEERS_ACCESS;
+	qp->state = IBV_QPS_RTS;
 }
 
-/* As in librdmacm, fetching an event changes the id and its QP. */
+/* As in librdmacm, fetching an event changes the id. */
 static void apply(struct cm_event *event)
 {
 	struct sim_id *id = event->id;
@@ -185,13 +188,12 @@ static void apply(struct cm_event *event)
 			store_source(id);
 		break;
 	case RDMA_CM_EVENT_ESTABLISHED:
-		move_qp(id, IBV_QPS_INIT, IBV_QPS_RTS);
+		start_iwarp_qp(id);
+		/* fall through */
+	case RDMA_CM_EVENT_CONNECT_RESPONSE:
 		memcpy(event->private_data, id->answer, SIM_PRIVATE_DATA);
 		event->ibv.param.conn.private_data = event->private_data;
 		event->ibv.param.conn.private_data_len = SIM_PRIVATE_DATA;
-		break;
-	case RDMA_CM_EVENT_REJECTED:
-		move_qp(id, IBV_QPS_INIT, IBV_QPS_ERR);
 		break;
 	default:
 		break;
@@ -358,6 +360,47 @@ int rdma_resolve_route(struct rdma_cm_id *id, int timeout_ms)
 	return 0;
 }
 
+/* The path and the peer's rights are known once the peer has answered. */
+int rdma_init_qp_attr(struct rdma_cm_id *id, struct ibv_qp_attr *qp_attr,
+		      int *qp_attr_mask)
+{
+	const struct sim_id *source = SIM_OF(id, sim_id);
+	enum ibv_qp_state state = qp_attr->qp_state;
+	int error = sim_enter(SIM_INIT_QP_ATTR);
+	bool answered;
+
+	SIM_GUARD(&sim_lock);
+	if (!sim_object_usable(&source->object, "rdma_init_qp_attr"))
+		return sim_minus_one(EINVAL);
+	answered = source->connected;
+	if (error || source->silenced || !id->verbs ||
+	    (state != IBV_QPS_INIT && !answered))
+		return sim_minus_one(error ? error : EINVAL);
+	*qp_attr = (struct ibv_qp_attr){
+		.qp_state = state,
+		.qp_access_flags = answered ? PEERS_ACCESS : 0,
+		.port_num = id->port_num,
+	};
+	if (state == IBV_QPS_INIT)
+		*qp_attr_mask = IBV_QP_ACCESS_FLAGS | IBV_QP_PORT;
+	else
+		*qp_attr_mask =
+			state == IBV_QPS_RTR ? IBV_QP_AV : IBV_QP_SQ_PSN;
+	*qp_attr_mask |= IBV_QP_STATE;
+	return 0;
+}
+
+static struct sim_qp *unused_qp(const struct sim_device *device,
+				uint32_t number)
+{
+	struct sim_qp *qp;
+
+	sim_for_each(qp, SIM_QP)
+		if (qp->object.device == device && qp->number == number)
+			return qp->id ? NULL : qp;
+	return NULL;
+}
+
 int rdma_connect(struct rdma_cm_id *id, struct rdma_conn_param *conn_param)
 {
 	struct sim_id *target = SIM_OF(id, sim_id);
@@ -367,9 +410,11 @@ int rdma_connect(struct rdma_cm_id *id, struct rdma_conn_param *conn_param)
 	error = enter(target, SIM_CONNECT, SIM_STEP_ROUTE);
 	if (error)
 		return sim_minus_one(error);
-	if (!id->qp || !conn_param ||
-	    conn_param->private_data_len > SIM_PRIVATE_DATA)
+	target->qp = unused_qp(target->bound, conn_param->qp_num);
+	if (!target->qp || conn_param->private_data_len > SIM_PRIVATE_DATA)
 		return misuse("rdma_connect with no QP, or bad parameters");
+	target->qp->id = target;
+	target->object.users++;
 	if (conn_param->retry_count > 6)
 		return misuse("a retry count of 7 retries for ever on rxe");
 	if (!conn_param->responder_resources ||
@@ -382,6 +427,28 @@ int rdma_connect(struct rdma_cm_id *id, struct rdma_conn_param *conn_param)
 	target->asked = SIM_STEP_CONNECT;
 	sim_fabric_step(target);
 	return 0;
+}
+
+static int confirm(struct sim_qp *qp)
+{
+	SIM_GUARD(&qp->lock);
+	if (qp->state < IBV_QPS_RTS || !qp->unconfirmed)
+		return misuse("rdma_establish too soon, twice or on iWARP");
+	qp->unconfirmed = false;
+	return 0;
+}
+
+int rdma_establish(struct rdma_cm_id *id)
+{
+	const struct sim_id *target = SIM_OF(id, sim_id);
+	int error = sim_enter(SIM_ESTABLISH);
+
+	SIM_GUARD(&sim_lock);
+	if (!sim_object_usable(&target->object, "rdma_establish"))
+		return sim_minus_one(EINVAL);
+	if (error || target->silenced || !target->connected)
+		return sim_minus_one(error ? error : EINVAL);
+	return confirm(target->qp);
 }
 
 static void mark_closing(struct sim_qp *qp)
@@ -404,9 +471,6 @@ int rdma_disconnect(struct rdma_cm_id *id)
 		mark_closing(target->qp);
 	if (error)
 		return sim_minus_one(error);
-	/* iWARP closes gracefully: the peer's requests still take effect. */
-	if (!target->bound->profile->iwarp)
-		move_qp(target, IBV_QPS_RTS, IBV_QPS_ERR);
 	if (target->silenced || target->done != SIM_STEP_CONNECT)
 		return sim_minus_one(EINVAL);
 	if (target->connected)

@@ -44,6 +44,8 @@ int ibv_destroy_comp_channel(struct ibv_comp_channel *channel)
 	error = sim_object_may_destroy(object, SIM_DESTROY_COMP_CHANNEL);
 	if (error)
 		return error;
+	if (channel->refcnt)
+		return EBUSY;
 	close(channel->fd);
 	sim_object_destroy(object);
 	return 0;
@@ -83,6 +85,7 @@ struct ibv_cq *ibv_create_cq(struct ibv_context *context, int cqe,
 		return sim_null(error);
 	cq = sim_object_create(SIM_CQ, sizeof(*cq), sizeof(cq->ibv), device);
 	cq->object.locked = locked;
+	cq->object.context = SIM_OF(context, sim_context);
 	cq->ibv.context = context;
 	cq->ibv.channel = channel;
 	cq->ibv.cq_context = cq_context;
@@ -94,6 +97,7 @@ struct ibv_cq *ibv_create_cq(struct ibv_context *context, int cqe,
 	if (channel) {
 		cq->channel = SIM_OF(channel, sim_comp_channel);
 		cq->channel->object.users++;
+		channel->refcnt++;
 		pthread_mutex_lock(&cq->channel->lock);
 		cds_list_add_tail(&cq->channel_node, &cq->channel->cqs);
 		pthread_mutex_unlock(&cq->channel->lock);
@@ -135,12 +139,16 @@ int ibv_destroy_cq(struct ibv_cq *cq)
 		return error;
 	if (queue->channel)
 		leave_channel(queue);
-	sim_async_discard(queue->object.device, &queue->object);
+	sim_async_discard(queue->object.context, &queue->object);
 	sim_object_await_acks(&queue->object);
 	/* Without the lock: TSan should see a poll that races with this. */
 	free(queue->ring);
 	queue->ring = NULL;
-	return sim_object_destroy(&queue->object);
+	error = sim_object_destroy(&queue->object);
+	/* libibverbs goes on counting a CQ whose end was an error. */
+	if (!error && queue->channel)
+		queue->channel->ibv.refcnt--;
+	return error;
 }
 
 void sim_cq_push(struct sim_cq *cq, const struct sim_cqe *cqe)

@@ -2,16 +2,15 @@
 /*
  * Devices, and librdmacm's list of them. As in rdma-core 44, a context is
  * closed only once a rescan has found its device gone and no id or list refers
- * to it, and a rescan that finds no device at all changes nothing.
+ * to it, and a rescan that finds no device at all changes nothing. A device
+ * that rdma_get_devices() cannot open counts as gone from then on.
  */
 #include <arpa/inet.h>
 #include <errno.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include "tests/sim/verbs/internal.h"
 
@@ -20,8 +19,8 @@ static CDS_LIST_HEAD(devices);
 static CDS_LIST_HEAD(retired);
 static unsigned int devices_made;
 
-struct sim_device *sim_device_add(const struct sim_profile *profile,
-				  unsigned int host)
+struct sim_device *sim_device_add_refusing(const struct sim_profile *profile,
+					   unsigned int host, int error)
 {
 	struct sim_device *device = sim_zalloc(sizeof(*device));
 
@@ -33,21 +32,22 @@ struct sim_device *sim_device_add(const struct sim_profile *profile,
 		profile->iwarp ? IBV_TRANSPORT_IWARP : IBV_TRANSPORT_IB;
 	device->profile = profile;
 	device->host = host;
+	device->refusal = error;
 	device->guid = devices_made;
-	pthread_mutex_init(&device->event_lock, NULL);
-	CDS_INIT_LIST_HEAD(&device->events);
+	CDS_INIT_LIST_HEAD(&device->contexts);
 	cds_list_add_tail(&device->node, &devices);
 	return device;
+}
+
+struct sim_device *sim_device_add(const struct sim_profile *profile,
+				  unsigned int host)
+{
+	return sim_device_add_refusing(profile, host, 0);
 }
 
 const char *sim_device_name(const struct sim_device *device)
 {
 	return device->ibv.name;
-}
-
-struct sim_device *sim_device_of(struct ibv_context *context)
-{
-	return caa_container_of(context, struct sim_device, context);
 }
 
 bool sim_device_pulled(const struct sim_device *device)
@@ -81,51 +81,15 @@ struct sim_device *sim_device_find(const char *address)
 	return NULL;
 }
 
-static void open_descriptor(int *ours, int *kernels)
-{
-	int ends[2];
-
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
-		abort();
-	*ours = ends[0];
-	*kernels = ends[1];
-}
-
-static void context_open(struct sim_device *device)
-{
-	struct ibv_context *context = &device->context;
-
-	context->device = &device->ibv;
-	context->num_comp_vectors = device->profile->comp_vectors;
-	context->ops.poll_cq = sim_poll_cq;
-	context->ops.req_notify_cq = sim_req_notify_cq;
-	context->ops.post_send = sim_post_send;
-	context->ops.post_recv = sim_post_recv;
-	if (device->profile->windows != SIM_WINDOWS_NONE) {
-		context->ops.alloc_mw = sim_alloc_mw;
-		context->ops.dealloc_mw = sim_dealloc_mw;
-	}
-	open_descriptor(&context->cmd_fd, &device->cmd_peer);
-	open_descriptor(&context->async_fd, &device->async_peer);
-	device->open = true;
-}
-
 static void retire_if_unused(struct sim_device *device)
 {
 	if (!device->found_gone || device->references)
 		return;
-	cds_list_move(&device->node, &retired);
-	if (!device->open)
-		return;
-	if (device->objects && !sim_destructor_failed())
-		sim_violation("the context of %s was closed under %u objects",
-			      device->ibv.name, device->objects);
-	sim_async_discard(device, NULL);
-	device->open = false;
-	close(device->context.cmd_fd);
-	close(device->context.async_fd);
-	close(device->cmd_peer);
-	close(device->async_peer);
+	if (device->removed)
+		cds_list_move(&device->node, &retired);
+	if (device->shared)
+		sim_context_close(device->shared);
+	device->shared = NULL;
 }
 
 static int rescan(void)
@@ -136,7 +100,7 @@ static int rescan(void)
 		return ENODEV;
 	cds_list_for_each_entry_safe(device, next, &devices, node) {
 		device->listed = true;
-		device->found_gone = device->removed;
+		device->found_gone |= device->removed;
 		retire_if_unused(device);
 	}
 	return 0;
@@ -154,12 +118,14 @@ int sim_library_init(void)
 
 int sim_device_get(struct sim_device *device)
 {
-	if (device->removed)
+	if (device->removed || device->found_gone)
 		return ENODEV;
 	if (!device->listed)
 		rescan();
-	if (!device->open)
-		context_open(device);
+	if (!device->shared)
+		device->shared = sim_context_open(device);
+	if (!device->shared)
+		return ENODEV;
 	device->references++;
 	return 0;
 }
@@ -194,9 +160,12 @@ struct ibv_context **rdma_get_devices(int *num_devices)
 	if (error || rescan())
 		return sim_null(error ? error : ENODEV);
 	list = list_alloc();
-	cds_list_for_each_entry(device, &devices, node)
-		if (!sim_device_get(device))
-			list[count++] = &device->context;
+	cds_list_for_each_entry(device, &devices, node) {
+		if (sim_device_get(device))
+			device->found_gone = true;
+		else
+			list[count++] = &device->shared->ibv;
+	}
 	if (num_devices)
 		*num_devices = count;
 	return list;
@@ -249,7 +218,8 @@ int ibv_query_device(struct ibv_context *context,
 	int error;
 
 	SIM_GUARD(&sim_lock);
-	error = sim_enter_device(SIM_QUERY_DEVICE, device);
+	/* A driver that waits for us still answers. */
+	error = sim_device_pulled(device) ? EIO : sim_enter(SIM_QUERY_DEVICE);
 	if (error)
 		return error;
 	*device_attr = (struct ibv_device_attr){
@@ -316,13 +286,25 @@ static void halt_queues(const struct sim_device *device)
 	}
 }
 
+static void tell_contexts(const struct sim_device *device,
+			  enum ibv_event_type type, bool last)
+{
+	struct sim_context *context;
+
+	cds_list_for_each_entry(context, &device->contexts, node) {
+		sim_async_raise(context, type, NULL);
+		if (last)
+			shutdown(context->async_peer, SHUT_WR);
+	}
+}
+
 void sim_device_event(struct sim_device *device, enum ibv_event_type type)
 {
 	SIM_GUARD(&sim_lock);
 	if (type == IBV_EVENT_DEVICE_FATAL)
 		halt_queues(device);
-	if (device->open && !device->removed)
-		sim_async_raise(device, type, NULL);
+	if (!device->removed)
+		tell_contexts(device, type, false);
 }
 
 void sim_device_change_gid(struct sim_device *device)
@@ -340,10 +322,8 @@ void sim_device_remove_locked(struct sim_device *device)
 	if (device->removed)
 		return;
 	halt_queues(device);
-	if (device->open && device->profile->disassociates) {
-		sim_async_raise(device, IBV_EVENT_DEVICE_FATAL, NULL);
-		shutdown(device->async_peer, SHUT_WR);
-	}
+	if (device->profile->disassociates)
+		tell_contexts(device, IBV_EVENT_DEVICE_FATAL, true);
 	device->removed = true;
 	if (device->profile->disassociates)
 		sim_comp_channels_hang_up(device);
@@ -367,21 +347,4 @@ void sim_device_remove_all(void)
 	SIM_GUARD(&sim_lock);
 	cds_list_for_each_entry(device, &devices, node)
 		sim_device_remove_locked(device);
-}
-
-static bool closed_by_user(int peer)
-{
-	struct pollfd state = { .fd = peer };
-
-	return poll(&state, 1, 0) == 1 && state.revents & POLLHUP;
-}
-
-bool sim_device_released(struct sim_device *device)
-{
-	SIM_GUARD(&sim_lock);
-	if (device->objects)
-		return false;
-	return !device->open || sim_device_pulled(device) ||
-	       (closed_by_user(device->cmd_peer) &&
-		closed_by_user(device->async_peer));
 }

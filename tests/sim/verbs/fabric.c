@@ -40,6 +40,8 @@ static const char *pattern(const char *address)
 
 static bool matches(const struct sim_id *id, const char *address)
 {
+	if (!id)
+		return false;
 	return !strcmp(address, "*") || !strcmp(address, id->source) ||
 	       !strcmp(address, id->attempt.destination);
 }
@@ -81,6 +83,7 @@ static void accept_connection(struct sim_id *id)
 	id->connected = true;
 	SIM_GUARD(&qp->lock);
 	qp->listener = fabric.listener;
+	qp->unconfirmed = !id->bound->profile->iwarp;
 	if (fabric.spoil_count) {
 		fabric.spoil_count--;
 		qp->loss = fabric.spoil_loss;
@@ -92,7 +95,7 @@ static void answer(struct sim_id *id)
 	static const enum rdma_cm_event_type success[] = {
 		[SIM_STEP_ADDR] = RDMA_CM_EVENT_ADDR_RESOLVED,
 		[SIM_STEP_ROUTE] = RDMA_CM_EVENT_ROUTE_RESOLVED,
-		[SIM_STEP_CONNECT] = RDMA_CM_EVENT_ESTABLISHED,
+		[SIM_STEP_CONNECT] = RDMA_CM_EVENT_CONNECT_RESPONSE,
 	};
 
 	if (!id->bound) {
@@ -113,7 +116,10 @@ static void answer(struct sim_id *id)
 		accept_connection(id);
 	}
 	id->done = id->asked;
-	sim_id_raise(id, success[id->asked], 0);
+	if (id->done == SIM_STEP_CONNECT && id->bound->profile->iwarp)
+		sim_id_raise(id, RDMA_CM_EVENT_ESTABLISHED, 0);
+	else
+		sim_id_raise(id, success[id->asked], 0);
 }
 
 void sim_fabric_step(struct sim_id *id)
@@ -257,7 +263,7 @@ void sim_cut(const char *address, enum sim_loss loss)
 		abort();
 	set_text(cut, pattern(address));
 	sim_for_each(qp, SIM_QP)
-		if (qp->id->done == SIM_STEP_CONNECT && matches(qp->id, cut))
+		if (matches(qp->id, cut) && qp->id->done == SIM_STEP_CONNECT)
 			lose_packets(qp, loss);
 }
 
@@ -284,7 +290,7 @@ void sim_hang_up(const char *address)
 
 	SIM_GUARD(&sim_lock);
 	sim_for_each(qp, SIM_QP)
-		if (qp->id->connected && matches(qp->id, pattern(address)))
+		if (matches(qp->id, pattern(address)) && qp->id->connected)
 			sim_qp_hang_up(qp);
 }
 
@@ -316,7 +322,7 @@ void sim_qp_event(enum ibv_event_type type)
 	sim_for_each(qp, SIM_QP) {
 		pthread_mutex_lock(&qp->lock);
 		if (!qp->halted)
-			sim_async_raise(qp->object.device, type,
+			sim_async_raise(qp->object.context, type,
 					type == IBV_EVENT_CQ_ERR ?
 						&qp->recv_cq->object :
 						&qp->object);

@@ -107,10 +107,6 @@ int sim_enter_device(enum sim_verb verb, const struct sim_device *device)
 {
 	int error = sim_enter(verb);
 
-	if (!device->open) {
-		sim_violation("%s on a closed context", sim_verb_name(verb));
-		return EBADF;
-	}
 	/* Even a driver that waits takes no new objects. */
 	return device->removed ? EIO : error;
 }

@@ -44,15 +44,24 @@ struct sim_device {
 	unsigned int gid_generation;
 	atomic_bool removed;
 
-	/* librdmacm's one context for the device, and its view of it. */
-	struct ibv_context context;
-	bool listed;
-	bool found_gone;
-	bool open;
-	unsigned int references; /* ids and device lists */
+	int refusal; /* the errno of an open */
+	struct cds_list_head contexts;
 	unsigned int objects;
 	unsigned int vectors_used; /* a bit for each */
-	int cmd_peer; /* the kernel's ends of the context's descriptors */
+
+	/* librdmacm's one context for the device, and its view of it. */
+	struct sim_context *shared;
+	bool listed;
+	bool found_gone; /* or it could not be opened by a rescan */
+	unsigned int references; /* ids and device lists */
+};
+
+struct sim_context {
+	struct ibv_context ibv;
+	struct cds_list_head node;
+	struct sim_device *device;
+	atomic_bool closed;
+	int cmd_peer; /* the kernel's ends of its descriptors */
 	int async_peer;
 
 	pthread_mutex_t event_lock;
@@ -67,9 +76,11 @@ struct sim_object {
 	struct cds_list_head node;
 	enum sim_kind kind;
 	struct sim_device *device;
+	struct sim_context *context; /* of a CQ or a QP */
 	size_t size;
 	size_t locked; /* bytes, which its end gives back */
 	atomic_bool destroyed;
+	bool taken_away; /* its destructor said EIO, and so freed nothing */
 	atomic_uint users; /* objects that must be destroyed first */
 	atomic_uint unacked;
 	_Atomic pthread_t fetcher;
@@ -114,7 +125,7 @@ struct sim_qp {
 	struct ibv_qp_cap cap;
 	uint32_t number;
 	bool signal_all;
-	struct sim_id *id;
+	struct sim_id *id; /* from rdma_connect() on */
 	struct sim_peer peer;
 	atomic_uint windows; /* bound through this QP */
 	/* As on hardware, a slot is free once a later completion is polled. */
@@ -124,6 +135,8 @@ struct sim_qp {
 	enum ibv_qp_state state;
 	struct sim_listener *listener;
 	enum sim_loss loss;
+	unsigned int access; /* what the peer may do */
+	bool unconfirmed; /* the peer waits for rdma_establish() */
 	bool closing; /* the client has asked to disconnect */
 	bool halted; /* the adapter is gone: nothing completes */
 	bool running; /* a thread is working through the send queue */
@@ -189,8 +202,12 @@ void sim_faults_reset(void);
 /* The errno of a read with no event to give. */
 int sim_no_event(int fd, const char *reader);
 
-/* device.c */
+/* context.c. The last two need sim_lock. */
 struct sim_device *sim_device_of(struct ibv_context *context);
+struct sim_context *sim_context_open(struct sim_device *device);
+void sim_context_close(struct sim_context *context);
+
+/* device.c */
 bool sim_device_pulled(const struct sim_device *device);
 void sim_device_address(const struct sim_device *device, int family,
 			char text[INET6_ADDRSTRLEN]);
@@ -202,10 +219,10 @@ int sim_device_get(struct sim_device *device);
 void sim_device_put(struct sim_device *device);
 
 /* async.c */
-void sim_async_raise(struct sim_device *device, enum ibv_event_type type,
+void sim_async_raise(struct sim_context *context, enum ibv_event_type type,
 		     struct sim_object *object);
 /* Of one object, or all with NULL. */
-void sim_async_discard(struct sim_device *device,
+void sim_async_discard(struct sim_context *context,
 		       const struct sim_object *object);
 
 /* locked.c. All need sim_lock. */

@@ -25,6 +25,7 @@ struct cds_list_head sim_objects[SIM_NR_KINDS] = {
 	EMPTY(SIM_QP),
 };
 static CDS_LIST_HEAD(graveyard);
+static bool disassociated_destroy;
 
 static const char *const kind_names[SIM_NR_KINDS] = {
 	[SIM_EVENT_CHANNEL] = "event channel",
@@ -64,6 +65,8 @@ int sim_object_may_destroy(struct sim_object *object, enum sim_verb verb)
 {
 	const char *name = kind_names[object->kind];
 
+	if (object->taken_away)
+		return EIO;
 	if (object->destroyed) {
 		sim_violation("%s destroyed twice", name);
 		return EINVAL;
@@ -88,10 +91,15 @@ int sim_object_destroy(struct sim_object *object)
 		return 0;
 	device->objects--;
 	/* The kernel has freed it already, and says so. */
-	if (sim_device_pulled(device) &&
-	    !getenv("RDMAV_ALLOW_DISASSOC_DESTROY"))
-		return EIO;
-	return 0;
+	object->taken_away =
+		sim_device_pulled(device) && !disassociated_destroy;
+	return object->taken_away ? EIO : 0;
+}
+
+void sim_allow_disassociated_destroy(void)
+{
+	SIM_GUARD(&sim_lock);
+	disassociated_destroy = true;
 }
 
 void sim_object_fetched(struct sim_object *object)
@@ -179,6 +187,7 @@ void sim_reset(void)
 	cds_list_for_each_entry_safe(object, next, &graveyard, node)
 		object_free(object);
 	CDS_INIT_LIST_HEAD(&graveyard);
+	disassociated_destroy = false;
 	sim_fabric_reset();
 	sim_faults_reset();
 }

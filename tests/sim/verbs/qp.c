@@ -29,49 +29,49 @@ static int check_limits(const struct sim_profile *profile,
 	return cap->max_inline_data > profile->max_inline ? EINVAL : 0;
 }
 
-static int check_create(const struct sim_id *id, const struct ibv_pd *pd,
-			struct ibv_qp_init_attr *attr)
+static int check_create(const struct sim_pd *pd, struct ibv_qp_init_attr *attr)
 {
 	int error;
 
-	if (!sim_object_usable(&id->object, "rdma_create_qp"))
+	if (!sim_object_usable(&pd->object, "ibv_create_qp"))
 		return EINVAL;
-	if (!id->ibv.verbs || id->qp || !pd || pd->context != id->ibv.verbs) {
-		sim_violation("a QP on an unresolved id, or a foreign PD");
-		return EINVAL;
-	}
-	error = sim_enter_device(SIM_CREATE_QP, id->bound);
-	if (!error && id->silenced)
+	error = sim_enter_device(SIM_CREATE_QP, pd->object.device);
+	if (!error)
+		error = check_limits(pd->object.device->profile, attr);
+	if (!error && (attr->send_cq->context != pd->ibv.context ||
+		       attr->recv_cq->context != pd->ibv.context)) {
+		sim_violation("a QP whose CQ and PD are of two contexts");
 		error = EINVAL;
-	return error ? error : check_limits(id->bound->profile, attr);
+	}
+	return error;
 }
 
-int rdma_create_qp(struct rdma_cm_id *id, struct ibv_pd *pd,
-		   struct ibv_qp_init_attr *qp_init_attr)
+struct ibv_qp *ibv_create_qp(struct ibv_pd *pd,
+			     struct ibv_qp_init_attr *qp_init_attr)
 {
-	struct sim_id *owner = SIM_OF(id, sim_id);
+	struct sim_device *device = SIM_OF(pd, sim_pd)->object.device;
 	struct sim_qp *qp;
 	size_t locked = 0;
 	int error;
 
 	SIM_GUARD(&sim_lock);
-	error = check_create(owner, pd, qp_init_attr);
+	error = check_create(SIM_OF(pd, sim_pd), qp_init_attr);
 	if (!error)
-		error = sim_lock_qp(owner->bound, &qp_init_attr->cap, &locked);
+		error = sim_lock_qp(device, &qp_init_attr->cap, &locked);
 	if (error)
-		return sim_minus_one(error);
-	qp = sim_object_create(SIM_QP, sizeof(*qp), sizeof(qp->ibv),
-			       owner->bound);
+		return sim_null(error);
+	qp = sim_object_create(SIM_QP, sizeof(*qp), sizeof(qp->ibv), device);
 	qp->object.locked = locked;
+	qp->object.context = SIM_OF(pd->context, sim_context);
 	qp->number = ++qps_made;
 	qp->ibv = (struct ibv_qp){
-		.context = id->verbs,
+		.context = pd->context,
 		.qp_context = qp_init_attr->qp_context,
 		.pd = pd,
 		.send_cq = qp_init_attr->send_cq,
 		.recv_cq = qp_init_attr->recv_cq,
 		.qp_num = qp->number,
-		.state = IBV_QPS_INIT,
+		.state = IBV_QPS_RESET,
 		.qp_type = IBV_QPT_RC,
 	};
 	qp->pd = SIM_OF(pd, sim_pd);
@@ -82,14 +82,10 @@ int rdma_create_qp(struct rdma_cm_id *id, struct ibv_pd *pd,
 	qp->recv_cq->object.users++;
 	qp->cap = qp_init_attr->cap;
 	qp->signal_all = qp_init_attr->sq_sig_all;
-	qp->state = IBV_QPS_INIT;
-	qp->id = owner;
+	qp->state = IBV_QPS_RESET;
 	pthread_mutex_init(&qp->lock, NULL);
 	sim_queues_create(qp);
-	owner->qp = qp;
-	owner->object.users++;
-	id->qp = &qp->ibv;
-	return 0;
+	return &qp->ibv;
 }
 
 void sim_delay_teardown(bool delayed)
@@ -124,25 +120,55 @@ int ibv_destroy_qp(struct ibv_qp *qp)
 	pair->halted = true;
 	sim_queues_destroy(pair);
 	pthread_mutex_unlock(&pair->lock);
-	sim_async_discard(pair->object.device, &pair->object);
+	sim_async_discard(pair->object.context, &pair->object);
 	sim_object_await_acks(&pair->object);
 	pair->pd->object.users--;
 	pair->send_cq->object.users--;
 	pair->recv_cq->object.users--;
-	pair->id->object.users--;
+	if (pair->id)
+		pair->id->object.users--;
 	return sim_object_destroy(&pair->object);
+}
+
+static bool may_move(const struct sim_qp *qp, enum ibv_qp_state to, int mask)
+{
+	bool iwarp = qp->object.device->profile->iwarp;
+
+	switch (to) {
+	case IBV_QPS_INIT:
+		return qp->state <= IBV_QPS_INIT && mask & IBV_QP_PORT;
+	case IBV_QPS_RTR:
+		return qp->state == IBV_QPS_INIT && mask & IBV_QP_AV && !iwarp;
+	case IBV_QPS_RTS:
+		return qp->state == IBV_QPS_RTR && mask & IBV_QP_SQ_PSN;
+	case IBV_QPS_SQD:
+		return iwarp;
+	default:
+		return to == IBV_QPS_ERR;
+	}
 }
 
 int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
 {
 	struct sim_qp *pair = SIM_OF(qp, sim_qp);
+	int error = sim_enter(SIM_MODIFY_QP);
 
-	if (!sim_object_usable(&pair->object, "ibv_modify_qp") ||
-	    attr_mask != IBV_QP_STATE || attr->qp_state != IBV_QPS_ERR)
+	if (!sim_object_usable(&pair->object, "ibv_modify_qp"))
 		return EINVAL;
+	if (error || sim_device_pulled(pair->object.device))
+		return error ? error : EIO;
 	SIM_GUARD(&pair->lock);
-	pair->closing = true;
-	sim_qp_fail(pair, IBV_WC_WR_FLUSH_ERR);
+	if (!(attr_mask & IBV_QP_STATE) ||
+	    !may_move(pair, attr->qp_state, attr_mask))
+		return EINVAL;
+	if (attr_mask & IBV_QP_ACCESS_FLAGS)
+		pair->access = attr->qp_access_flags;
+	pair->closing |= attr->qp_state >= IBV_QPS_SQD;
+	/* SQD closes gracefully: the peer's requests still take effect. */
+	if (attr->qp_state == IBV_QPS_ERR)
+		sim_qp_fail(pair, IBV_WC_WR_FLUSH_ERR);
+	else if (attr->qp_state != IBV_QPS_SQD)
+		pair->state = attr->qp_state;
 	return 0;
 }
 
@@ -179,7 +205,8 @@ static struct sim_qp *qp_of(struct sim_peer *peer)
 
 static bool reachable(const struct sim_qp *qp)
 {
-	return qp->state == IBV_QPS_RTS && !qp->halted && !qp->loss;
+	return qp->state == IBV_QPS_RTS && !qp->halted && !qp->loss &&
+	       !qp->unconfirmed;
 }
 
 /* Takes the outcome of the peer's request, and drops the QP's lock. */
@@ -188,7 +215,7 @@ static int settle(struct sim_qp *qp, int rc)
 	bool closing = qp->closing;
 
 	if (rc == -EACCES) {
-		sim_async_raise(qp->object.device, IBV_EVENT_QP_ACCESS_ERR,
+		sim_async_raise(qp->object.context, IBV_EVENT_QP_ACCESS_ERR,
 				&qp->object);
 		sim_qp_fail(qp, IBV_WC_WR_FLUSH_ERR);
 	} else if (rc == -EMSGSIZE) {
@@ -208,7 +235,8 @@ static int transfer(struct sim_qp *qp, uint32_t rkey, uint64_t address,
 
 	pthread_mutex_lock(&qp->lock);
 	if (reachable(qp))
-		rc = sim_key_copy(qp, rkey, address, data, len, access) ?
+		rc = qp->access & access && sim_key_copy(qp, rkey, address,
+							 data, len, access) ?
 			     0 :
 			     -EACCES;
 	return settle(qp, rc);

@@ -69,6 +69,11 @@ struct sim_device;
  */
 struct sim_device *sim_device_add(const struct sim_profile *profile,
 				  unsigned int host);
+/* Opens fail with this errno for now, as mlx5's do with EAGAIN after a reset.
+ */
+struct sim_device *sim_device_add_refusing(const struct sim_profile *profile,
+					   unsigned int host, int error);
+void sim_device_allow_opens(struct sim_device *device);
 void sim_device_remove(struct sim_device *device);
 void sim_device_remove_all(void);
 /* Whether the process has let go, so that a waiting removal would finish. */
@@ -95,6 +100,8 @@ enum sim_kind {
 	SIM_NR_KINDS
 };
 
+/* Stands for RDMAV_ALLOW_DISASSOC_DESTROY, until sim_reset(). */
+void sim_allow_disassociated_destroy(void);
 unsigned int sim_live(enum sim_kind kind);
 size_t sim_locked_bytes(void);
 /* Stands for RLIMIT_MEMLOCK; 0 is no limit. */
@@ -133,11 +140,15 @@ enum sim_verb {
 	SIM_RESOLVE_ADDR,
 	SIM_RESOLVE_ROUTE,
 	SIM_CREATE_QP,
+	SIM_INIT_QP_ATTR,
+	SIM_MODIFY_QP,
 	SIM_CONNECT,
+	SIM_ESTABLISH,
 	SIM_DISCONNECT,
 	SIM_GET_CM_EVENT,
 	SIM_GET_DEVICES,
 	SIM_GET_DEVICE_LIST,
+	SIM_OPEN_DEVICE,
 	SIM_QUERY_DEVICE,
 	SIM_QUERY_PORT,
 	SIM_QUERY_QP,
