@@ -16,7 +16,8 @@ dist_doc_DATA += doc/architecture.md
 
 dist_man_MANS += doc/librdmanfs.3 doc/rdmanfs_fs.3
 examplesdir = $(docdir)/examples
-dist_examples_DATA = doc/examples/copy.c doc/examples/epoll-read.c \
+dist_examples_DATA = doc/examples/copy.c doc/examples/device-copy.c \
+	doc/examples/epoll-read.c \
 	doc/examples/fsstat.x doc/examples/loader.c doc/examples/rpcgen-df.c
 
 dist_man_MANS += doc/mount.rdmanfs.8

@@ -12,16 +12,22 @@
 static int allocate(struct rpcrdma_context *context, const void *owner,
 		    size_t size, void **buffer)
 {
+	const struct region wanted = { .size = size, .owner = owner };
+
 	*buffer = NULL;
-	return buffer_add(&context->memory, owner, buffer, size, &last_error);
+	return buffer_add(&context->memory, &wanted, buffer, &last_error);
 }
 
 static int adopt(struct rpcrdma_context *context, const void *owner,
-		 void *buffer, size_t size)
+		 enum region_kind kind, void *buffer, size_t size)
 {
+	const struct region wanted = {
+		.kind = kind, .start = buffer, .size = size, .owner = owner
+	};
+
 	if (!buffer)
 		return cause_set(&last_error, -EINVAL, "the buffer is NULL");
-	return buffer_add(&context->memory, owner, &buffer, size, &last_error);
+	return buffer_add(&context->memory, &wanted, NULL, &last_error);
 }
 
 int rpcrdma_context_buffer_alloc(struct rpcrdma_context *context, size_t size,
@@ -33,7 +39,7 @@ int rpcrdma_context_buffer_alloc(struct rpcrdma_context *context, size_t size,
 int rpcrdma_context_buffer_register(struct rpcrdma_context *context,
 				    void *buffer, size_t size)
 {
-	return adopt(context, NULL, buffer, size);
+	return adopt(context, NULL, REGION_HOST, buffer, size);
 }
 
 int rpcrdma_context_buffer_release(struct rpcrdma_context *context,
@@ -51,7 +57,44 @@ int rpcrdma_buffer_alloc(struct rpcrdma_client *client, size_t size,
 int rpcrdma_buffer_register(struct rpcrdma_client *client, void *buffer,
 			    size_t size)
 {
-	return adopt(client->context, client, buffer, size);
+	return adopt(client->context, client, REGION_HOST, buffer, size);
+}
+
+static int check_for_rdma(const struct rpcrdma_client *client)
+{
+	if (client->proto == RPCRDMA_PROTO_RDMA)
+		return 0;
+	return cause_set(&last_error, -EOPNOTSUPP,
+			 "device memory needs RDMA, and this client uses TCP");
+}
+
+int rpcrdma_device_buffer_register(struct rpcrdma_client *client, void *buffer,
+				   size_t size)
+{
+	return check_for_rdma(client) ?:
+		       adopt(client->context, client, REGION_DEVICE, buffer,
+			     size);
+}
+
+int rpcrdma_dmabuf_register(struct rpcrdma_client *client, int fd,
+			    uint64_t offset, size_t size, void **buffer)
+{
+	const struct region wanted = { .kind = REGION_DMABUF,
+				       .start = *buffer,
+				       .size = size,
+				       .dmabuf = fd,
+				       .dmabuf_offset = offset,
+				       .owner = client };
+
+	return check_for_rdma(client) ?:
+		       buffer_add(&client->context->memory, &wanted, buffer,
+				  &last_error);
+}
+
+int rpcrdma_is_device_memory(const struct rpcrdma_client *client,
+			     const void *start, size_t size)
+{
+	return region_on_device(&client->context->memory, start, size) != NULL;
 }
 
 int rpcrdma_buffer_release(struct rpcrdma_client *client, void *buffer)

@@ -32,6 +32,8 @@ static void call_init(struct call *call, const struct rpcrdma_client *client,
 		      const struct rpcrdma_request *request, uint64_t now)
 {
 	call->request.probe = false;
+	call->request.out_on_device = false;
+	call->request.in_on_device = false;
 	call->request.pin_failures = 0;
 	call->decode = request->decode;
 	call->result = request->result;
@@ -53,6 +55,25 @@ static void call_init(struct call *call, const struct rpcrdma_client *client,
 		call->deadline = now + client->give_up_after;
 		call->deadline_error = client->give_up_error;
 	}
+}
+
+static __attribute__((noinline)) int
+note_device_payload(const struct rpcrdma_client *client,
+		    struct xprt_request *wire)
+{
+	struct memory *memory = &client->context->memory;
+	const struct region *out =
+		region_on_device(memory, wire->out, wire->out_len);
+	const struct region *in =
+		region_on_device(memory, wire->in, wire->in_len);
+
+	if ((out && !region_covers(out, wire->out, wire->out_len)) ||
+	    (in && !region_covers(in, wire->in, wire->in_len)))
+		return -EFAULT;
+	wire->out_on_device = out;
+	wire->in_on_device = in;
+	return (out || in) && client->proto == RPCRDMA_PROTO_TCP ? -EOPNOTSUPP :
+								   0;
 }
 
 static int submit_locked(struct rpcrdma_client *client,
@@ -77,6 +98,8 @@ static int submit_locked(struct rpcrdma_client *client,
 	call->request.xid = connection_next_xid(connection);
 	call->tirpc = tirpc;
 	rc = message_encode(call, &client->caller, request);
+	if (!rc && hint_get(client->context->memory.nr_on_device))
+		rc = note_device_payload(client, &call->request);
 	if (rc) {
 		connection_put_call(connection, call);
 		return rc;

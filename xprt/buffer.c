@@ -2,11 +2,13 @@
 #include "xprt/buffer.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "xprt/pages.h"
 #include "xprt/rdma/device.h"
-#include "xprt/rdma/domain.h"
+#include "xprt/rdma/registration.h"
 
 void memory_init(struct memory *memory)
 {
@@ -14,11 +16,22 @@ void memory_init(struct memory *memory)
 	pthread_mutex_init(&memory->lock, NULL);
 }
 
+/* A dma-buf's name and its offset must be alike within a page. */
+static size_t lead_of(const struct region *region)
+{
+	return region->dmabuf_offset % (size_t)getpagesize();
+}
+
 static void region_destroy(struct memory *memory, struct region *region)
 {
 	region_deregister_locked(memory, region);
 	if (region->mapped)
-		pages_unmap(region->start, region->size);
+		pages_unmap(region->start - lead_of(region),
+			    lead_of(region) + region->size);
+	if (region->kind != REGION_HOST)
+		hint_set(memory->nr_on_device, memory->nr_on_device - 1);
+	if (region->kind == REGION_DMABUF)
+		close(region->dmabuf);
 	free(region);
 }
 
@@ -31,13 +44,29 @@ void memory_destroy(struct memory *memory)
 	pthread_mutex_destroy(&memory->lock);
 }
 
+static uint8_t *map(const struct memory *memory, const struct region *region)
+{
+	uint8_t *name;
+
+	if (region->kind == REGION_HOST)
+		return pages_map(region->size, memory->numa_node);
+	if (region->size > SIZE_MAX / 2)
+		return NULL;
+	name = pages_reserve(lead_of(region) + region->size);
+	return name ? name + lead_of(region) : NULL;
+}
+
 static int buffer_add_locked(struct memory *memory, struct region *region,
 			     struct cause *cause)
 {
 	int rc;
 
-	if (region->mapped)
-		region->start = pages_map(region->size, memory->numa_node);
+	if (region->kind != REGION_HOST)
+		hint_set(memory->nr_on_device, memory->nr_on_device + 1);
+	if (!region->start) {
+		region->start = map(memory, region);
+		region->mapped = region->start;
+	}
 	if (!region->start) {
 		cause_set(cause, -ENOMEM, "no memory for a buffer of %zu bytes",
 			  region->size);
@@ -51,31 +80,49 @@ static int buffer_add_locked(struct memory *memory, struct region *region,
 		cause_set(cause, rc,
 			  rc == -EEXIST ? "the buffer overlaps another" :
 					  "out of memory");
+	else if (region->kind == REGION_DMABUF)
+		hint_set(memory->has_had_dmabuf, true);
 	return rc;
 }
 
-int buffer_add(struct memory *memory, const void *owner, void **start,
-	       size_t size, struct cause *cause)
+static int hold_dmabuf(struct region *region, struct cause *cause)
+{
+	if (region->start &&
+	    (uintptr_t)region->start % (size_t)getpagesize() != lead_of(region))
+		return cause_set(
+			cause, -EINVAL,
+			"a dma-buf's address and offset must be alike within a page");
+	region->dmabuf = fcntl(region->dmabuf, F_DUPFD_CLOEXEC, 0);
+	if (region->dmabuf < 0)
+		return cause_from_errno(cause, "the dma-buf's descriptor");
+	return 0;
+}
+
+int buffer_add(struct memory *memory, const struct region *wanted, void **start,
+	       struct cause *cause)
 {
 	struct region *region;
 	int rc;
 
-	if (!size || size > UINTPTR_MAX - (uintptr_t)*start)
+	if (!wanted->size ||
+	    wanted->size > UINTPTR_MAX - (uintptr_t)wanted->start)
 		return cause_set(cause, -EINVAL, "a buffer cannot be %zu bytes",
-				 size);
-	region = calloc(1, sizeof(*region));
+				 wanted->size);
+	region = malloc(sizeof(*region));
 	if (!region)
 		return cause_set(cause, -ENOMEM, "out of memory");
-	region->start = *start;
-	region->size = size;
-	region->mapped = !*start;
-	region->owner = owner;
+	*region = *wanted;
+	rc = region->kind == REGION_DMABUF ? hold_dmabuf(region, cause) : 0;
+	if (rc) {
+		free(region);
+		return rc;
+	}
 
 	pthread_mutex_lock(&memory->lock);
 	rc = buffer_add_locked(memory, region, cause);
 	if (rc)
 		region_destroy(memory, region);
-	else
+	else if (start)
 		*start = region->start;
 	pthread_mutex_unlock(&memory->lock);
 	return rc;

@@ -10,9 +10,9 @@ void memory_init(struct memory *memory);
 /* After the context's last endpoint is destroyed. */
 void memory_destroy(struct memory *memory);
 
-/* Maps the buffer itself if *start is NULL. */
-int buffer_add(struct memory *memory, const void *owner, void **start,
-	       size_t size, struct cause *cause);
+/* Adds one like that. If it has no start, it is mapped, and *start is set. */
+int buffer_add(struct memory *memory, const struct region *wanted, void **start,
+	       struct cause *cause);
 int buffer_remove(struct memory *memory, void *start, struct cause *cause);
 /* Removes all that were added with this owner. It cannot fail. */
 void buffers_remove_owned(struct memory *memory, const void *owner);

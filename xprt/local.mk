@@ -52,6 +52,8 @@ xprt_sources = \
 	xprt/rdma/qp.c \
 	xprt/rdma/queues.c \
 	xprt/rdma/rdma.h \
+	xprt/rdma/registration.c \
+	xprt/rdma/registration.h \
 	xprt/rdma/remains.c \
 	xprt/rdma/remains.h \
 	xprt/rdma/reply.c \

@@ -43,6 +43,18 @@ void *pages_map(size_t size, int numa_node)
 	return pages;
 }
 
+void *pages_reserve(size_t size)
+{
+	void *pages =
+		mmap(NULL, size, PROT_NONE,
+		     // cppcheck-suppress invalidFunctionArg ; it maps no file
+		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	if (pages == MAP_FAILED)
+		return NULL;
+	return pages;
+}
+
 void pages_unmap(void *pages, size_t size)
 {
 	if (pages)

@@ -9,15 +9,14 @@
  * pointers, so a reader must be inside RCU or hold the lock.
  */
 static struct region *region_below(const struct region_table *table,
-				   const void *address)
+				   uintptr_t address)
 {
 	size_t low = 0, high = table ? table->count : 0;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if ((uintptr_t)table->sorted[middle]->start <=
-		    (uintptr_t)address)
+		if ((uintptr_t)table->sorted[middle]->start <= address)
 			low = middle + 1;
 		else
 			high = middle;
@@ -57,8 +56,8 @@ static int replace_table(struct memory *memory, struct region *added,
 
 int region_insert_locked(struct memory *memory, struct region *region)
 {
-	const struct region *below =
-		region_below(memory->table, region->start + region->size - 1);
+	const struct region *below = region_below(
+		memory->table, (uintptr_t)region->start + region->size - 1);
 
 	if (below &&
 	    (uintptr_t)below->start + below->size > (uintptr_t)region->start)
@@ -121,9 +120,34 @@ void regions_remove_owned_locked(struct memory *memory, const void *owner,
 
 struct region *region_at_locked(const struct memory *memory, const void *start)
 {
-	struct region *region = region_below(memory->table, start);
+	struct region *region = region_below(memory->table, (uintptr_t)start);
 
 	return region && region->start == start ? region : NULL;
+}
+
+const struct region *region_on_device(struct memory *memory, const void *start,
+				      size_t length)
+{
+	const struct region_table *table;
+	const struct region *region = NULL;
+	uintptr_t end = (uintptr_t)start + length;
+
+	if (!length || !hint_get(memory->nr_on_device))
+		return NULL;
+	rcu_enter();
+	table = rcu_follow(memory->table);
+	while (!region && end > (uintptr_t)start) {
+		const struct region *below = region_below(table, end - 1);
+
+		if (!below ||
+		    (uintptr_t)below->start + below->size <= (uintptr_t)start)
+			break;
+		end = (uintptr_t)below->start;
+		if (below->kind != REGION_HOST)
+			region = below;
+	}
+	rcu_leave();
+	return region;
 }
 
 /* The registration outlives RCU, because no buffer is released while in use. */
@@ -135,7 +159,7 @@ void region_cache_fill(struct region_cache *cache, struct memory *memory,
 	*cache = (struct region_cache){ .removals =
 						rcu_follow(memory->removals) };
 	rcu_enter();
-	region = region_below(rcu_follow(memory->table), address);
+	region = region_below(rcu_follow(memory->table), (uintptr_t)address);
 	cache->mr = region ? rcu_follow(region->mr[domain]) : NULL;
 	if (region && cache->mr) {
 		cache->start = (uintptr_t)region->start;

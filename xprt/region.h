@@ -16,10 +16,20 @@
 
 #define MAX_DOMAINS 16 /* that one context can have at once */
 
+enum region_kind {
+	REGION_HOST,
+	/* The CPU never touches these; "start" only names the bytes. */
+	REGION_DEVICE,
+	REGION_DMABUF,
+};
+
 struct region {
+	enum region_kind kind;
 	uint8_t *start;
 	size_t size;
 	bool mapped; /* by us */
+	int dmabuf; /* our own descriptor, which outlasts adapters */
+	uint64_t dmabuf_offset;
 	const void *owner; /* with which it ends; or NULL */
 	/* By domain; NULL where it is not registered. Read without the lock. */
 	struct ibv_mr *mr[MAX_DOMAINS];
@@ -37,6 +47,8 @@ struct memory {
 	pthread_mutex_t lock;
 	struct region_table *table; /* RCU; NULL at first */
 	uint64_t removals; /* also read without the lock */
+	unsigned int nr_on_device; /* likewise */
+	bool has_had_dmabuf; /* likewise */
 	struct domain *domains[MAX_DOMAINS];
 	int numa_node; /* of the first adapter used, or -1 */
 };
@@ -48,6 +60,21 @@ void regions_remove_owned_locked(struct memory *memory, const void *owner,
 				 void (*destroy)(struct memory *memory,
 						 struct region *region));
 struct region *region_at_locked(const struct memory *memory, const void *start);
+
+/*
+ * A region on a device that has any of these bytes, or NULL. It needs no lock,
+ * and stays valid because no buffer is released while in use.
+ */
+const struct region *region_on_device(struct memory *memory, const void *start,
+				      size_t length);
+
+static inline bool region_covers(const struct region *region, const void *start,
+				 size_t length)
+{
+	size_t offset = (uintptr_t)start - (uintptr_t)region->start;
+
+	return offset <= region->size && length <= region->size - offset;
+}
 
 /* An endpoint's latest find, good until a region is removed. Zero at first. */
 struct region_cache {

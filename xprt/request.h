@@ -42,6 +42,9 @@ struct xprt_request {
 	uint32_t reply_max; /* the whole reply, less "in" */
 	/* Takes the credit that is kept back, and its delivery is noted. */
 	bool probe;
+	/* The CPU must not touch it, so it goes by chunk, however small. */
+	bool out_on_device;
+	bool in_on_device;
 
 	/* Where decoding found "in" in a message that had it. */
 	uint32_t in_position;

@@ -127,6 +127,11 @@ int rdmanfs_fs_wait(struct rdmanfs_fs *fs);
 int rdmanfs_fs_buffer_alloc(struct rdmanfs_fs *fs, size_t size, void **buffer);
 int rdmanfs_fs_buffer_register(struct rdmanfs_fs *fs, void *buffer,
 			       size_t size);
+/* Memory that the CPU must never touch; see their namesakes in <rpcrdma.h>. */
+int rdmanfs_fs_device_buffer_register(struct rdmanfs_fs *fs, void *buffer,
+				      size_t size);
+int rdmanfs_fs_dmabuf_register(struct rdmanfs_fs *fs, int fd, uint64_t offset,
+			       size_t size, void **buffer);
 int rdmanfs_fs_buffer_release(struct rdmanfs_fs *fs, void *buffer);
 
 /* Whole files: on NFSv4 a small one takes one round trip */

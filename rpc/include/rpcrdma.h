@@ -192,10 +192,10 @@ void rpcrdma_listener_remove(struct rpcrdma_client *client,
 /* Buffers */
 
 /*
- * Page-aligned, zeroed memory from which payload is never copied. Each buffer
- * is one registration, so take a few large ones and slice them. Returns
- * -ENOMEM if the memreg mode pins buffers and RLIMIT_MEMLOCK forbids that.
- * It serves every client of the context, until this one is closed.
+ * Page-aligned, zeroed memory from which payload of over 8 KiB is not copied.
+ * Each buffer is one registration, so take a few large ones and slice them.
+ * Returns -ENOMEM if the memreg mode pins buffers and RLIMIT_MEMLOCK forbids
+ * that. It serves every client of the context, until this one is closed.
  */
 int rpcrdma_buffer_alloc(struct rpcrdma_client *client, size_t size,
 			 void **buffer);
@@ -204,7 +204,27 @@ int rpcrdma_buffer_alloc(struct rpcrdma_client *client, size_t size,
 int rpcrdma_buffer_register(struct rpcrdma_client *client, void *buffer,
 			    size_t size);
 
-/* Undoes either of the two. No call may be using the buffer. */
+/*
+ * The same for memory that the CPU must never touch, such as a GPU's. Payload
+ * of any size and alignment goes straight between it and the server. Fails with
+ * -EOPNOTSUPP over TCP, and with the driver's error if the adapter refuses it.
+ */
+int rpcrdma_device_buffer_register(struct rpcrdma_client *client, void *buffer,
+				   size_t size);
+
+/*
+ * The same for a part of a dma-buf, whose descriptor may then be closed. Calls
+ * name its bytes by addresses from *buffer on: either the caller's, which must
+ * be like "offset" within a page, or if that is NULL, ones that it is set to.
+ */
+int rpcrdma_dmabuf_register(struct rpcrdma_client *client, int fd,
+			    uint64_t offset, size_t size, void **buffer);
+
+/* Whether any of these bytes was registered by one of those two. */
+int rpcrdma_is_device_memory(const struct rpcrdma_client *client,
+			     const void *start, size_t size);
+
+/* Undoes any of them. No call may be using the buffer. */
 int rpcrdma_buffer_release(struct rpcrdma_client *client, void *buffer);
 
 /* The bytes that this process may have registered at once, or SIZE_MAX. */
@@ -249,7 +269,8 @@ typedef bool_t (*rpcrdma_xdr_fn)(XDR *xdrs, void *object);
  *   -EACCES           the credential was refused
  *   -EPROTONOSUPPORT, -ENOSYS, -EINVAL, -EREMOTEIO   PROG_UNAVAIL or a
  *                     mismatch, PROC_UNAVAIL, GARBAGE_ARGS, SYSTEM_ERR
- *   -ENOMEM, -EFAULT  its memory could not be registered
+ *   -ENOMEM, -EFAULT  its memory could be neither registered nor copied
+ *   -EMSGSIZE         it sends device memory, and the rest is not inline
  */
 typedef void (*rpcrdma_done_fn)(void *context, int status);
 
@@ -312,7 +333,8 @@ struct rpcrdma_request {
 /*
  * Sends the call, or queues it until there is a credit and a connection. The
  * request itself is not kept. After an error (-EINVAL, -EMSGSIZE, -ENOMEM,
- * -ENOTCONN, -ESHUTDOWN) nothing was sent and the callback does not run.
+ * -ENOTCONN, -ESHUTDOWN) nothing was sent and the callback does not run. Device
+ * memory gives -EOPNOTSUPP over TCP, and -EFAULT past its buffer's end.
  */
 int rpcrdma_submit(struct rpcrdma_client *client,
 		   const struct rpcrdma_request *request);

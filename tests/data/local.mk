@@ -47,6 +47,7 @@ tests_data_library_whole_file_test_LDADD = rpc/nfs/libnfs-core.la \
 # Its path API
 check_PROGRAMS += tests/data/by-path/by-path-test
 tests_data_by_path_by_path_test_SOURCES = \
+	tests/data/by-path/device.c \
 	tests/data/by-path/files.c \
 	tests/data/by-path/fixture.h \
 	tests/data/by-path/main.c \
@@ -57,6 +58,9 @@ tests_data_by_path_by_path_test_LDADD = rpc/nfs/librdmanfs.la \
 check_PROGRAMS += tests/data/loader
 tests_data_loader_SOURCES = doc/examples/loader.c
 tests_data_loader_LDADD = rpc/nfs/librdmanfs.la rpc/librpcrdma.la
+check_PROGRAMS += tests/data/device-copy
+tests_data_device_copy_SOURCES = doc/examples/device-copy.c
+tests_data_device_copy_LDADD = rpc/nfs/librdmanfs.la rpc/librpcrdma.la
 EXTRA_DIST += tests/data/by-path.sh
 # The mount's semantics
 check_PROGRAMS += tests/data/posix/posix-cases tests/data/waiter

@@ -6,6 +6,6 @@ EXTRA_DIST += tests/lab/drill-safety.sh tests/lab/faults.sh \
 	tests/lab/faults-mac.sh tests/lab/recovery.sh \
 	tests/lab/recovery-slow.sh tests/lib/drill.sh tests/lib/puppet.sh
 
-EXTRA_DIST += tests/lab/rpcbench.sh
 EXTRA_DIST += tests/lab/doctor.sh tests/lab/fabric.sh tests/lab/numa.sh
+EXTRA_DIST += tests/lab/memory.sh tests/lab/rpcbench.sh
 EXTRA_DIST += tests/lab/delegations.sh tests/lab/owners.sh

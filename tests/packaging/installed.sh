@@ -164,6 +164,7 @@ test_the_examples_build_and_run() {
 	use_installation
 	cp "$PREFIX"/share/doc/rdmanfs/examples/* .
 	compile cc rdmanfs -o copy copy.c
+	compile cc rdmanfs -o device-copy device-copy.c
 	compile cc rdmanfs -o epoll-read epoll-read.c
 	compile cc rdmanfs -o loader loader.c
 	rpcgen fsstat.x
@@ -174,6 +175,8 @@ test_the_examples_build_and_run() {
 	assert_same numbers "$TEST_SCRATCH/numbers"
 	assert_eq "$(./epoll-read "$TEST_TARGET/numbers" "$TEST_OPTIONS")" "500000 3388895"
 	assert_eq "$(./loader "$TEST_TARGET" "$TEST_OPTIONS" numbers)" "$(head -c 1M numbers)"
+	assert_status 1 ./device-copy "$TEST_TARGET" "$TEST_OPTIONS" numbers twin
+	assert_match "$OUTPUT" 'device memory needs RDMA'
 	read -r total _ < <(./rpcgen-df "$TEST_SERVER:$TEST_EXPORT" "$TEST_OPTIONS")
 	assert_eq "$total" "$(($(stat -fc '%b * %S' "$TEST_BACKING")))"
 }

@@ -11,7 +11,7 @@ tests_sim_libsim_la_SOURCES = \
 	tests/sim/verbs/device.c tests/sim/verbs/fabric.c \
 	tests/sim/verbs/fault.c tests/sim/verbs/internal.h \
 	tests/sim/verbs/command.c tests/sim/verbs/locked.c \
-	tests/sim/verbs/memory.c tests/sim/verbs/names.c \
+	tests/sim/verbs/gpu.c tests/sim/verbs/memory.c tests/sim/verbs/names.c \
 	tests/sim/verbs/object.c tests/sim/verbs/profile.c \
 	tests/sim/verbs/qp.c tests/sim/verbs/queue.c tests/sim/verbs/sim.h
 tests_sim_libsim_la_LIBADD = $(TIRPC_LIBS)
@@ -112,12 +112,17 @@ tests_sim_bench_read_cost_SOURCES = tests/sim/bench/read_cost.c \
 	$(idle_server) tests/sim/allocations.c
 tests_sim_bench_read_cost_LDADD = tests/sim/libexport.la \
 	rpc/nfs/libnfs-core.la rpc/librpc-core.la tests/sim/libsim.la
+EXTRA_PROGRAMS += tests/sim/bench/registration-cost
+tests_sim_bench_registration_cost_SOURCES = \
+	tests/sim/bench/registration_cost.c $(idle_server)
+tests_sim_bench_registration_cost_LDADD = $(tests_sim_bench_read_cost_LDADD)
+CLEANFILES += tests/sim/bench/registration-cost
 EXTRA_DIST += tests/sim/bench/run tests/sim/.clang-format
 CLEANFILES += tests/sim/bench/read-cost bench-sim.*
 
 .PHONY: bench-sim
-bench-sim: tests/sim/bench/read-cost
-	$(srcdir)/tests/sim/bench/run tests/sim/bench/read-cost
+bench-sim: tests/sim/bench/read-cost tests/sim/bench/registration-cost
+	$(srcdir)/tests/sim/bench/run tests/sim/bench
 
 # What FUSE itself allows
 EXTRA_PROGRAMS += tests/sim/bench/bare-fuse
@@ -178,7 +183,8 @@ tests_sim_nfs_libfiler_la_SOURCES = tests/sim/nfs/filer.c tests/sim/nfs/filer.h
 sim_nfs_tests = tests/sim/nfs/model_test tests/sim/nfs/reply_test \
 	tests/sim/nfs/write_test tests/sim/nfs/acl_test \
 	tests/sim/nfs/inode_test tests/sim/nfs/idle_test \
-	tests/sim/nfs/sharing_test tests/sim/nfs/allocation_test
+	tests/sim/nfs/sharing_test tests/sim/nfs/allocation_test \
+	tests/sim/nfs/device_test
 sim_nfs_ldadd = tests/sim/nfs/libfiler.la tests/sim/libexport.la \
 	rpc/nfs/libnfs-core.la $(sim_ldadd)
 check_PROGRAMS += $(sim_nfs_tests)
@@ -190,6 +196,8 @@ tests_sim_nfs_allocation_test_SOURCES = tests/sim/nfs/allocation_test.c \
 tests_sim_nfs_allocation_test_LDADD = $(sim_nfs_ldadd)
 tests_sim_nfs_allocation_test_LDFLAGS = $(sim_ldflags) \
 	$(own_allocations_ldflags)
+tests_sim_nfs_device_test_LDADD = $(sim_nfs_ldadd)
+tests_sim_nfs_device_test_LDFLAGS = $(sim_ldflags)
 tests_sim_nfs_idle_test_LDADD = $(sim_nfs_ldadd)
 tests_sim_nfs_idle_test_LDFLAGS = $(sim_ldflags)
 tests_sim_nfs_inode_test_LDADD = $(sim_nfs_ldadd)

@@ -7,6 +7,7 @@
 #include <sys/epoll.h>
 #include <sys/param.h>
 
+#include "xprt/rdma/registration.h"
 #include "xprt/rdma/verbs.h"
 
 /* Our own deadlines are shorter. */
@@ -109,7 +110,8 @@ static int join_device(struct rdma_endpoint *rep, struct cause *cause)
 	 * Soft-RoCE does not mark such completions in a way that we can read.
 	 */
 	terms->remote_invalidation =
-		terms->memreg == MEMREG_WINDOW && !rep->domain->is_soft_roce;
+		terms->memreg == MEMREG_WINDOW && !rep->domain->is_soft_roce &&
+		!hint_get(rep->domain->memory->has_had_dmabuf);
 	return 0;
 }
 

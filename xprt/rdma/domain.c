@@ -5,72 +5,11 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "xprt/rdma/memlock.h"
 #include "xprt/rdma/vendors.h"
+#include "xprt/rdma/registration.h"
 #include "xprt/rdma/verbs.h"
 
 #define CACHE_LINE 64U
-
-unsigned int lasting_access(enum xprt_memreg memreg)
-{
-	if (memreg == MEMREG_WINDOW)
-		return IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_MW_BIND;
-	return IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ |
-	       IBV_ACCESS_REMOTE_WRITE;
-}
-
-static bool register_in(const struct domain *domain, struct region *region)
-{
-	enum xprt_memreg memreg = hint_get(domain->memreg);
-	struct ibv_mr *mr;
-
-	if (memreg == MEMREG_CALL || region->mr[domain->index])
-		return true;
-	mr = register_payload(domain->pd, region->start, region->size,
-			      lasting_access(memreg));
-	rcu_publish(region->mr[domain->index], mr);
-	return mr;
-}
-
-static void deregister_in(unsigned int index, struct region *region)
-{
-	VERBS_DESTROY(ibv_dereg_mr, region->mr[index]);
-	rcu_publish(region->mr[index], NULL);
-}
-
-/* A device's own trouble is no error here; its endpoints will notice it. */
-int region_register_locked(const struct memory *memory, struct region *region,
-			   struct cause *cause)
-{
-	for (int i = 0; i < MAX_DOMAINS; i++) {
-		if (!memory->domains[i] ||
-		    register_in(memory->domains[i], region))
-			continue;
-		if (errno == ENOMEM || errno == EPERM || errno == EFAULT)
-			return memlock_explain(cause, region->size);
-	}
-	return 0;
-}
-
-void region_deregister_locked(const struct memory *memory,
-			      struct region *region)
-{
-	for (unsigned int i = 0; i < MAX_DOMAINS; i++) {
-		if (region->mr[i])
-			remains_clear(&memory->domains[i]->remains);
-		deregister_in(i, region);
-	}
-}
-
-void domain_register_regions(struct domain *domain)
-{
-	struct memory *memory = domain->memory;
-
-	pthread_mutex_lock(&memory->lock);
-	for (size_t i = 0; memory->table && i < memory->table->count; i++)
-		register_in(domain, memory->table->sorted[i]);
-	pthread_mutex_unlock(&memory->lock);
-}
 
 static void init_reserve(struct domain *domain, struct staging *reserve,
 			 enum xprt_memreg memreg)
@@ -209,7 +148,7 @@ void domain_destroy(struct domain *domain)
 	pthread_mutex_lock(&memory->lock);
 	remains_destroy(&domain->remains);
 	for (size_t i = 0; memory->table && i < memory->table->count; i++)
-		deregister_in(domain->index, memory->table->sorted[i]);
+		region_deregister_in(domain, memory->table->sorted[i]);
 	memory->domains[domain->index] = NULL;
 	pthread_mutex_unlock(&memory->lock);
 

@@ -40,15 +40,4 @@ void domain_destroy(struct domain *domain);
 struct staging *domain_prepare_reserve(struct domain *domain,
 				       enum xprt_memreg memreg);
 
-/* Registers the regions that are not yet; calls do without any that fail. */
-void domain_register_regions(struct domain *domain);
-/* The access that lasting registrations need in this mode. */
-unsigned int lasting_access(enum xprt_memreg memreg);
-
-/* In every domain of the context. */
-int region_register_locked(const struct memory *memory, struct region *region,
-			   struct cause *cause);
-void region_deregister_locked(const struct memory *memory,
-			      struct region *region);
-
 #endif

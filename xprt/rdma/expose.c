@@ -1,22 +1,62 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "xprt/rdma/expose.h"
 
+#include "xprt/rdma/registration.h"
 #include "xprt/rdma/verbs.h"
+
+static unsigned int access_for_call(enum chunk_kind kind, bool is_open)
+{
+	return (is_open ? remote_access(kind) : IBV_ACCESS_MW_BIND) |
+	       local_access(kind);
+}
+
+static int keep(struct rdma_endpoint *rep, struct slot *slot,
+		enum chunk_kind kind, struct ibv_mr *mr, bool is_open)
+{
+	if (!mr)
+		return verbs_error();
+	slot_keep_registration(slot, kind, mr, is_open);
+	rep->ep.conn->counters.registrations++;
+	return 0;
+}
 
 int register_for_call(struct rdma_endpoint *rep, struct slot *slot,
 		      enum chunk_kind kind, const void *start, uint32_t length)
 {
-	unsigned int access = rep->ep.terms.memreg == MEMREG_WINDOW ?
-				      IBV_ACCESS_MW_BIND :
-				      remote_access(kind);
-	struct ibv_mr *mr = register_payload(rep->domain->pd, start, length,
-					     access | local_access(kind));
+	bool is_open = rep->ep.terms.memreg != MEMREG_WINDOW;
 
-	if (!mr)
-		return verbs_error();
-	slot_keep_registration(slot, kind, mr);
-	rep->ep.conn->counters.registrations++;
-	return 0;
+	return keep(rep, slot, kind,
+		    register_payload(rep->domain->pd, start, length,
+				     access_for_call(kind, is_open)),
+		    is_open);
+}
+
+int register_device_for_call(struct rdma_endpoint *rep, struct slot *slot,
+			     enum chunk_kind kind, const void *start,
+			     uint32_t length)
+{
+	const struct region *region =
+		region_on_device(rep->domain->memory, start, length);
+	bool is_open;
+	int rc;
+
+	if (!region)
+		return -EFAULT;
+	is_open = rep->ep.terms.memreg != MEMREG_WINDOW ||
+		  region->kind == REGION_DMABUF;
+	/* The server may invalidate any key, and only a window can take that.
+	 */
+	if (is_open && rep->ep.terms.remote_invalidation) {
+		endpoint_fail(
+			&rep->ep, -ECONNABORTED,
+			"a dma-buf needs a connection without remote invalidation");
+		return -EAGAIN;
+	}
+	rc = keep(rep, slot, kind,
+		  region_register_part(region, rep->domain->pd, start, length,
+				       access_for_call(kind, is_open)),
+		  is_open);
+	return rc == -EOPNOTSUPP || rc == -EINVAL ? -EFAULT : rc;
 }
 
 /* Returns the key that the window will have. */
@@ -61,7 +101,8 @@ int expose(struct rdma_endpoint *rep, struct slot *slot, enum chunk_kind kind,
 
 	offer->made = true;
 	offer->segment = (struct segment){ mr->rkey, length, (uintptr_t)start };
-	if (rep->ep.terms.memreg == MEMREG_WINDOW)
+	if (rep->ep.terms.memreg == MEMREG_WINDOW &&
+	    !(offer->mr && offer->mr_is_open))
 		return bind_window(rep, offer, kind, mr);
 	return 0;
 }

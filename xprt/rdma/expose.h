@@ -8,6 +8,10 @@
 /* Sets the offer's "mr", or returns the driver's error. */
 int register_for_call(struct rdma_endpoint *rep, struct slot *slot,
 		      enum chunk_kind kind, const void *start, uint32_t length);
+/* The same for device memory; -EFAULT if this adapter cannot use it. */
+int register_device_for_call(struct rdma_endpoint *rep, struct slot *slot,
+			     enum chunk_kind kind, const void *start,
+			     uint32_t length);
 
 /* Makes the offer of bytes that "mr" covers: under a window, or by its key. */
 int expose(struct rdma_endpoint *rep, struct slot *slot, enum chunk_kind kind,

@@ -183,13 +183,20 @@ static int offer_unregistered(struct rdma_endpoint *rep, struct slot *slot,
 int offer_any_payload(struct rdma_endpoint *rep, struct slot *slot,
 		      enum chunk_kind kind, const void *start, uint32_t length)
 {
+	const struct xprt_request *request = slot->request;
 	struct ibv_mr *mr = NULL;
 
 	if (rep->ep.terms.memreg != MEMREG_CALL)
 		mr = region_find_mr(&rep->last_region, rep->domain->memory,
 				    rep->domain->index, start, length);
-	return mr ? expose(rep, slot, kind, start, length, mr) :
-		    offer_unregistered(rep, slot, kind, start, length);
+	if (mr)
+		return expose(rep, slot, kind, start, length, mr);
+	if (kind == READ_CHUNK ? !request->out_on_device :
+				 !request->in_on_device)
+		return offer_unregistered(rep, slot, kind, start, length);
+	return register_device_for_call(rep, slot, kind, start, length) ?:
+		       expose(rep, slot, kind, start, length,
+			      slot->offers[kind].mr);
 }
 
 void offers_collect(struct rdma_endpoint *rep, struct slot *slot)

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "xprt/rdma/registration.h"
 #include "xprt/rdma/memlock.h"
 #include "xprt/rdma/expose.h"
 #include "xprt/rdma/supplies.h"

@@ -5,18 +5,10 @@
 
 #include "xprt/rdma/verbs.h"
 
-static void destroy_last_slot(struct slots *slots)
-{
-	struct slot *slot = &slots->each[--slots->count];
-
-	slot_destroy_windows(slot);
-	slot_destroy_registrations(slot);
-}
-
 void slots_destroy(struct slots *slots)
 {
 	while (slots->count)
-		destroy_last_slot(slots);
+		slot_destroy(&slots->each[--slots->count]);
 	VERBS_DESTROY(ibv_dealloc_mw, slots->test_window);
 	staging_destroy(&slots->bounces_out);
 	staging_destroy(&slots->bounces_in);
@@ -34,7 +26,7 @@ static bool take_step(struct remains *remains)
 		struct slots *oldest = cds_list_first_entry(&remains->list,
 							    struct slots, link);
 
-		destroy_last_slot(oldest);
+		slot_destroy(&oldest->each[--oldest->count]);
 		if (!oldest->count) {
 			cds_list_del(&oldest->link);
 			slots_destroy(oldest);

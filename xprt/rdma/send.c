@@ -43,7 +43,8 @@ static int offer_for_reply(struct rdma_endpoint *rep, struct slot *slot)
 	uint32_t in_len = request->in_len + xdr_padding(request->in_len);
 	int header_len = HEADER_MIN_SIZE, rc;
 
-	if (header_len + request->reply_max + in_len <= threshold)
+	if (header_len + request->reply_max + in_len <= threshold &&
+	    !request->in_on_device)
 		return header_len;
 	if (in_len) {
 		rc = offer_payload(rep, slot, WRITE_CHUNK, request->in,
@@ -66,13 +67,15 @@ static int offer_for_call(struct rdma_endpoint *rep, struct slot *slot,
 	int rc;
 
 	header->type = RDMA_MSG;
-	if (request_length(request) <= room)
+	if (request_length(request) <= room && !request->out_on_device)
 		return 0;
 	if (request->message_len + HEADER_READ_SIZE <= room) {
 		header->read_position = request->out_position;
 		return offer_payload(rep, slot, READ_CHUNK, request->out,
 				     request->out_len);
 	}
+	if (request->out_on_device)
+		return -EMSGSIZE;
 	header->type = RDMA_NOMSG;
 	header->read_position = 0;
 	rc = offer_scratch(rep, slot, READ_CHUNK, request_length(request));
@@ -106,7 +109,8 @@ static int offers_failed(struct rdma_endpoint *rep, struct slot *slot,
 	struct xprt_request *request = slot->request;
 	int rc = slot_deregister(slot);
 
-	if (rc || (error != -EAGAIN && error != -ENOMEM && error != -EFAULT)) {
+	if (rc || (error != -EAGAIN && error != -ENOMEM && error != -EFAULT &&
+		   error != -EMSGSIZE)) {
 		rc = rc ? rc : error;
 		endpoint_fail(&rep->ep, rc, "cannot register memory: %s",
 			      strerror(-rc));
@@ -121,7 +125,9 @@ static int offers_failed(struct rdma_endpoint *rep, struct slot *slot,
 		request->pin_failures = 0;
 		return -EAGAIN;
 	}
-	return ++request->pin_failures < PIN_TRIES ? -EAGAIN : error;
+	return error != -EMSGSIZE && ++request->pin_failures < PIN_TRIES ?
+		       -EAGAIN :
+		       error;
 }
 
 static inline void count_chunks(struct conn_counters *counters,

@@ -23,9 +23,10 @@ bool slot_note_invalidated(struct slot *slot, uint32_t key)
 }
 
 void slot_keep_registration(struct slot *slot, enum chunk_kind kind,
-			    struct ibv_mr *mr)
+			    struct ibv_mr *mr, bool is_open)
 {
 	slot->offers[kind].mr = mr;
+	slot->offers[kind].mr_is_open = is_open;
 	slot->has_transients = true;
 	__atomic_add_fetch(&registrations, 1, __ATOMIC_RELAXED);
 }
@@ -83,14 +84,24 @@ void slot_destroy_windows(struct slot *slot)
 	}
 }
 
-void slot_destroy_registrations(struct slot *slot)
+static void destroy_registration(struct offer *offer)
 {
-	for (int kind = 0; kind < NR_CHUNK_KINDS; kind++) {
-		struct offer *offer = &slot->offers[kind];
+	if (!offer->mr)
+		return;
+	VERBS_DESTROY(ibv_dereg_mr, offer->mr);
+	registration_ended(offer);
+}
 
-		if (!offer->mr)
-			continue;
-		VERBS_DESTROY(ibv_dereg_mr, offer->mr);
-		registration_ended(offer);
-	}
+void slot_destroy_open_registrations(struct slot *slot)
+{
+	for (int kind = 0; kind < NR_CHUNK_KINDS; kind++)
+		if (slot->offers[kind].mr_is_open)
+			destroy_registration(&slot->offers[kind]);
+}
+
+void slot_destroy(struct slot *slot)
+{
+	slot_destroy_windows(slot);
+	for (int kind = 0; kind < NR_CHUNK_KINDS; kind++)
+		destroy_registration(&slot->offers[kind]);
 }

@@ -11,6 +11,7 @@
 struct offer {
 	bool made;
 	bool bound; /* the window is */
+	bool mr_is_open; /* by its own key, as no window is over it */
 	struct segment segment;
 	/* Ours, if that is what is offered: the piece if any, else the heap. */
 	uint8_t *stand_in;
@@ -42,7 +43,7 @@ static inline void offer_note_unbound(struct offer *offer)
 bool slot_note_invalidated(struct slot *slot, uint32_t key);
 
 void slot_keep_registration(struct slot *slot, enum chunk_kind kind,
-			    struct ibv_mr *mr);
+			    struct ibv_mr *mr, bool is_open);
 /* Whether other calls hold locked memory that they will give back. */
 bool other_slots_hold_memory(const struct slot *slot);
 /* With no window bound: ends the registrations made for this call. */
@@ -62,8 +63,9 @@ static inline void slot_clear(struct slot *slot)
 	}
 }
 
-/* At teardown, in this order. */
+/* At teardown. The first ends what a QP's end leaves in the server's reach. */
+void slot_destroy_open_registrations(struct slot *slot);
 void slot_destroy_windows(struct slot *slot);
-void slot_destroy_registrations(struct slot *slot);
+void slot_destroy(struct slot *slot);
 
 #endif

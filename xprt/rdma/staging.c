@@ -192,7 +192,7 @@ void staging_stop_waiting(struct staging *staging,
 	bool was_first;
 
 	pthread_mutex_lock(&staging->lock);
-	was_first = first_waiter(staging) == waiter;
+	was_first = staging->waiters.next == &waiter->link;
 	cds_list_del(&waiter->link);
 	waiter->queued = false;
 	if (was_first)

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "xprt/clock.h"
+#include "xprt/rdma/registration.h"
 #include "xprt/rdma/verbs.h"
 
 #define LEAST_BOUNCES 4U /* in a stage */
@@ -89,28 +90,17 @@ static void leave_reserve(struct rdma_endpoint *rep)
 	loop_barrier();
 }
 
-/*
- * A registration's own key would work through any QP of the domain, so it ends
- * now. So does the self-test's window, which may still be bound to the rings.
- */
+/* Until it was ready, the self-test's window may be bound to the rings. */
 void supplies_destroy(struct rdma_endpoint *rep)
 {
-	bool can_wait =
-		rep->ep.terms.memreg == MEMREG_WINDOW && rep->ep.was_ready;
-
 	if (!rep->slots)
 		return;
 	leave_reserve(rep);
 	for (uint32_t i = 0; i < rep->nr_slots; i++) {
-		struct slot *slot = &rep->slots->each[i];
-
-		if (!can_wait) {
-			slot_destroy_windows(slot);
-			slot_destroy_registrations(slot);
-		}
-		slot_clear(slot);
+		slot_destroy_open_registrations(&rep->slots->each[i]);
+		slot_clear(&rep->slots->each[i]);
 	}
-	if (can_wait)
+	if (rep->ep.terms.memreg == MEMREG_WINDOW && rep->ep.was_ready)
 		remains_add(&rep->domain->remains, rep->slots);
 	else
 		slots_destroy(rep->slots);

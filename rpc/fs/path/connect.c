@@ -200,6 +200,20 @@ int rdmanfs_fs_buffer_register(struct rdmanfs_fs *fs, void *buffer, size_t size)
 	return pass_on(rpcrdma_buffer_register(fs->client, buffer, size));
 }
 
+int rdmanfs_fs_device_buffer_register(struct rdmanfs_fs *fs, void *buffer,
+				      size_t size)
+{
+	return pass_on(
+		rpcrdma_device_buffer_register(fs->client, buffer, size));
+}
+
+int rdmanfs_fs_dmabuf_register(struct rdmanfs_fs *fs, int fd, uint64_t offset,
+			       size_t size, void **buffer)
+{
+	return pass_on(
+		rpcrdma_dmabuf_register(fs->client, fd, offset, size, buffer));
+}
+
 int rdmanfs_fs_buffer_release(struct rdmanfs_fs *fs, void *buffer)
 {
 	return pass_on(rpcrdma_buffer_release(fs->client, buffer));

@@ -2,7 +2,7 @@
 /*
  * A vector is moved one piece after another. A long or last segment is a piece
  * by itself, with no copy. Short ones share a bounce buffer, since a copy costs
- * less than a round trip for each.
+ * less than a round trip for each, unless any segment is in device memory.
  */
 #include "rpc/fs/path/io.h"
 
@@ -53,6 +53,18 @@ static struct iovec segment(struct path_transfer *transfer)
 			       iov->iov_len - transfer->skip };
 }
 
+static void look_for_device_memory(struct fs_op *op)
+{
+	const struct rpcrdma_client *client = rdmanfs_client(op->cache->fs);
+	struct path_transfer *transfer = transfer_of(op);
+	const struct iovec *iov = transfer->iov;
+
+	for (size_t seen = 0; seen < transfer->size; seen += iov++->iov_len)
+		transfer->on_device |=
+			rpcrdma_is_device_memory(client, iov->iov_base,
+						 iov->iov_len) != 0;
+}
+
 /* Sets op->io and transfer->data. */
 static int choose_piece(struct fs_op *op)
 {
@@ -61,7 +73,9 @@ static int choose_piece(struct fs_op *op)
 	struct iovec next = segment(transfer);
 
 	op->io.offset = transfer->offset + transfer->done;
-	op->io.size = MAX(next.iov_len, MIN(left, BOUNCE_BYTES));
+	op->io.size = transfer->on_device ?
+			      next.iov_len :
+			      MAX(next.iov_len, MIN(left, BOUNCE_BYTES));
 	transfer->data = next.iov_base;
 	if (op->io.size == next.iov_len)
 		return 0;
@@ -133,7 +147,8 @@ static void read_piece(struct fs_op *op, int status)
 		fs_op_return(op, status);
 		return;
 	}
-	status = fs_read_at_once(op, transfer->data);
+	status = transfer->on_device ? -ENODATA :
+				       fs_read_at_once(op, transfer->data);
 	if (status >= 0)
 		piece_read(op, status);
 	else
@@ -143,6 +158,7 @@ static void read_piece(struct fs_op *op, int status)
 void path_read(struct fs_op *op, fs_step_fn next)
 {
 	fs_op_push(op, next);
+	look_for_device_memory(op);
 	read_piece(op, 0);
 }
 
@@ -177,9 +193,11 @@ static void write_piece(struct fs_op *op, int status)
 		fs_op_return(op, status);
 		return;
 	}
-	op->io.kind = op->file->flags & (O_SYNC | O_DSYNC | O_DIRECT) ?
-			      RDMANFS_WRITE_STABLE :
-			      RDMANFS_WRITE_BUFFERED;
+	op->io.kind =
+		transfer->on_device || op->file->flags &
+					       (O_SYNC | O_DSYNC | O_DIRECT) ?
+			RDMANFS_WRITE_STABLE :
+			RDMANFS_WRITE_BUFFERED;
 	fs_write_begin(op);
 	fs_op_after_unlock(op, send_write);
 }
@@ -189,6 +207,7 @@ void path_write(struct fs_op *op, fs_step_fn next)
 	const struct path_transfer *transfer = transfer_of(op);
 
 	path_insist(op);
+	look_for_device_memory(op);
 	fs_op_push(op, next);
 	if (transfer->size &&
 	    transfer->offset + transfer->size > op->cache->info.max_file_size)

@@ -47,6 +47,7 @@ struct path_transfer {
 	size_t done;
 	uint64_t offset;
 	bool at_end;
+	bool on_device; /* some segment is */
 	char *bounce;
 	char *data; /* of the piece in flight */
 };

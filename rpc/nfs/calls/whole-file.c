@@ -62,6 +62,10 @@ static int run(struct rdmanfs *fs, enum nfs_proc proc,
 	if (!fs->version->start[proc] || length >= sizeof(request->name) ||
 	    fs->early_writes)
 		return -EOPNOTSUPP;
+	/* The rest of the compound may not fit inline, and a refusal clears it.
+	 */
+	if (rpcrdma_is_device_memory(fs->client, whole->buffer, whole->size))
+		return -EOPNOTSUPP;
 	rc = nfs_request_on_handle(fs, proc, dir, result, call, &request);
 	if (rc)
 		return rc;

@@ -286,7 +286,9 @@ int rdmanfs_write(struct rdmanfs_file *file, const void *buffer, size_t count,
 		request->write.context = request->context;
 		return nfs_request_run(request, write_nothing);
 	}
-	if (kind == RDMANFS_WRITE_STABLE)
+	if (kind == RDMANFS_WRITE_STABLE ||
+	    (kind == RDMANFS_WRITE_BUFFERED &&
+	     rpcrdma_is_device_memory(file->fs->client, buffer, count)))
 		return nfs_request_run(request, write_stable);
 	if (kind == RDMANFS_WRITE_BUFFERED)
 		return nfs_request_run(request, write_buffered);

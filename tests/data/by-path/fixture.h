@@ -30,6 +30,7 @@ void reconnect(const char *more);
 	X(a_repeated_open_uses_the_caches)                                     \
 	X(an_open_sees_what_others_did)                                        \
 	X(vectors_are_exact)                                                   \
+	X(device_memory_is_never_touched_and_needs_rdma)                       \
 	X(attributes_reach_the_server)                                         \
 	X(a_listing_is_whole)                                                  \
 	X(an_open_file_outlives_its_name)                                      \

@@ -11,7 +11,8 @@ enum {
 	LOOKUP = 3,
 	ACCESS = 4,
 	READ = 6,
-	WRITE = 7
+	WRITE = 7,
+	READDIR = 16
 };
 #define FILE_SYNC 2
 #define ALL_RIGHTS 0x3f
@@ -104,6 +105,9 @@ static enum sim_verdict serve(struct sim_call *call, void *context)
 	const struct {
 		uint32_t status, has_attr, rights;
 	} access = { .rights = htonl(ALL_RIGHTS) };
+	const struct {
+		uint32_t status, has_attr, verifier[2], has_entry, eof;
+	} listing = { .eof = htonl(1) };
 	struct {
 		uint32_t status, handle_len, handle;
 		uint32_t has_attr, attr[SIM_EXPORT_ATTR_WORDS], has_dir_attr;
@@ -114,6 +118,8 @@ static enum sim_verdict serve(struct sim_call *call, void *context)
 		xdr_opaque(&call->results, (char *)&lookup, sizeof(lookup));
 	else if (call->rpc.rm_call.cb_proc == ACCESS)
 		xdr_opaque(&call->results, (char *)&access, sizeof(access));
+	else if (call->rpc.rm_call.cb_proc == READDIR)
+		xdr_opaque(&call->results, (char *)&listing, sizeof(listing));
 	else
 		return sim_export_serve(call, context);
 	return SIM_REPLY;

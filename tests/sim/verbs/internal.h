@@ -238,6 +238,11 @@ void sim_locked_reset(void);
 void sim_command(enum sim_verb verb);
 void sim_commands_reset(void);
 
+/* gpu.c. The bytes behind an address or a dma-buf, or NULL; with sim_lock. */
+uint8_t *sim_gpu_at(const void *address, size_t len);
+uint8_t *sim_gpu_in(int dmabuf, uint64_t offset, size_t len);
+void sim_gpu_reset(void);
+
 /* memory.c */
 struct ibv_mw *sim_alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type);
 int sim_dealloc_mw(struct ibv_mw *mw);

@@ -24,6 +24,8 @@
 struct sim_mr {
 	struct sim_object object;
 	struct ibv_mr ibv;
+	uint8_t *bytes;
+	uint64_t iova; /* of the first */
 	struct sim_pd *pd;
 	struct key *key;
 };
@@ -124,8 +126,7 @@ bool sim_key_copy(const struct sim_qp *qp, uint32_t value, uint64_t address,
 	SIM_GUARD(&key->lock);
 	if (!key_allows(key, qp, value, address, len, access))
 		return false;
-	memory = key->mr->ibv.addr;
-	memory += address - (uintptr_t)memory;
+	memory = key->mr->bytes + (address - key->mr->iova);
 	if (access & (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE))
 		memcpy(memory, data, len);
 	else
@@ -256,43 +257,37 @@ static int pin(const struct sim_device *device, void *start, size_t len,
 	return sim_lock_bytes(device, locked);
 }
 
-struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length,
-				uint64_t iova, unsigned int access)
+/* Returns 0 or an errno. */
+static int enter_registration(const struct sim_pd *domain, size_t length,
+			      unsigned int access)
 {
-	struct sim_pd *domain = SIM_OF(pd, sim_pd);
-	struct sim_mr *mr;
-	size_t locked = 0;
-	int error;
-
-	sim_command(SIM_REG_MR);
-	SIM_GUARD(&sim_lock);
 	if (!sim_object_usable(&domain->object, "ibv_reg_mr"))
-		return sim_null(EINVAL);
-	if (!length || iova != (uintptr_t)addr ||
-	    (access & IBV_ACCESS_REMOTE_WRITE &&
-	     !(access & IBV_ACCESS_LOCAL_WRITE))) {
+		return EINVAL;
+	if (!length || (access & IBV_ACCESS_REMOTE_WRITE &&
+			!(access & IBV_ACCESS_LOCAL_WRITE))) {
 		sim_violation("ibv_reg_mr of %zu bytes with access %#x", length,
 			      access);
-		return sim_null(EINVAL);
+		return EINVAL;
 	}
-	error = sim_enter_device(SIM_REG_MR, domain->object.device);
-	if (!error)
-		error = pin(domain->object.device, addr, length, access,
-			    &locked);
-	if (error)
-		return sim_null(error);
+	return sim_enter_device(SIM_REG_MR, domain->object.device);
+}
 
-	mr = sim_object_create(SIM_MR, sizeof(*mr), sizeof(mr->ibv),
-			       domain->object.device);
+static struct sim_mr *region_create(struct sim_pd *domain, uint8_t *bytes,
+				    uint64_t iova, size_t length,
+				    unsigned int access)
+{
+	struct sim_mr *mr = sim_object_create(
+		SIM_MR, sizeof(*mr), sizeof(mr->ibv), domain->object.device);
+
 	domain->object.users++;
 	mr->pd = domain;
-	mr->object.locked = locked;
 	mr->key = key_alloc(domain, false);
-	pthread_mutex_lock(&mr->key->lock);
+	SIM_GUARD(&mr->key->lock);
+	mr->bytes = bytes;
+	mr->iova = iova;
 	mr->ibv = (struct ibv_mr){
-		.context = pd->context,
-		.pd = pd,
-		.addr = addr,
+		.context = domain->ibv.context,
+		.pd = &domain->ibv,
 		.length = length,
 		.lkey = mr->key->value,
 		.rkey = mr->key->value,
@@ -302,8 +297,60 @@ struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length,
 	mr->key->access = access;
 	mr->key->mr = mr;
 	mr->key->valid = true;
-	pthread_mutex_unlock(&mr->key->lock);
+	return mr;
+}
+
+struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length,
+				uint64_t iova, unsigned int access)
+{
+	struct sim_pd *domain = SIM_OF(pd, sim_pd);
+	struct sim_mr *mr;
+	size_t locked = 0;
+	uint8_t *on_gpu;
+	int error;
+
+	sim_command(SIM_REG_MR);
+	SIM_GUARD(&sim_lock);
+	if (iova != (uintptr_t)addr)
+		sim_violation("ibv_reg_mr at another address");
+	error = enter_registration(domain, length, access);
+	if (error)
+		return sim_null(error);
+	on_gpu = sim_gpu_at(addr, length);
+	if (!on_gpu)
+		error = pin(domain->object.device, addr, length, access,
+			    &locked);
+	else if (domain->object.device->profile->software)
+		error = EFAULT;
+	if (error)
+		return sim_null(error);
+	mr = region_create(domain, on_gpu ?: addr, iova, length, access);
+	mr->object.locked = locked;
+	mr->ibv.addr = addr;
 	return &mr->ibv;
+}
+
+struct ibv_mr *ibv_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset,
+				 size_t length, uint64_t iova, int fd,
+				 int access)
+{
+	struct sim_pd *domain = SIM_OF(pd, sim_pd);
+	uint8_t *bytes;
+	int error;
+
+	sim_command(SIM_REG_MR);
+	SIM_GUARD(&sim_lock);
+	error = enter_registration(domain, length, (unsigned int)access);
+	if (error)
+		return sim_null(error);
+	if (domain->object.device->profile->software)
+		return sim_null(EOPNOTSUPP);
+	bytes = sim_gpu_in(fd, offset, length);
+	if (!bytes || access & IBV_ACCESS_MW_BIND ||
+	    (offset - iova) % (uint64_t)getpagesize())
+		return sim_null(EINVAL);
+	return &region_create(domain, bytes, iova, length, (unsigned int)access)
+			->ibv;
 }
 
 struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *addr, size_t length,
@@ -382,6 +429,7 @@ void sim_memory_reset(void)
 {
 	unpinnable_end = 0;
 	sim_commands_reset();
+	sim_gpu_reset();
 	for (unsigned int i = 1; i < keys_used; i++) {
 		keys[i].valid = false;
 		keys[i].pd = NULL;

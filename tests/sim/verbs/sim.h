@@ -116,6 +116,16 @@ void sim_make_unpinnable(const void *start, size_t len);
 /* Whether any key gives a peer access to any of these bytes. */
 bool sim_exposed(const void *start, size_t len);
 
+/* A GPU's memory. It lasts until sim_reset(), and there is one at a time. */
+struct sim_gpu_memory {
+	uint8_t *address; /* what programs call it; touching it is a crash */
+	uint8_t *bytes; /* for the test to see and set what it holds */
+	size_t size;
+	int dmabuf;
+};
+
+const struct sim_gpu_memory *sim_gpu_alloc(size_t size);
+
 /* Commands: to make or end a registration or a window, firmware may be asked.
  */
 
