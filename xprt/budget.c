@@ -15,7 +15,7 @@
  */
 static struct {
 	size_t rings;
-	size_t staging;
+	size_t staging[NR_STAGING_USES];
 } all;
 
 /* Asked afresh each time, for a process may raise its limit. */
@@ -72,24 +72,31 @@ size_t budget_for_stage(const struct budget *budget)
 	return with_margin(MIN(quarter(budget), STAGED_PAYLOAD_MAX));
 }
 
-bool budget_charge_staging(struct budget *budget, size_t bytes)
+static size_t share_for(enum staging_use use, size_t for_calls)
 {
-	size_t ours =
-		__atomic_add_fetch(&budget->staging, bytes, __ATOMIC_RELAXED);
-	size_t whole =
-		__atomic_add_fetch(&all.staging, bytes, __ATOMIC_RELAXED);
+	return use == FOR_RESERVE ? with_margin(for_calls) : for_calls / 2;
+}
 
-	if (ours <= with_margin(quarter(budget)) &&
-	    whole <= with_margin(memlock_limit() / 4))
+bool budget_charge_staging(struct budget *budget, enum staging_use use,
+			   size_t bytes, size_t to_spare)
+{
+	size_t ours = __atomic_add_fetch(&budget->staging[use], bytes,
+					 __ATOMIC_RELAXED);
+	size_t whole =
+		__atomic_add_fetch(&all.staging[use], bytes, __ATOMIC_RELAXED);
+
+	if (ours + to_spare <= share_for(use, quarter(budget)) &&
+	    whole + to_spare <= share_for(use, memlock_limit() / 4))
 		return true;
-	budget_refund_staging(budget, bytes);
+	budget_refund_staging(budget, use, bytes);
 	return false;
 }
 
-void budget_refund_staging(struct budget *budget, size_t bytes)
+void budget_refund_staging(struct budget *budget, enum staging_use use,
+			   size_t bytes)
 {
-	__atomic_sub_fetch(&budget->staging, bytes, __ATOMIC_RELAXED);
-	__atomic_sub_fetch(&all.staging, bytes, __ATOMIC_RELAXED);
+	__atomic_sub_fetch(&budget->staging[use], bytes, __ATOMIC_RELAXED);
+	__atomic_sub_fetch(&all.staging[use], bytes, __ATOMIC_RELAXED);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the atomic add writes it

@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #define HUGE_PAGE_SIZE (2UL << 20)
@@ -61,10 +62,19 @@ void pages_unmap(void *pages, size_t size)
 		munmap(pages, size);
 }
 
-bool pages_allow(const void *start, size_t size, bool writing)
+bool pages_copy_from(void *ours, const void *doubtful, size_t size)
 {
-	size_t lead = (uintptr_t)start % (size_t)sysconf(_SC_PAGESIZE);
+	const struct iovec to = { ours, size },
+			   from = { (void *)doubtful, size };
 
-	return !madvise((uint8_t *)start - lead, lead + size,
-			writing ? MADV_POPULATE_WRITE : MADV_POPULATE_READ);
+	return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == (ssize_t)size;
+}
+
+bool pages_copy_to(void *doubtful, const void *ours, size_t size)
+{
+	const struct iovec from = { (void *)ours, size },
+			   to = { doubtful, size };
+
+	return process_vm_writev(getpid(), &from, 1, &to, 1, 0) ==
+	       (ssize_t)size;
 }

@@ -12,8 +12,8 @@ void *pages_map(size_t size, int numa_node);
 void *pages_reserve(size_t size);
 void pages_unmap(void *pages, size_t size);
 
-/* Whether the CPU can read all these bytes, or write them. It faults them in.
- */
-bool pages_allow(const void *start, size_t size, bool writing);
+/* These fail where memcpy() would crash. */
+bool pages_copy_from(void *ours, const void *doubtful, size_t size);
+bool pages_copy_to(void *doubtful, const void *ours, size_t size);
 
 #endif

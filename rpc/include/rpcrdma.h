@@ -52,7 +52,9 @@ enum rpcrdma_proto {
 enum rpcrdma_memreg {
 	RPCRDMA_MEMREG_AUTO, /* windows where they work, else per call */
 	RPCRDMA_MEMREG_WINDOW, /* one call's bytes, for that call */
-	RPCRDMA_MEMREG_CALL, /* the same, by a registration for each call */
+	/* The same, by a registration for each call, while memory can be
+	 * locked. */
+	RPCRDMA_MEMREG_CALL,
 	RPCRDMA_MEMREG_POOL, /* every buffer, at all times */
 };
 

@@ -20,6 +20,7 @@ static void do_what_a_mount_does(void)
 		job_start(PLAN(.send_filler = 1500, .recv_filler = 1500));
 		job_start(PLAN(.recv_filler = 1000, .reply_spare = 128 * KIB));
 		job_start(PLAN(.recv_data = 4 * KIB));
+		job_start(PLAN(.recv_data = 32 * KIB));
 		for (uint32_t size = 4 * KIB; size <= MIB; size *= 4)
 			job_start(PLAN(.send_data = size, .recv_filler = 1100));
 	}
@@ -71,7 +72,7 @@ TEST(a_steady_load_registers_nothing)
 
 TEST(without_windows_small_calls_register_nothing)
 {
-	for (size_t limit = 0; limit <= 8 * MIB; limit += 8 * MIB) {
+	for (size_t limit = 0; limit <= 8 * MIB; limit += 4 * MIB) {
 		world_begin(&sim_bnxt_re);
 		open_within(limit, 4);
 		for (int i = 0; i < 8; i++) {
@@ -131,6 +132,20 @@ TEST(a_new_device_gets_a_reserve_too)
 	world_end();
 }
 
+TEST(a_busy_reserve_leaves_room_for_a_second_context)
+{
+	struct rpcrdma_client *first;
+
+	world_begin(&sim_mlx5);
+	keep_up_a_load(8 * MIB, 1);
+	first = world.client;
+	assert_int_equal(rpcrdma_open(&world.config, &world.client), 0);
+	sim_exhaust_locked_memory();
+	assert_int_equal(job_run(PLAN(.send_data = MIB)), 0);
+	rpcrdma_close(first);
+	world_end();
+}
+
 static struct job *start_on(unsigned int connection, enum job_fate fate)
 {
 	return job_start(PLAN(.send_data = MIB, .flags = RPCRDMA_CALL_PINNED,
@@ -176,8 +191,7 @@ TEST(a_silent_server_does_not_keep_the_reserve_from_others)
 	world_begin(&sim_mlx5);
 	world.clock_rate = 50;
 	open_within(8 * MIB, 2);
-	for (int i = 0; i < 2; i++)
-		start_on(0, JOB_HELD);
+	start_on(0, JOB_HELD);
 	assert_int_equal(job_finish(start_on(1, JOB_ANSWERED)), 0);
 	assert_int_equal(info(1).registrations, 1);
 	world_end();
@@ -266,6 +280,7 @@ int main(int argc, char **argv)
 		WORLD_TEST(without_windows_small_calls_register_nothing),
 		WORLD_TEST(no_call_fails_when_others_have_locked_all_the_rest),
 		WORLD_TEST(a_new_device_gets_a_reserve_too),
+		WORLD_TEST(a_busy_reserve_leaves_room_for_a_second_context),
 		WORLD_TEST(connections_take_turns_at_the_reserve),
 		WORLD_TEST(a_waiter_that_leaves_does_not_hold_up_the_next),
 		WORLD_TEST(

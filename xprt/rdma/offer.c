@@ -9,6 +9,9 @@
 #include "xprt/rdma/memlock.h"
 #include "xprt/rdma/supplies.h"
 
+/* What is received has to be cleared too, so a copy pays only up to here. */
+#define MOST_COPIED_IN (32U << 10)
+
 /* Each take_*() finds the offer a stand-in, or fails as staging_take() does. */
 
 static int take_piece(struct slot *slot, enum chunk_kind kind, uint32_t length,
@@ -125,14 +128,32 @@ int offer_scratch(struct rdma_endpoint *rep, struct slot *slot,
 	return expose_stand_in(rep, slot, kind, length);
 }
 
-static int offer_copy(struct rdma_endpoint *rep, struct slot *slot,
-		      enum chunk_kind kind, const void *start, uint32_t length)
+/* False if the CPU cannot use the caller's memory, which an adapter still may.
+ */
+static bool prepare_copy(struct rdma_endpoint *rep, const struct offer *offer,
+			 enum chunk_kind kind, const void *start,
+			 uint32_t length)
 {
+	if (!pages_copy_from(offer->stand_in, start, length))
+		return false;
+	if (kind != READ_CHUNK)
+		return pages_copy_to((void *)start, offer->stand_in, length);
+	rep->ep.conn->counters.copied_bytes += length;
+	return true;
+}
+
+/* What is nearly as small as an inline item is trusted like one. */
+static bool prepare_usual_copy(struct rdma_endpoint *rep,
+			       const struct offer *offer, enum chunk_kind kind,
+			       const void *start, uint32_t length)
+{
+	if (length > BOUNCE_SIZE)
+		return prepare_copy(rep, offer, kind, start, length);
 	if (kind == READ_CHUNK) {
-		memcpy(slot->offers[kind].stand_in, start, length);
+		memcpy(offer->stand_in, start, length);
 		rep->ep.conn->counters.copied_bytes += length;
 	}
-	return expose_stand_in(rep, slot, kind, length);
+	return true;
 }
 
 /*
@@ -152,23 +173,22 @@ static int offer_refused(struct rdma_endpoint *rep, struct slot *slot,
 			take_last_resort(rep, slot, kind, length);
 	if (rc)
 		return rc;
-	if (!pages_allow(start, length, kind != READ_CHUNK))
+	if (!prepare_copy(rep, &slot->offers[kind], kind, start, length))
 		return is_unfit ? -EFAULT : -ENOMEM;
-	return offer_copy(rep, slot, kind, start, length);
+	return expose_stand_in(rep, slot, kind, length);
 }
 
-/* What is received would have to be cleared too, so only a little of it is. */
 static int offer_unregistered(struct rdma_endpoint *rep, struct slot *slot,
 			      enum chunk_kind kind, const void *start,
 			      uint32_t length)
 {
 	struct offer *offer = &slot->offers[kind];
-	int rc = length <= BOUNCE_SIZE || kind == READ_CHUNK ?
+	int rc = kind == READ_CHUNK || length <= MOST_COPIED_IN ?
 			 take_by_choice(rep, slot, kind, length) :
 			 -ENOSPC;
 
-	if (!rc && (length <= BOUNCE_SIZE || pages_allow(start, length, false)))
-		return offer_copy(rep, slot, kind, start, length);
+	if (!rc && prepare_usual_copy(rep, offer, kind, start, length))
+		return expose_stand_in(rep, slot, kind, length);
 	if (rc == -EAGAIN)
 		return rc;
 	if (!rc) {

@@ -26,17 +26,20 @@ static bool grow(struct staging *staging)
 {
 	const struct staging_shape *shape = &staging->shape;
 	size_t bytes = stage_bytes(staging);
+	/* Another adapter or context needs its first more than we a second. */
+	size_t to_spare =
+		shape->use == FOR_RESERVE && staging->nr_stages ? bytes : 0;
 
 	if (staging->was_refused || staging->nr_stages == shape->most_stages)
 		return false;
-	if (budget_charge_staging(shape->budget, bytes)) {
+	if (budget_charge_staging(shape->budget, shape->use, bytes, to_spare)) {
 		if (area_create(&staging->stages[staging->nr_stages].area,
 				shape->pd, shape->numa_node, bytes,
 				shape->access)) {
 			staging->nr_stages++;
 			return true;
 		}
-		budget_refund_staging(shape->budget, bytes);
+		budget_refund_staging(shape->budget, shape->use, bytes);
 	}
 	staging->was_refused = true;
 	return false;
@@ -46,7 +49,7 @@ static void destroy_stages(struct staging *staging)
 {
 	while (staging->nr_stages) {
 		area_destroy(&staging->stages[--staging->nr_stages].area);
-		budget_refund_staging(staging->shape.budget,
+		budget_refund_staging(staging->shape.budget, staging->shape.use,
 				      stage_bytes(staging));
 	}
 }

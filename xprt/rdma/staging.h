@@ -25,6 +25,7 @@ struct staging_shape {
 	struct ibv_pd *pd;
 	int numa_node;
 	struct budget *budget;
+	enum staging_use use;
 	unsigned int access;
 	uint32_t unit; /* in bytes; a piece is a run of them */
 	unsigned int units;

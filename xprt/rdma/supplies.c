@@ -42,6 +42,7 @@ static void init_bounces(const struct rdma_endpoint *rep,
 		.pd = rep->domain->pd,
 		.numa_node = rep->domain->numa_node,
 		.budget = &rep->domain->memory->budget,
+		.use = FOR_BOUNCES,
 		.access = rep->ep.terms.memreg == MEMREG_WINDOW ?
 				  lasting_access(MEMREG_WINDOW) :
 				  remote_access(kind) | local_access(kind),

@@ -15,6 +15,7 @@
 #include "rpc/fs/io.h"
 
 #define BOUNCE_BYTES ((size_t)NFS_MAX_IO)
+#define SMALL_BOUNCE_BYTES (32U << 10) /* the transport copies these */
 
 int path_transfer_init(struct path_transfer *transfer, const struct iovec *iov,
 		       int iovcnt, uint64_t offset)
@@ -65,6 +66,18 @@ static void look_for_device_memory(struct fs_op *op)
 						 iov->iov_len) != 0;
 }
 
+/* Write-back's largest copies are registered, and it can usually spare one. */
+static void make_bounce(struct fs_op *op)
+{
+	struct path_transfer *transfer = transfer_of(op);
+
+	if (op->io.size > SMALL_BOUNCE_BYTES &&
+	    nfs_copy_alloc(op->cache->fs, BOUNCE_BYTES, &transfer->borrowed))
+		transfer->bounce = transfer->borrowed.data;
+	else
+		transfer->bounce = malloc(op->io.size);
+}
+
 /* Sets op->io and transfer->data. */
 static int choose_piece(struct fs_op *op)
 {
@@ -80,7 +93,7 @@ static int choose_piece(struct fs_op *op)
 	if (op->io.size == next.iov_len)
 		return 0;
 	if (!transfer->bounce)
-		transfer->bounce = malloc(op->io.size); /* none is larger */
+		make_bounce(op); /* no later piece is larger */
 	transfer->data = transfer->bounce;
 	return transfer->bounce ? 0 : -ENOMEM;
 }

@@ -37,7 +37,10 @@ static void recycle(struct fs_op *op)
 	path_cursor_destroy(&request->paths[1]);
 	if (request->transfer.iov != &request->transfer.one)
 		free(request->transfer.iov);
-	free(request->transfer.bounce);
+	if (request->transfer.borrowed.data)
+		nfs_copy_free(op->cache->fs, &request->transfer.borrowed);
+	else
+		free(request->transfer.bounce);
 	freelist_free(&request->fs->idle, request);
 }
 

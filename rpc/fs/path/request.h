@@ -15,6 +15,7 @@
 #include "rpc/fs/path/cursor.h"
 #include "rpc/nfs/calls/whole-file.h"
 #include "rpc/nfs/core/freelist.h"
+#include "rpc/nfs/write/budget.h"
 
 struct rdmanfs_fs {
 	struct fs_cache *cache;
@@ -48,7 +49,8 @@ struct path_transfer {
 	uint64_t offset;
 	bool at_end;
 	bool on_device; /* some segment is */
-	char *bounce;
+	char *bounce; /* from the heap, unless it is "borrowed" */
+	struct nfs_copy borrowed;
 	char *data; /* of the piece in flight */
 };
 

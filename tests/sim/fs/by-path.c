@@ -419,6 +419,21 @@ TEST(on_nfs4_a_deep_file_takes_one_compound)
 	assert_int_equal(model_count(MODEL_OPEN), 0);
 }
 
+TEST(short_segments_share_memory_that_is_registered_already)
+{
+	static char parts[2][100 * KIB];
+	const struct iovec iov[] = { { parts[0], 1 },
+				     { parts[1], sizeof(parts[1]) } };
+	struct rdmanfs_fs_file *file;
+
+	connect_to_tree("");
+	file = open_file(O_RDONLY);
+	assert_int_equal(rdmanfs_fs_preadv(file, iov, 2, 0, NULL), 3);
+	assert_string_equal(parts[1], "ne");
+	assert_int_equal(info(0).write_chunks, 1);
+	assert_int_equal(info(0).registrations, 0);
+}
+
 #define CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(int argc, char **argv)
@@ -433,6 +448,7 @@ int main(int argc, char **argv)
 		CASE(a_disconnect_does_not_wait_for_a_silent_server),
 		CASE(a_listing_spans_batches_and_withdrawn_cookies),
 		CASE(so_does_an_uncached_one),
+		CASE(short_segments_share_memory_that_is_registered_already),
 		CASE(threads_submit_cancel_and_close),
 		CASE(on_nfs4_a_delegation_spares_opens_and_goes_back_at_the_end),
 		CASE(on_nfs4_a_deep_file_takes_one_compound),
