@@ -5,6 +5,7 @@
  */
 #include <errno.h>
 
+#include "rpc/inherited.h"
 #include "rpc/thread_state.h"
 #include "xprt/buffer.h"
 #include "xprt/rdma/memlock.h"
@@ -15,6 +16,8 @@ static int allocate(struct rpcrdma_context *context, const void *owner,
 	const struct region wanted = { .size = size, .owner = owner };
 
 	*buffer = NULL;
+	if (context_is_inherited(context))
+		return refuse_inherited();
 	return buffer_add(&context->memory, &wanted, buffer, &last_error);
 }
 
@@ -25,6 +28,8 @@ static int adopt(struct rpcrdma_context *context, const void *owner,
 		.kind = kind, .start = buffer, .size = size, .owner = owner
 	};
 
+	if (context_is_inherited(context))
+		return refuse_inherited();
 	if (!buffer)
 		return cause_set(&last_error, -EINVAL, "the buffer is NULL");
 	return buffer_add(&context->memory, &wanted, NULL, &last_error);
@@ -45,6 +50,8 @@ int rpcrdma_context_buffer_register(struct rpcrdma_context *context,
 int rpcrdma_context_buffer_release(struct rpcrdma_context *context,
 				   void *buffer)
 {
+	if (context_is_inherited(context))
+		return refuse_inherited();
 	return buffer_remove(&context->memory, buffer, &last_error);
 }
 
@@ -62,6 +69,8 @@ int rpcrdma_buffer_register(struct rpcrdma_client *client, void *buffer,
 
 static int check_for_rdma(const struct rpcrdma_client *client)
 {
+	if (client_is_inherited(client))
+		return refuse_inherited();
 	if (client->proto == RPCRDMA_PROTO_RDMA)
 		return 0;
 	return cause_set(&last_error, -EOPNOTSUPP,
@@ -110,6 +119,8 @@ size_t rpcrdma_memlock_limit(void)
 size_t rpcrdma_memlock_reserve(struct rpcrdma_client *client, size_t least,
 			       size_t most)
 {
+	if (client_is_inherited(client))
+		return 0;
 	return budget_reserve(&client->context->memory.budget,
 			      &client->reserved, least, most);
 }

@@ -10,6 +10,7 @@
 #include <errno.h>
 
 #include "rpc/connection.h"
+#include "rpc/inherited.h"
 
 struct withdrawal {
 	const void *context;
@@ -73,6 +74,8 @@ int rpcrdma_cancel(struct rpcrdma_client *client, const void *context)
 {
 	struct withdrawal withdrawal = { .context = context, .cancel = true };
 
+	if (client_is_inherited(client))
+		return refuse_inherited();
 	return withdraw(client, &withdrawal);
 }
 

@@ -13,13 +13,13 @@
 #include "rpc/connection.h"
 #include "rpc/descriptor.h"
 #include "rpc/health.h"
+#include "rpc/inherited.h"
 #include "rpc/members.h"
 #include "rpc/opening.h"
 #include "rpc/sized.h"
 #include "rpc/task.h"
 #include "rpc/thread_state.h"
 #include "rpc/upcalls.h"
-#include "xprt/background.h"
 #include "xprt/buffer.h"
 
 static uint64_t clients_made;
@@ -126,7 +126,7 @@ static struct rpcrdma_context *context_for(const struct rpcrdma_config *config,
 
 	if (!config->context)
 		return context_create(&own, cause);
-	return background_check(cause) ? NULL : context_get(config->context);
+	return context_get(config->context);
 }
 
 int rpcrdma_open(const struct rpcrdma_config *config,
@@ -144,6 +144,8 @@ int rpcrdma_open(const struct rpcrdma_config *config,
 	if (rpcrdma_in_callback())
 		return cause_set(&last_error, -EDEADLK,
 				 "a callback cannot open a client");
+	if (config->context && context_is_inherited(config->context))
+		return refuse_inherited();
 	context = context_for(config, &last_error);
 	if (!context)
 		return last_error.error;
@@ -153,6 +155,7 @@ int rpcrdma_open(const struct rpcrdma_config *config,
 		return cause_set(&last_error, -ENOMEM, "out of memory");
 	}
 	client->context = context;
+	client->generation = fork_generation;
 	client->serial = __atomic_add_fetch(&clients_made, 1, __ATOMIC_RELAXED);
 	rc = client_configure(client, config, &last_error);
 	if (!rc)
@@ -168,6 +171,8 @@ int rpcrdma_open(const struct rpcrdma_config *config,
 
 void rpcrdma_shutdown(struct rpcrdma_client *client)
 {
+	if (client_is_inherited(client))
+		return;
 	for (unsigned int i = 0; i < client->nr_connections; i++) {
 		struct connection *connection = client->connections[i];
 
@@ -224,7 +229,7 @@ void rpcrdma_close(struct rpcrdma_client *client)
 {
 	struct rpcrdma_context *context;
 
-	if (!client)
+	if (!client || client_is_inherited(client))
 		return;
 	context = client->context;
 	rpcrdma_shutdown(client);

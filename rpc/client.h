@@ -91,6 +91,7 @@ struct event_queue {
 struct rpcrdma_client {
 	/* Fixed while opening. */
 	struct rpcrdma_context *context;
+	unsigned int generation; /* of the process that opened it */
 	struct member *member;
 	uint64_t serial; /* unlike its address, never used again */
 	struct conn_config conn_config;

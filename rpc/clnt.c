@@ -6,6 +6,7 @@
 
 #include "rpc/blocking.h"
 #include "rpc/cancel.h"
+#include "rpc/inherited.h"
 #include "rpc/submit.h"
 
 #define DEFAULT_REPLY_MAX (64U << 10)
@@ -202,11 +203,16 @@ static char *netid_of(const struct rpcrdma_client *client)
 
 int rpcrdma_clnt_create(struct rpcrdma_client *client, CLIENT **created)
 {
-	struct handle *handle = calloc(1, sizeof(*handle));
+	struct handle *handle;
 
+	if (client_is_inherited(client))
+		return refuse_inherited();
+	handle = calloc(1, sizeof(*handle));
 	if (!handle)
 		return -ENOMEM;
+	fork_hold_off();
 	handle->clnt.cl_auth = authnone_create();
+	fork_allow();
 	if (!handle->clnt.cl_auth) {
 		free(handle);
 		return -ENOMEM;

@@ -8,6 +8,7 @@
 
 #include "rpc/callbacks.h"
 #include "rpc/descriptor.h"
+#include "rpc/inherited.h"
 #include "rpc/sized.h"
 #include "rpc/task.h"
 #include "rpc/thread_state.h"
@@ -16,6 +17,7 @@
 
 static void context_init(struct rpcrdma_context *context)
 {
+	context->generation = fork_generation;
 	context->refs = 1;
 	memory_init(&context->memory);
 	pthread_mutex_init(&context->members_lock, NULL);
@@ -129,7 +131,7 @@ int rpcrdma_context_open(const struct rpcrdma_context_config *config,
 
 void rpcrdma_context_close(struct rpcrdma_context *context)
 {
-	if (context)
+	if (context && !context_is_inherited(context))
 		context_put(context);
 }
 

@@ -40,6 +40,7 @@ struct member {
 
 struct rpcrdma_context {
 	/* Fixed while opening. */
+	unsigned int generation; /* of the process that opened it */
 	enum rpcrdma_wait_mode wait;
 	int epoll_fd;
 	int tasks_fd; /* readable while there are tasks */

@@ -17,6 +17,7 @@
 #include <sys/param.h>
 
 #include "rpc/connection.h"
+#include "rpc/inherited.h"
 #include "rpc/thread_state.h"
 
 /* A prime, so that it does not fall into step with the depth. */
@@ -265,6 +266,8 @@ int rpcrdma_connection_admit(struct rpcrdma_client *client,
 {
 	struct connection *chosen;
 
+	if (client_is_inherited(client))
+		return refuse_inherited();
 	if (connection >= client->nr_connections)
 		return -EINVAL;
 	chosen = client->connections[connection];
@@ -282,6 +285,8 @@ int rpcrdma_connection_drop(struct rpcrdma_client *client,
 	struct connection *chosen;
 	int rc = 0;
 
+	if (client_is_inherited(client))
+		return refuse_inherited();
 	if (connection >= client->nr_connections)
 		return -EINVAL;
 	chosen = client->connections[connection];

@@ -12,6 +12,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "rpc/inherited.h"
 #include "rpc/task.h"
 
 /* For an application that does not look; the oldest are dropped. */
@@ -211,6 +212,8 @@ static void await_delivery_locked(struct rpcrdma_client *client,
 void rpcrdma_set_event_callback(struct rpcrdma_client *client,
 				rpcrdma_event_fn callback, void *context)
 {
+	if (client_is_inherited(client))
+		return;
 	pthread_mutex_lock(&client->event_lock);
 	client->event_callback = callback;
 	client->event_context = context;
@@ -223,6 +226,8 @@ void rpcrdma_listener_add(struct rpcrdma_client *client,
 {
 	struct listener_state *state = (void *)listener->opaque;
 
+	if (client_is_inherited(client))
+		return;
 	pthread_mutex_lock(&client->event_lock);
 	state->listener = listener;
 	cds_list_add_tail(&state->link, &client->listeners);
@@ -234,6 +239,8 @@ void rpcrdma_listener_remove(struct rpcrdma_client *client,
 {
 	struct listener_state *state = (void *)listener->opaque;
 
+	if (client_is_inherited(client))
+		return;
 	pthread_mutex_lock(&client->event_lock);
 	if (client->next_listener == &state->link)
 		client->next_listener = state->link.next;

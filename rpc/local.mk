@@ -29,6 +29,8 @@ rpc_librpc_core_la_SOURCES = $(xprt_sources) \
 	rpc/events.h \
 	rpc/health.c \
 	rpc/health.h \
+	rpc/inherited.c \
+	rpc/inherited.h \
 	rpc/members.c \
 	rpc/members.h \
 	rpc/message.c \

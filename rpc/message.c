@@ -69,13 +69,22 @@ static uint32_t *put_auth_none(uint32_t *word)
 	return word;
 }
 
+/* libtirpc's own AUTH_NONE takes a lock, which a fork() could leave held. */
+static bool marshal_auth(struct stream *stream, AUTH *auth)
+{
+	if (auth->ah_cred.oa_flavor != AUTH_NONE)
+		return AUTH_MARSHALL(auth, &stream->xdr);
+	return xdr_opaque_auth(&stream->xdr, &auth->ah_cred) &&
+	       xdr_opaque_auth(&stream->xdr, &auth->ah_verf);
+}
+
 static __attribute__((noinline)) bool
 encode_for_tirpc(struct stream *stream, struct call *call,
 		 const struct rpcrdma_request *request)
 {
 	call->request.reply_max += MAX_AUTH_BYTES - VERIFIER_ALLOWANCE;
 	stream->next += CALL_HEADER_SIZE;
-	return AUTH_MARSHALL(call->tirpc->auth, &stream->xdr) &&
+	return marshal_auth(stream, call->tirpc->auth) &&
 	       (!request->encode ||
 		AUTH_WRAP(call->tirpc->auth, &stream->xdr,
 			  (xdrproc_t)request->encode, (void *)request->args));

@@ -4,6 +4,7 @@
 
 #include "rpc/callbacks.h"
 #include "rpc/dispatch.h"
+#include "rpc/inherited.h"
 #include "rpc/poll.h"
 #include "rpc/thread_state.h"
 #include "rpc/wait.h"
@@ -14,10 +15,12 @@ static __attribute__((noinline)) void send_batch(void)
 }
 
 /* Whoever is about to look for replies sends its own calls first. */
-static inline int enter(void)
+static inline int enter(const struct rpcrdma_context *context)
 {
 	struct thread_state *thread = &this_thread;
 
+	if (context_is_inherited(context))
+		return refuse_inherited();
 	if (thread->in_callback)
 		return -EDEADLK;
 	if (thread->unsent)
@@ -28,7 +31,7 @@ static inline int enter(void)
 static inline int progress(struct rpcrdma_context *context,
 			   struct rpcrdma_client *client, int timeout_ms)
 {
-	int count = enter();
+	int count = enter(context);
 
 	if (count)
 		return count;
@@ -54,7 +57,8 @@ int rpcrdma_context_progress(struct rpcrdma_context *context, int timeout_ms)
 static inline int progress_one(struct rpcrdma_client *client,
 			       unsigned int connection, bool rearm)
 {
-	int rc = connection < client->nr_connections ? enter() : -EINVAL;
+	int rc = connection < client->nr_connections ? enter(client->context) :
+						       -EINVAL;
 	struct connection *chosen;
 
 	if (rc)
@@ -81,7 +85,7 @@ int rpcrdma_connection_poll(struct rpcrdma_client *client,
 
 int rpcrdma_wait(struct rpcrdma_client *client, const int *flag, int timeout_ms)
 {
-	int rc = enter();
+	int rc = enter(client->context);
 
 	return rc ? rc :
 		    wait_for_flag(client->context, client, flag, timeout_ms);
@@ -90,7 +94,7 @@ int rpcrdma_wait(struct rpcrdma_client *client, const int *flag, int timeout_ms)
 int rpcrdma_context_wait(struct rpcrdma_context *context, const int *flag,
 			 int timeout_ms)
 {
-	int rc = enter();
+	int rc = enter(context);
 
 	return rc ? rc : wait_for_flag(context, NULL, flag, timeout_ms);
 }
@@ -102,17 +106,21 @@ void rpcrdma_wake(struct rpcrdma_client *client, int *flag)
 
 int rpcrdma_context_fd(const struct rpcrdma_context *context)
 {
+	if (context_is_inherited(context))
+		return refuse_inherited();
 	return context->epoll_fd;
 }
 
 int rpcrdma_fd(const struct rpcrdma_client *client)
 {
-	return client->context->epoll_fd;
+	return rpcrdma_context_fd(client->context);
 }
 
 int rpcrdma_connection_fd(const struct rpcrdma_client *client,
 			  unsigned int connection)
 {
+	if (client_is_inherited(client))
+		return refuse_inherited();
 	if (connection >= client->nr_connections)
 		return -EINVAL;
 	return client->connections[connection]->epoll_fd;

@@ -13,6 +13,7 @@
 #include <sys/param.h>
 
 #include "rpc/connection.h"
+#include "rpc/inherited.h"
 #include "rpc/service.h"
 #include "rpc/sized.h"
 #include "rpc/task.h"
@@ -129,6 +130,8 @@ int rpcrdma_serve(struct rpcrdma_client *client,
 {
 	struct rpcrdma_service room = { .size = sizeof(room) };
 
+	if (client_is_inherited(client))
+		return refuse_inherited();
 	service = service ? sized_input(service, FIRST_SERVICE_SIZE, &room,
 					sizeof(room)) :
 			    &room;

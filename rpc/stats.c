@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "rpc/client.h"
+#include "rpc/inherited.h"
 #include "rpc/sized.h"
 
 unsigned int rpcrdma_connection_count(const struct rpcrdma_client *client)
@@ -94,6 +95,8 @@ int rpcrdma_connection_info(struct rpcrdma_client *client,
 	struct rpcrdma_connection_info ours = { .proto = client->proto };
 	struct connection *chosen;
 
+	if (client_is_inherited(client))
+		return refuse_inherited();
 	if (connection >= client->nr_connections)
 		return -EINVAL;
 	chosen = client->connections[connection];
@@ -110,6 +113,8 @@ int rpcrdma_op_stats(struct rpcrdma_client *client, unsigned int stat_index,
 {
 	struct rpcrdma_op_stats sum = { 0 };
 
+	if (client_is_inherited(client))
+		return refuse_inherited();
 	if (stat_index >= RPCRDMA_MAX_STATS)
 		return -EINVAL;
 	for (unsigned int i = 0; i < client->nr_connections; i++) {

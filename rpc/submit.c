@@ -5,6 +5,7 @@
 
 #include "rpc/connection.h"
 #include "rpc/dispatch.h"
+#include "rpc/inherited.h"
 #include "rpc/sized.h"
 #include "rpc/thread_state.h"
 
@@ -119,8 +120,11 @@ int client_submit(struct rpcrdma_client *client,
 		  struct tirpc_call *tirpc)
 {
 	struct connection *connection;
-	int rc = check_request(client, request);
+	int rc;
 
+	if (client_is_inherited(client))
+		return refuse_inherited();
+	rc = check_request(client, request);
 	if (rc)
 		return rc;
 	connection = request->flags & RPCRDMA_CALL_PINNED ?

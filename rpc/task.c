@@ -11,6 +11,7 @@
 
 #include "rpc/connection.h"
 #include "rpc/dispatch.h"
+#include "rpc/inherited.h"
 #include "rpc/thread_state.h"
 
 /* Ours of a task: its "opaque". */
@@ -170,9 +171,12 @@ static void delay(struct rpcrdma_context *context, struct task_state *state,
 static void defer(struct rpcrdma_client *client, struct rpcrdma_task *task,
 		  unsigned int delay_ms, bool internal)
 {
-	struct connection *connection = dispatch_for_task(client, delay_ms);
 	struct task_state *state = state_of(task);
+	struct connection *connection;
 
+	if (client_is_inherited(client))
+		return;
+	connection = dispatch_for_task(client, delay_ms);
 	this_history.latest = connection->conn.index;
 	if (!delay_ms) {
 		task_post(connection, task, internal);
@@ -198,6 +202,8 @@ void rpcrdma_defer_internal(struct rpcrdma_client *client,
 void rpcrdma_context_defer(struct rpcrdma_context *context,
 			   struct rpcrdma_task *task, unsigned int delay_ms)
 {
+	if (context_is_inherited(context))
+		return;
 	state_of(task)->connection = NULL;
 	delay(context, state_of(task), delay_ms);
 }

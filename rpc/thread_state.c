@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "rpc/thread_state.h"
 
+#include "xprt/fork.h"
+
 __thread struct thread_state this_thread;
 __thread struct thread_history this_history;
 __thread struct cause last_error;
@@ -39,3 +41,10 @@ int rpcrdma_on_library_thread(void)
 {
 	return loop_is_this_thread();
 }
+
+/* The thread that forked may have been in a callback or a batch. */
+static void forget_thread_state(void)
+{
+	this_thread = (struct thread_state){ 0 };
+}
+AFTER_FORK_IN_CHILD(forget_thread_state)

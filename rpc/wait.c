@@ -21,6 +21,7 @@
 #include <sys/param.h>
 
 #include "rpc/callbacks.h"
+#include "rpc/inherited.h"
 #include "rpc/poll.h"
 #include "rpc/thread_state.h"
 
@@ -261,6 +262,8 @@ void rpcrdma_context_wake(struct rpcrdma_context *context, int *flag)
 {
 	const struct waiter *waiter;
 
+	if (context_is_inherited(context))
+		return;
 	pthread_mutex_lock(&context->wait_lock);
 	__atomic_store_n(flag, 1, __ATOMIC_RELEASE);
 	cds_list_for_each_entry(waiter, &context->waiters, link)

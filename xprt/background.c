@@ -5,15 +5,14 @@
 #include <linux/rtnetlink.h>
 #include <pthread.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "xprt/conn.h"
+#include "xprt/fork.h"
 #include "xprt/netlink.h"
 #include "xprt/worker.h"
 
 static pthread_mutex_t users_lock = PTHREAD_MUTEX_INITIALIZER;
 static unsigned int users;
-static pid_t owner;
 
 static void recheck(struct conn *conn, void *unused)
 {
@@ -61,17 +60,7 @@ static int background_start(struct cause *cause)
 	rc = netlink_listen(&links, cause);
 	if (rc)
 		stop_threads();
-	owner = getpid();
 	return rc;
-}
-
-int background_check(struct cause *cause)
-{
-	if (owner == getpid())
-		return 0;
-	return cause_set(
-		cause, -ECHILD,
-		"the library's threads were left behind by fork(): fork before opening a client, or exec");
 }
 
 int background_get(struct cause *cause)
@@ -79,7 +68,7 @@ int background_get(struct cause *cause)
 	int rc;
 
 	pthread_mutex_lock(&users_lock);
-	rc = users ? background_check(cause) : background_start(cause);
+	rc = users ? 0 : background_start(cause);
 	if (!rc)
 		users++;
 	pthread_mutex_unlock(&users_lock);
@@ -102,3 +91,10 @@ void background_put(void)
 	}
 	pthread_mutex_unlock(&users_lock);
 }
+
+static void forget_users(void)
+{
+	pthread_mutex_init(&users_lock, NULL);
+	users = 0;
+}
+AFTER_FORK_IN_CHILD(forget_users)

@@ -6,8 +6,6 @@
 #include "xprt/cause.h"
 
 int background_get(struct cause *cause);
-/* For one who relies on another's use: fails in the child of a fork(). */
-int background_check(struct cause *cause);
 void background_put(void);
 /* A user makes them last as long as the process. */
 void background_keep(void);

@@ -8,6 +8,7 @@
 #include <sys/random.h>
 
 #include "xprt/clock.h"
+#include "xprt/fork.h"
 
 /* A step's deadline starts short, and grows with the outage's age. */
 #define RESOLVE_DEADLINE (100 * MSEC)
@@ -365,3 +366,10 @@ void conn_for_each(void (*visit)(struct conn *conn, void *argument),
 	}
 	pthread_mutex_unlock(&all_lock);
 }
+
+static void forget_connections(void)
+{
+	pthread_mutex_init(&all_lock, NULL);
+	CDS_INIT_LIST_HEAD(&all_conns);
+}
+AFTER_FORK_IN_CHILD(forget_connections)

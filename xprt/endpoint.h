@@ -12,6 +12,7 @@
 #define XPRT_ENDPOINT_H
 
 #include "xprt/address.h"
+#include "xprt/fork.h"
 #include "xprt/loop.h"
 #include "xprt/rcu.h"
 #include "xprt/request.h"
@@ -92,6 +93,7 @@ struct endpoint {
 	char interface[IF_NAMESIZE]; /* gives the source, if not empty */
 	struct loop_watch control; /* the transport's connection events */
 	int fd; /* readable when "poll" has work */
+	struct parent_fd fd_mark;
 
 	/* The rest is under the connection's lock. */
 	enum ep_state state;

@@ -19,6 +19,8 @@ xprt_sources = \
 	xprt/conn.h \
 	xprt/endpoint.c \
 	xprt/endpoint.h \
+	xprt/fork.c \
+	xprt/fork.h \
 	xprt/loop.c \
 	xprt/loop.h \
 	xprt/netlink.c \
@@ -36,6 +38,8 @@ xprt_sources = \
 	xprt/rdma/device_events.h \
 	xprt/rdma/device_lists.c \
 	xprt/rdma/device_lists.h \
+	xprt/rdma/device_files.c \
+	xprt/rdma/device_files.h \
 	xprt/rdma/domain.c \
 	xprt/rdma/domain.h \
 	xprt/rdma/expose.c \

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "xprt/clock.h"
+#include "xprt/fork.h"
 #include "xprt/thread.h"
 
 #define EVENTS_PER_ROUND 64
@@ -15,6 +16,7 @@ static struct {
 	pthread_t thread;
 	int epoll_fd;
 	int wake_fd;
+	struct parent_fd marks[2];
 
 	/* The innermost lock; never held while a handler runs. */
 	pthread_mutex_t lock;
@@ -121,8 +123,11 @@ int loop_start(void)
 		if (loop.wake_fd >= 0)
 			close(loop.wake_fd);
 		close(loop.epoll_fd);
+		return rc;
 	}
-	return rc;
+	parent_fd_mark(&loop.marks[0], loop.epoll_fd);
+	parent_fd_mark(&loop.marks[1], loop.wake_fd);
+	return 0;
 }
 
 void loop_stop(void)
@@ -132,8 +137,8 @@ void loop_stop(void)
 	pthread_mutex_unlock(&loop.lock);
 	eventfd_write(loop.wake_fd, 1);
 	pthread_join(loop.thread, NULL);
-	close(loop.wake_fd);
-	close(loop.epoll_fd);
+	parent_fd_close(&loop.marks[1]);
+	parent_fd_close(&loop.marks[0]);
 }
 
 int loop_watch(struct loop_watch *watch, uint32_t events, struct cause *cause)
@@ -198,3 +203,13 @@ void loop_barrier(void)
 		pthread_cond_wait(&loop.round_ended, &loop.lock);
 	pthread_mutex_unlock(&loop.lock);
 }
+
+static void forget_loop(void)
+{
+	pthread_mutex_init(&loop.lock, NULL);
+	pthread_cond_init(&loop.round_ended, NULL);
+	CDS_INIT_LIST_HEAD(&loop.timers);
+	loop.asleep_until = 0;
+	loop_on_this_thread = false;
+}
+AFTER_FORK_IN_CHILD(forget_loop)

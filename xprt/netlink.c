@@ -36,8 +36,10 @@ int netlink_listen(struct netlink_listener *listener, struct cause *cause)
 		mnl_socket_open2(listener->bus, SOCK_CLOEXEC | SOCK_NONBLOCK);
 	if (!listener->socket)
 		return cause_from_errno(cause, "cannot open a netlink socket");
-	listener->watch.ready = netlink_readable;
-	listener->watch.fd = mnl_socket_get_fd(listener->socket);
+	listener->watch = (struct loop_watch){
+		.ready = netlink_readable,
+		.fd = mnl_socket_get_fd(listener->socket),
+	};
 	if (mnl_socket_bind(listener->socket, listener->groups,
 			    MNL_SOCKET_AUTOPID))
 		rc = cause_from_errno(cause, "cannot bind a netlink socket");
@@ -46,14 +48,17 @@ int netlink_listen(struct netlink_listener *listener, struct cause *cause)
 	if (rc) {
 		mnl_socket_close(listener->socket);
 		listener->socket = NULL;
+		return rc;
 	}
-	return rc;
+	parent_fd_mark(&listener->mark, listener->watch.fd);
+	return 0;
 }
 
 void netlink_close(struct netlink_listener *listener)
 {
 	loop_unwatch(&listener->watch);
 	loop_barrier();
+	parent_fd_unmark(&listener->mark);
 	mnl_socket_close(listener->socket);
 	listener->socket = NULL;
 }

@@ -5,6 +5,7 @@
 
 #include <stddef.h>
 
+#include "xprt/fork.h"
 #include "xprt/loop.h"
 
 struct netlink_listener {
@@ -17,6 +18,7 @@ struct netlink_listener {
 
 	struct mnl_socket *socket;
 	struct loop_watch watch;
+	struct parent_fd mark;
 };
 
 int netlink_listen(struct netlink_listener *listener, struct cause *cause);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "xprt/worker.h"
 
+#include "xprt/fork.h"
 #include "xprt/thread.h"
 
 struct worker {
@@ -111,3 +112,14 @@ void work_cancel(struct work *work)
 		 !pthread_cond_wait(&worker->changed, &worker->lock));
 	pthread_mutex_unlock(&worker->lock);
 }
+
+static void forget_work(void)
+{
+	for (int id = 0; id < NR_WORKERS; id++) {
+		pthread_mutex_init(&workers[id].lock, NULL);
+		pthread_cond_init(&workers[id].changed, NULL);
+		CDS_INIT_LIST_HEAD(&workers[id].queue);
+		workers[id].running = NULL;
+	}
+}
+AFTER_FORK_IN_CHILD(forget_work)

@@ -120,3 +120,14 @@ void fs_after_unlock(struct fs_work *work)
 	cds_list_add_tail(&work->link, &self.due);
 	do_work();
 }
+
+/* A callback that forks may be part of this thread's work. */
+static void forget_self(void)
+{
+	memset(&self, 0, sizeof(self));
+}
+
+__attribute__((constructor)) static void forget_self_after_fork(void)
+{
+	pthread_atfork(NULL, NULL, forget_self);
+}

@@ -15,6 +15,9 @@
  * Its callbacks run there too, unless nobody has come for 50 ms: then they run
  * on one of the library's threads, perhaps beside other callbacks. So they must
  * not block, and they leave the application's own callbacks to rpcrdma_defer().
+ *
+ * A child of fork() opens its own contexts and clients. On those it inherits,
+ * functions return -ECHILD or do nothing.
  */
 #ifndef RPCRDMA_H
 #define RPCRDMA_H
@@ -145,7 +148,7 @@ struct rpcrdma_config {
  *   -ENOMEM           too little locked memory
  *   -EMFILE           the context has RPCRDMA_MAX_CLIENTS already
  *   -ETIMEDOUT, -EHOSTUNREACH, -ENETUNREACH
- * It starts threads, so daemonise and change user first.
+ * It starts threads, so change user first.
  */
 int rpcrdma_open(const struct rpcrdma_config *config,
 		 struct rpcrdma_client **opened);

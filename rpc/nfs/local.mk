@@ -38,6 +38,8 @@ rpc_nfs_libnfs_core_la_SOURCES = \
 	rpc/nfs/core/error.h \
 	rpc/nfs/core/freelist.c \
 	rpc/nfs/core/freelist.h \
+	rpc/nfs/core/inherited.c \
+	rpc/nfs/core/inherited.h \
 	rpc/nfs/core/inode.c \
 	rpc/nfs/core/inode.h \
 	rpc/nfs/core/listing.c \

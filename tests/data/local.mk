@@ -62,6 +62,17 @@ check_PROGRAMS += tests/data/device-copy
 tests_data_device_copy_SOURCES = doc/examples/device-copy.c
 tests_data_device_copy_LDADD = rpc/nfs/librdmanfs.la rpc/librpcrdma.la
 EXTRA_DIST += tests/data/by-path.sh
+# Both, in a process that forks
+check_PROGRAMS += tests/data/fork/fork-test
+tests_data_fork_fork_test_SOURCES = \
+	tests/data/fork/family.c \
+	tests/data/fork/family.h \
+	tests/data/fork/inherited.c \
+	tests/data/fork/main.c \
+	tests/data/library/fixture.c
+tests_data_fork_fork_test_LDADD = rpc/nfs/librdmanfs.la rpc/librpcrdma.la \
+	$(TIRPC_LIBS) $(CMOCKA_LIBS)
+EXTRA_DIST += tests/data/fork.sh
 # The mount's semantics
 check_PROGRAMS += tests/data/posix/posix-cases tests/data/waiter
 # TSan holds signals back, and this program reports whether one came.

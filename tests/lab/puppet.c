@@ -10,6 +10,8 @@
  *   wait                 wait for all that was submitted: "ok", or an error
  *   pending              how many are left after progress that does not wait
  *   drop                 drop every connection
+ *   fork idle            leave a child that does nothing
+ *   fork heir            stay attached, and let a child attach and take over
  *   count WHAT           up, reconnects, resends, attempts or probes
  *   list WHAT            each connection's device, calls, in_flight or quad
  */
@@ -17,9 +19,14 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <rdmanfs.h>
+#include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define BLOCK_SIZE ((size_t)64 << 10)
 #define BLOCKS 16
@@ -193,6 +200,28 @@ static int attach(const char *where, const char *how)
 					 (void **)&blocks);
 }
 
+/* Returns in the process that takes the next command. */
+static int fork_as(const char *role, const char *where, const char *how)
+{
+	bool heir = !strcmp(role, "heir");
+	pid_t child = fork();
+	int status = -1;
+
+	if (child < 0)
+		return -errno;
+	if (!child) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		if (heir)
+			return attach(where, how);
+		for (;;)
+			pause();
+	}
+	if (!heir)
+		return 0;
+	waitpid(child, &status, 0);
+	exit(status || rdmanfs_detach(fs) ? EXIT_FAILURE : EXIT_SUCCESS);
+}
+
 int main(int argc, char **argv)
 {
 	int rc = argc == 3 ? attach(argv[1], argv[2]) : -EINVAL;
@@ -209,8 +238,14 @@ int main(int argc, char **argv)
 	       strcmp(line, "quit\n") != 0) {
 		char verb[32] = "", first[32] = "", second[32] = "";
 
-		if (sscanf(line, "%31s %31s %31s", verb, first, second) > 0)
+		if (sscanf(line, "%31s %31s %31s", verb, first, second) <= 0)
+			continue;
+		if (strcmp(verb, "fork") != 0) {
 			obey(verb, first, second);
+			continue;
+		}
+		answer(fork_as(first, argv[1], argv[2]));
+		putchar('\n');
 	}
 	return rdmanfs_detach(fs) ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -72,6 +72,16 @@ test_an_idle_application_lets_go_of_its_device() {
 	puppet_stop
 }
 
+test_children_of_a_fork_let_go_of_the_device() {
+	puppet_start
+	order 'fork idle' 'fork heir' 'write 0' wait 'fork idle'
+	delete_device "$DEVICE"
+	add_device "$DEVICE" bond0
+	order 'write 1' wait
+	assert server_has 2
+	puppet_stop
+}
+
 test_a_device_that_we_do_not_use_can_be_removed() {
 	local reconnects
 	ip link add spare up type bridge

@@ -7,6 +7,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "rpc/nfs/v4/client.h"
@@ -118,6 +119,28 @@ TEST(nobody_waits_for_a_name_service_that_hangs)
 		sched_yield();
 }
 
+TEST(a_child_does_not_wait_for_its_parents_look_up)
+{
+	uint32_t id;
+	pid_t child;
+	int status;
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+	skip(); /* they cannot follow a fork with other threads at work */
+#endif
+	service_hangs = true;
+	assert_int_equal(ask(7, &id), NFS4_IDMAP_PENDING);
+	child = fork();
+	service_hangs = false;
+	if (!child) {
+		alarm(60);
+		_exit(id_of(7) == 7 ? EXIT_SUCCESS : EXIT_FAILURE);
+	}
+	assert_int_equal(waitpid(child, &status, 0), child);
+	assert_int_equal(status, 0);
+	assert_int_equal(id_of(7), 7);
+}
+
 #define CASE(name) cmocka_unit_test_setup(name, expire_all)
 
 int main(void)
@@ -127,6 +150,7 @@ int main(void)
 		CASE(an_unknown_name_is_asked_for_again_sooner),
 		CASE(a_flood_of_names_pushes_out_the_least_recently_used),
 		CASE(nobody_waits_for_a_name_service_that_hangs),
+		CASE(a_child_does_not_wait_for_its_parents_look_up),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -100,8 +100,11 @@ void cm_events_readable(struct loop_watch *watch)
 	struct endpoint *ep = caa_container_of(watch, struct endpoint, control);
 	struct rdma_endpoint *rep = rdma_endpoint(ep);
 	struct rdma_cm_event *event;
-	int error = rdma_get_cm_event(rep->events, &event) ? errno : 0;
+	int error;
 
+	fork_hold_off();
+	error = rdma_get_cm_event(rep->events, &event) ? errno : 0;
+	fork_allow();
 	if (error == EAGAIN || error == EINTR)
 		return;
 	pthread_mutex_lock(&ep->conn->lock);

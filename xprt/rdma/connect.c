@@ -28,6 +28,7 @@ static int create_id(struct rdma_endpoint *rep, struct cause *cause)
 			"this machine has no RDMA device, or rdma_ucm is not loaded");
 	if (!rep->events)
 		return cause_from_errno(cause, "cannot open rdma_cm");
+	parent_fd_mark(&rep->events_mark, rep->events->fd);
 	rc = set_nonblocking(rep->events->fd, cause);
 	if (rc)
 		return rc;
@@ -42,7 +43,7 @@ static int create_id(struct rdma_endpoint *rep, struct cause *cause)
 	    rdma_set_option(rep->id, RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT,
 			    &ack_timeout, sizeof(ack_timeout)))
 		return cause_from_errno(cause, "cannot set ack_timeout");
-	return devices_watch(cause);
+	return 0;
 }
 
 static int resolution_failed(struct cause *cause, const char *what)
@@ -60,8 +61,13 @@ static int resolve_address(struct rdma_endpoint *rep, struct cause *cause)
 {
 	struct endpoint *ep = &rep->ep;
 	union address source = ep->terms.source, server = ep->terms.server;
-	int rc = create_id(rep, cause);
+	int rc;
 
+	fork_hold_off();
+	rc = create_id(rep, cause);
+	fork_allow();
+	if (!rc)
+		rc = devices_watch(cause);
 	if (rc)
 		return rc;
 	address_set_port(&source, 0);
@@ -76,6 +82,7 @@ static int resolve_address(struct rdma_endpoint *rep, struct cause *cause)
 static int resolve_route(struct rdma_endpoint *rep, struct cause *cause)
 {
 	struct ibv_port_attr port;
+	int rc;
 
 	if (!rep->id->verbs)
 		return cause_set(cause, -ENODEV, NO_DEVICE_ON_ROUTE);
@@ -84,9 +91,10 @@ static int resolve_route(struct rdma_endpoint *rep, struct cause *cause)
 		return cause_from_errno(cause, "ibv_query_port");
 	rep->ep.terms.routes_by_query =
 		port.link_layer == IBV_LINK_LAYER_INFINIBAND;
-	if (rdma_resolve_route(rep->id, CM_TIMEOUT_MS))
-		return resolution_failed(cause, "cannot resolve its route");
-	return 0;
+	fork_hold_off();
+	rc = rdma_resolve_route(rep->id, CM_TIMEOUT_MS);
+	fork_allow();
+	return rc ? resolution_failed(cause, "cannot resolve its route") : 0;
 }
 
 static int join_device(struct rdma_endpoint *rep, struct cause *cause)
@@ -243,10 +251,13 @@ static void rdma_destroy(struct endpoint *ep)
 		queues_destroy(rep);
 	if (rep->id && rep->id->verbs)
 		device_adopt(rep->id->verbs);
+	fork_hold_off();
 	if (rep->id)
 		rdma_destroy_id(rep->id);
+	parent_fd_unmark(&rep->events_mark);
 	if (rep->events)
 		rdma_destroy_event_channel(rep->events);
+	fork_allow();
 	if (rep->domain)
 		domain_put(rep->domain);
 }

@@ -26,6 +26,10 @@
 static pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
 static CDS_LIST_HEAD(devices);
 
+static bool watching;
+static struct work rescan_work;
+static struct loop_timer rescan_retry;
+
 static int device_open(struct device *device, struct ibv_device *hardware,
 		       struct cause *cause)
 {
@@ -33,14 +37,20 @@ static int device_open(struct device *device, struct ibv_device *hardware,
 	if (!device->verbs)
 		return cause_set(cause, -errno, "cannot open %s: %s",
 				 device->name, strerror(errno));
+	parent_fd_mark(&device->marks[0], device->verbs->cmd_fd);
+	parent_fd_mark(&device->marks[1], device->verbs->async_fd);
 	errno = ibv_query_device(device->verbs, &device->attr);
 	return errno ? cause_from_errno(cause, "ibv_query_device") : 0;
 }
 
 static void device_free(struct device *device)
 {
+	fork_hold_off();
+	parent_fd_unmark(&device->marks[0]);
+	parent_fd_unmark(&device->marks[1]);
 	if (device->verbs)
 		ibv_close_device(device->verbs);
+	fork_allow();
 	pthread_mutex_destroy(&device->event_lock);
 	free(device);
 }
@@ -49,6 +59,7 @@ static struct device *device_create(struct ibv_device *hardware,
 				    struct cause *cause)
 {
 	struct device *device = calloc(1, sizeof(*device));
+	int rc;
 
 	if (!device) {
 		cause_set(cause, -ENOMEM, "out of memory");
@@ -58,8 +69,10 @@ static struct device *device_create(struct ibv_device *hardware,
 		 ibv_get_device_name(hardware));
 	pthread_mutex_init(&device->event_lock, NULL);
 	CDS_INIT_LIST_HEAD(&device->domains);
-	if (device_open(device, hardware, cause) ||
-	    device_events_start(device, cause)) {
+	fork_hold_off();
+	rc = device_open(device, hardware, cause);
+	fork_allow();
+	if (rc || device_events_start(device, cause)) {
 		device_free(device);
 		return NULL;
 	}
@@ -97,11 +110,13 @@ static void retry_rescan(struct loop_timer *timer)
 /* "adopted" is the context of an id that the caller holds, or NULL. */
 static void rescan_locked(struct ibv_context *adopted)
 {
-	static struct loop_timer retry = { .expired = retry_rescan };
 	static unsigned int failures;
-	struct ibv_device **present = ibv_get_device_list(NULL);
+	struct ibv_device **present;
 	struct device *device, *next;
 
+	fork_hold_off();
+	present = ibv_get_device_list(NULL);
+	fork_allow();
 	cds_list_for_each_entry_safe(device, next, &devices, link) {
 		if (present &&
 		    !device_is_present(present, device->verbs->device))
@@ -109,16 +124,19 @@ static void rescan_locked(struct ibv_context *adopted)
 		if (hint_get(device->gone))
 			device_let_go(device);
 	}
+
+	fork_hold_off();
 	failures = present && device_lists_refresh(present) ? 0 : failures + 1;
-	if (failures)
-		loop_timer_set(&retry,
-			       clock_now() + (failures < RESCAN_EARLY_TRIES ?
-						      RESCAN_RETRY :
-						      RESCAN_LATE_RETRY));
 	if (present && adopted)
 		device_release_unheld(present, adopted);
 	if (present)
 		ibv_free_device_list(present);
+	fork_allow();
+	if (failures)
+		loop_timer_set(&rescan_retry,
+			       clock_now() + (failures < RESCAN_EARLY_TRIES ?
+						      RESCAN_RETRY :
+						      RESCAN_LATE_RETRY));
 }
 
 static void rescan(struct work *work)
@@ -129,15 +147,10 @@ static void rescan(struct work *work)
 	pthread_mutex_unlock(&devices_lock);
 }
 
-static bool watching;
-
 void rdma_devices_changed(void)
 {
-	static struct work work = { .run = rescan,
-				    .worker = DISCONNECT_WORKER };
-
 	if (rcu_follow(watching))
-		work_queue(&work);
+		work_queue(&rescan_work);
 }
 
 void device_mark_gone(struct device *device)
@@ -176,7 +189,12 @@ int devices_watch(struct cause *cause)
 	if (rc)
 		return rc;
 	background_keep();
+	rescan_work =
+		(struct work){ .run = rescan, .worker = DISCONNECT_WORKER };
+	rescan_retry = (struct loop_timer){ .expired = retry_rescan };
 	rcu_publish(watching, true);
+	/* A child of fork() must take up what its parent held. */
+	rescan(NULL);
 	return 0;
 }
 
@@ -193,10 +211,14 @@ static struct device *device_of_locked(const struct ibv_context *shared)
 static void adopt_locked(struct ibv_context *shared)
 {
 	struct device *device = device_of_locked(shared);
+	bool covered;
 
 	if (device && device->covered)
 		return;
-	if (!device_lists_cover(shared))
+	fork_hold_off();
+	covered = device_lists_cover(shared);
+	fork_allow();
+	if (!covered)
 		rescan_locked(shared);
 	else if (device)
 		device->covered = true;
@@ -278,3 +300,11 @@ void domains_destroy(struct memory *memory)
 	}
 	pthread_mutex_unlock(&devices_lock);
 }
+
+static void forget_devices(void)
+{
+	pthread_mutex_init(&devices_lock, NULL);
+	CDS_INIT_LIST_HEAD(&devices);
+	watching = false;
+}
+AFTER_FORK_IN_CHILD(forget_devices)

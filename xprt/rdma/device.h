@@ -9,6 +9,7 @@
 
 struct device {
 	struct ibv_context *verbs; /* our own, so its events are too */
+	struct parent_fd marks[2];
 	struct ibv_device_attr attr;
 	char name[64];
 	bool gone; /* only ever set; read anywhere */

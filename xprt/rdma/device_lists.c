@@ -2,12 +2,12 @@
 #include "xprt/rdma/device_lists.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <rdma/rdma_cma.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "xprt/clock.h"
+#include "xprt/fork.h"
+#include "xprt/rdma/device_files.h"
 #include "xprt/rdma/vendors.h"
 
 /* An adapter leaves the list a little before it takes its objects away. */
@@ -23,6 +23,9 @@ struct held_context {
 	struct ibv_context *verbs;
 	enum removal removal;
 	uint64_t absent_since;
+	/* The parent's ids refer to it for ever, so no rescan closes it. */
+	bool inherited;
+	bool released; /* its files are */
 };
 
 static struct hold {
@@ -60,12 +63,12 @@ bool device_is_present(struct ibv_device *const *present,
 	return false;
 }
 
-static bool is_held(const struct ibv_device *device)
+static struct held_context *held_of(const struct ibv_device *device)
 {
 	for (int i = 0; i < hold.count; i++)
 		if (hold.contexts[i].verbs->device == device)
-			return true;
-	return false;
+			return &hold.contexts[i];
+	return NULL;
 }
 
 static void drop_list(void)
@@ -86,7 +89,7 @@ static bool rescan_is_harmless(struct ibv_device *const *present)
 	for (; *present; present++) {
 		struct ibv_context *trial;
 
-		if (is_held(*present))
+		if (held_of(*present))
 			continue;
 		trial = ibv_open_device(*present);
 		if (trial)
@@ -112,8 +115,14 @@ static bool exchange_list(struct ibv_device *const *present)
 		return false;
 	}
 	for (int i = 0; i < fresh.count; i++) {
-		fresh.contexts[i].verbs = fresh.list[i];
-		fresh.contexts[i].removal = removal_of(fresh.list[i]);
+		const struct held_context *old = held_of(fresh.list[i]->device);
+
+		if (old && old->verbs == fresh.list[i]) {
+			fresh.contexts[i] = *old;
+		} else {
+			fresh.contexts[i].verbs = fresh.list[i];
+			fresh.contexts[i].removal = removal_of(fresh.list[i]);
+		}
 	}
 	drop_list();
 	hold = fresh;
@@ -121,42 +130,55 @@ static bool exchange_list(struct ibv_device *const *present)
 }
 
 /*
- * Closes the files but keeps their numbers, which librdmacm still owns. To any
- * other user of the context this is what an adapter's removal does: verbs fail.
+ * For one that no rescan closes, for now or, if "hopeless", ever. Returns
+ * whether the removal can finish.
  */
-static void release_by_force(const struct ibv_context *verbs)
-{
-	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-
-	if (null < 0)
-		return;
-	dup3(null, verbs->cmd_fd, O_CLOEXEC);
-	dup3(null, verbs->async_fd, O_CLOEXEC);
-	close(null);
-}
-
-/* With no rescan to be had. Returns whether the removal can now finish. */
-static bool release_absent(struct held_context *held, bool is_last)
+static bool release_absent(struct held_context *held, bool hopeless)
 {
 	uint64_t now = clock_now();
 
+	if (held->released)
+		return true;
 	if (!held->absent_since)
 		held->absent_since = now;
 	if (held->removal == MAY_WAIT)
 		held->removal = removal_of(held->verbs);
 	if (held->removal == DISASSOCIATES)
 		return true;
-	if (!(is_last && held->removal == WAITS_FOR_US) &&
+	if (!(hopeless && held->removal == WAITS_FOR_US) &&
 	    now - held->absent_since < DISASSOCIATION_GRACE)
 		return false;
-	release_by_force(held->verbs);
+	device_files_release(held->verbs);
+	held->released = true;
 	return true;
+}
+
+/* Returns whether each is usable if its device is there, and let go if not. */
+static bool settle_inherited(struct ibv_device *const *present)
+{
+	bool settled = true;
+
+	for (int i = 0; i < hold.count; i++) {
+		struct held_context *held = &hold.contexts[i];
+
+		if (!held->inherited)
+			continue;
+		if (!device_is_present(present, held->verbs->device)) {
+			settled &= release_absent(held, true);
+		} else if (held->released) {
+			held->released = !device_files_reopen(held->verbs);
+			settled &= !held->released;
+		}
+	}
+	return settled;
 }
 
 bool device_lists_refresh(struct ibv_device *const *present)
 {
 	bool stale = hold.incomplete, released = true;
 
+	if (!settle_inherited(present))
+		return false;
 	for (int i = 0; i < hold.count; i++)
 		stale |= !device_is_present(present, hold.list[i]->device);
 	if (!stale || exchange_list(present))
@@ -173,7 +195,7 @@ bool device_lists_refresh(struct ibv_device *const *present)
 
 bool device_lists_cover(struct ibv_context *shared)
 {
-	if (is_held(shared->device) || removal_of(shared) == DISASSOCIATES)
+	if (held_of(shared->device) || removal_of(shared) == DISASSOCIATES)
 		return true;
 	hold.incomplete = true;
 	return false;
@@ -182,8 +204,27 @@ bool device_lists_cover(struct ibv_context *shared)
 void device_release_unheld(struct ibv_device *const *present,
 			   struct ibv_context *shared)
 {
-	if ((!*present || hold.incomplete) && !is_held(shared->device) &&
+	if ((!*present || hold.incomplete) && !held_of(shared->device) &&
 	    !device_is_present(present, shared->device) &&
 	    removal_of(shared) == WAITS_FOR_US)
-		release_by_force(shared);
+		device_files_release(shared);
 }
+
+/*
+ * A child has no thread to let a software device go, so it does so now. Its
+ * first refresh, if there is one, opens the device again.
+ */
+static void let_go_in_child(void)
+{
+	for (int i = 0; i < hold.count; i++) {
+		struct held_context *held = &hold.contexts[i];
+
+		held->inherited = true;
+		if (held->removal != WAITS_FOR_US || held->released)
+			continue;
+		device_files_unmap(held->verbs);
+		device_files_release(held->verbs);
+		held->released = true;
+	}
+}
+AFTER_FORK_IN_CHILD(let_go_in_child)

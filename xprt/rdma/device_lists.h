@@ -6,7 +6,7 @@
  * no id or list refers to it; a rescan that finds no device closes nothing.
  *
  * So once such a device is in use we hold a list, and exchange it when a device
- * in it goes. The caller serialises these.
+ * in it goes. The caller serialises these, and holds off forks.
  */
 #ifndef XPRT_RDMA_DEVICE_LISTS_H
 #define XPRT_RDMA_DEVICE_LISTS_H

@@ -34,7 +34,11 @@ int completions_create(struct rdma_endpoint *rep, struct cause *cause)
 	struct ibv_context *verbs = rep->domain->device->verbs;
 
 	rep->vector = choose_vector(verbs);
+	fork_hold_off();
 	rep->completions = ibv_create_comp_channel(verbs);
+	if (rep->completions)
+		parent_fd_mark(&rep->ep.fd_mark, rep->completions->fd);
+	fork_allow();
 	if (!rep->completions)
 		return cause_from_errno(cause, "ibv_create_comp_channel");
 	rep->ep.fd = rep->completions->fd;
@@ -198,5 +202,8 @@ void completions_destroy(struct rdma_endpoint *rep)
 	/* libibverbs goes on counting a CQ that a removed adapter took away. */
 	if (rep->completions)
 		rep->completions->refcnt = 0;
+	fork_hold_off();
+	parent_fd_unmark(&rep->ep.fd_mark);
 	VERBS_DESTROY(ibv_destroy_comp_channel, rep->completions);
+	fork_allow();
 }

@@ -62,6 +62,7 @@ struct rdma_endpoint {
 
 	/* Made by the connect worker, destroyed by the disconnect worker. */
 	struct rdma_event_channel *events;
+	struct parent_fd events_mark;
 	struct rdma_cm_id *id;
 	struct domain *domain;
 	struct ibv_comp_channel *completions;

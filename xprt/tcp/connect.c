@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
-#include <unistd.h>
 
 static void advance(struct endpoint *ep, enum ep_event event)
 {
@@ -56,6 +55,7 @@ static int open_socket(struct endpoint *ep, struct cause *cause)
 	ep->fd = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (ep->fd < 0)
 		return cause_from_errno(cause, "socket");
+	parent_fd_mark(&ep->fd_mark, ep->fd);
 	setsockopt(ep->fd, SOL_SOCKET, SO_LINGER, &reset, sizeof(reset));
 	set_int_option(ep->fd, IPPROTO_TCP, TCP_NODELAY, 1);
 	set_int_option(ep->fd, family == AF_INET6 ? IPPROTO_IPV6 : IPPROTO_IP,
@@ -125,7 +125,9 @@ static int tcp_step(struct endpoint *ep, enum ep_state state,
 
 	switch (state) {
 	case EP_RESOLVING:
+		fork_hold_off();
 		rc = open_socket(ep, cause);
+		fork_allow();
 		if (!rc)
 			advance(ep, EP_RESOLVED);
 		return rc;
@@ -141,8 +143,7 @@ static int tcp_step(struct endpoint *ep, enum ep_state state,
 
 static void tcp_sever(struct endpoint *ep)
 {
-	if (ep->fd >= 0)
-		close(ep->fd);
+	parent_fd_close(&ep->fd_mark);
 }
 
 static void tcp_destroy(struct endpoint *ep)

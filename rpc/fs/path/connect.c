@@ -9,6 +9,7 @@
 #include "rpc/nfs/attach/attachment.h"
 #include "rpc/nfs/attach/resolve.h"
 #include "rpc/nfs/core/error.h"
+#include "rpc/nfs/core/inherited.h"
 
 #define MAX_IDLE 256 /* requests that are kept for reuse */
 
@@ -143,6 +144,8 @@ int rdmanfs_fs_disconnect(struct rdmanfs_fs *fs)
 
 	if (!fs)
 		return 0;
+	if (nfs_is_inherited(fs->cache->fs))
+		return nfs_refuse_inherited();
 	if (rpcrdma_in_callback())
 		return path_fail(-EDEADLK);
 	path_requests_stop(fs);
@@ -177,11 +180,15 @@ void rdmanfs_fs_batch_end(struct rdmanfs_fs *fs)
 
 int rdmanfs_fs_progress(struct rdmanfs_fs *fs, int timeout_ms)
 {
+	if (nfs_is_inherited(fs->cache->fs))
+		return nfs_refuse_inherited();
 	return rpcrdma_progress(fs->client, timeout_ms);
 }
 
 int rdmanfs_fs_fd(const struct rdmanfs_fs *fs)
 {
+	if (nfs_is_inherited(fs->cache->fs))
+		return nfs_refuse_inherited();
 	return rpcrdma_fd(fs->client);
 }
 

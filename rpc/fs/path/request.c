@@ -13,6 +13,7 @@
 
 #include "rpc/fs/revalidate.h"
 #include "rpc/nfs/core/error.h"
+#include "rpc/nfs/core/inherited.h"
 #include "rpc/sized.h"
 
 struct waiter {
@@ -24,6 +25,8 @@ static __thread bool in_our_function;
 
 int path_fail(int error)
 {
+	if (error == -ECHILD)
+		return nfs_refuse_inherited();
 	return nfs_fail(error, "%s", strerror(-error));
 }
 
@@ -77,6 +80,8 @@ static int create(struct rdmanfs_fs *fs, bool closes,
 	struct path_request *new;
 	int rc;
 
+	if (nfs_is_inherited(fs->cache->fs))
+		return -ECHILD;
 	call = call ? sized_input(call, FIRST_FS_CALL_SIZE, &room,
 				  sizeof(room)) :
 		      &defaults;
@@ -259,6 +264,8 @@ int rdmanfs_fs_wait(struct rdmanfs_fs *fs)
 	struct waiter waiter = { .woken = 0 };
 	bool busy;
 
+	if (nfs_is_inherited(fs->cache->fs))
+		return nfs_refuse_inherited();
 	if (rpcrdma_in_callback())
 		return path_fail(-EDEADLK);
 	pthread_mutex_lock(&fs->lock);
@@ -303,7 +310,7 @@ static void cancel(struct rdmanfs_fs *fs, const void *context)
 
 void rdmanfs_fs_cancel(struct rdmanfs_fs *fs, const void *context)
 {
-	if (context)
+	if (context && !nfs_is_inherited(fs->cache->fs))
 		cancel(fs, context);
 }
 

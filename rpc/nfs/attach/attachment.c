@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "rpc/nfs/core/clock.h"
+#include "rpc/nfs/core/inherited.h"
 #include "rpc/nfs/core/inode.h"
 #include "rpc/nfs/write/sync.h"
 #include "rpc/sized.h"
@@ -40,6 +41,7 @@ struct rdmanfs *nfs_attachment_create(const struct nfs_version *version,
 
 	if (!fs)
 		return NULL;
+	fs->generation = nfs_fork_generation;
 	fs->version = version;
 	pthread_mutex_init(&fs->lock, NULL);
 	CDS_INIT_LIST_HEAD(&fs->files);
@@ -123,6 +125,8 @@ int rdmanfs_detach(struct rdmanfs *fs)
 
 	if (!fs)
 		return 0;
+	if (nfs_is_inherited(fs))
+		return nfs_refuse_inherited();
 	if (rpcrdma_in_callback())
 		return -EDEADLK;
 	nfs_pool_stop(fs);
@@ -176,6 +180,8 @@ int rdmanfs_info(struct rdmanfs *fs, struct rdmanfs_info *info)
 		.delegations_recalled = fs->delegations.recalled,
 	};
 
+	if (nfs_is_inherited(fs))
+		return nfs_refuse_inherited();
 	return sized_copy_out(info, &ours, sizeof(ours));
 }
 

@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 
 #include "rpc/nfs/core/error.h"
+#include "rpc/nfs/core/inherited.h"
 #include "rpc/nfs/core/inode.h"
 #include "rpc/sized.h"
 
@@ -186,6 +187,8 @@ int rdmanfs_resolve(struct rdmanfs *fs, const char *path,
 	struct rdmanfs_result found;
 	int rc;
 
+	if (nfs_is_inherited(fs))
+		return nfs_refuse_inherited();
 	if (result && result->size < FIRST_RESULT_SIZE)
 		return nfs_fail(-EINVAL, "the result's size field is not set");
 	rc = nfs_walk(fs, &fs->root, path, strlen(path), &found);

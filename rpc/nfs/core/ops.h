@@ -241,6 +241,7 @@ struct nfs_single_task {
 
 struct rdmanfs {
 	struct rpcrdma_client *client;
+	unsigned int generation; /* of the process that attached it */
 	const struct nfs_version *version;
 	void *state; /* the version's, from attach to destroy */
 	struct rdmanfs_options *options;

@@ -132,6 +132,8 @@ static void cancel_in(struct nfs_shard *shard, const void *key)
 
 void rdmanfs_cancel(struct rdmanfs *fs, const void *context)
 {
+	if (nfs_is_inherited(fs))
+		return;
 	for (int i = 0; context && i < SHARDS; i++)
 		cancel_in(&fs->pool->shards[i], context);
 }

@@ -14,6 +14,7 @@
 #include <stddef.h>
 #include <urcu/compiler.h>
 
+#include "rpc/nfs/core/inherited.h"
 #include "rpc/nfs/core/ops.h"
 #include "rpc/sized.h"
 
@@ -124,6 +125,8 @@ static inline int nfs_call_check(const struct rdmanfs *fs, enum nfs_proc proc,
 				 const struct rdmanfs_result *result,
 				 const struct rdmanfs_call *call)
 {
+	if (nfs_is_inherited(fs))
+		return nfs_refuse_inherited();
 	if (result && result->size < FIRST_RESULT_SIZE)
 		return -EINVAL;
 	if (!call->done && rpcrdma_in_callback())

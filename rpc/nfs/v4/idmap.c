@@ -239,3 +239,17 @@ enum nfs4_idmap_answer nfs4_idmap_find_name(struct nfs4_owner *owner)
 {
 	return ask(owner, false);
 }
+
+/* The child has no thread to answer, and the cache may be half changed. */
+static void forget_cache(void)
+{
+	memset(&cache, 0, sizeof(cache));
+	pthread_mutex_init(&cache.lock, NULL);
+	CDS_INIT_LIST_HEAD(&cache.answered);
+	CDS_INIT_LIST_HEAD(&cache.pending);
+}
+
+__attribute__((constructor)) static void forget_cache_after_fork(void)
+{
+	pthread_atfork(NULL, NULL, forget_cache);
+}
