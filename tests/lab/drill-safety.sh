@@ -152,13 +152,18 @@ test_a_signal_restores_the_bond() {
 }
 
 # A stopped process holds the device as the kernel's client would, but can be
-# made to let go.
+# made to let go. A recent Soft-RoCE takes the device from it, as an adapter's
+# driver does, so there the process wakes to find its verbs dead.
 test_a_deletion_that_hangs_does_not_hang_the_drill() {
+	local flags=(-o proto=tcp --fault device-remove --device "$DEVICE" --outage 0)
 	puppet_start hard
 	kill -STOP "${PUPPET_PID[one]}"
-	assert_status 1 drill -o proto=tcp --fault device-remove --device "$DEVICE" \
-		--outage 0 --timeout 1
-	assert_match "$OUTPUT" 'something holds the device.*NOT RESTORED yet'
+	if grep -q " ${PROVIDER}_disassociate_ucontext" /proc/kallsyms; then
+		assert_status 0 drill "${flags[@]}"
+	else
+		assert_status 1 drill "${flags[@]}" --timeout 1
+		assert_match "$OUTPUT" 'something holds the device.*NOT RESTORED yet'
+	fi
 	kill -CONT "${PUPPET_PID[one]}"
 	wait_for counted reconnects -ge 1
 	wait_for test -e "/sys/class/infiniband/$DEVICE"

@@ -8,16 +8,31 @@
 
 time_limit 120
 
+# A fault of the bond takes Soft-RoCE's GID or port away, and so every connection.
+# Soft-iWARP reports neither, and its connections are TCP's, which may outlive it.
+if [ "${PROVIDER-}" = siw ]; then
+	RECONNECT=() RECONNECTED=".fault != \"device-remove\" or $RECONNECTED_IN_EACH_ROUND"
+else
+	RECONNECT=(--expect-reconnect) RECONNECTED=$RECONNECTED_IN_EACH_ROUND
+fi
+
+# survive_on_bond FAULTS FLAG...
+survive_on_bond() {
+	local commas=${1//[^,]/}
+	"${DRILL[@]}" --json "${RECONNECT[@]}" --bond bond0 --fault "$@" "${CLIENTS[@]}" >report
+	assert_survived report $((6 * (${#commas} + 1))) "$RECONNECTED"
+}
+
 test_bond_faults_lose_nothing() {
 	start_clients
-	survive port-down,switch-active,flap,all-ports-down --bond bond0
+	survive_on_bond port-down,switch-active,flap,all-ports-down
 	assert_whole_on_server library3 mount4.2
 }
 
 # Long enough for the neighbour entry of the server to fail.
 test_a_long_loss_of_all_ports_loses_nothing() {
 	start_clients
-	survive all-ports-down --bond bond0 --outage 4.5
+	survive_on_bond all-ports-down --outage 4.5
 	assert_whole_on_server library3 mount4.1
 }
 
@@ -51,11 +66,13 @@ test_silent_loss_and_loss_of_replies_lose_nothing() {
 
 # The server is then in the midst of RDMA Reads and Writes.
 test_faults_under_large_transfers_lose_nothing() {
+	local rounds=1
+	[ "$PROVIDER" != siw ] || rounds=3 # to end as many connections
 	mount_ours
-	"${DRILL[@]}" --json --expect-reconnect --fault port-down,all-ports-down,device-remove \
-		--bond bond0 --device "$DEVICE" --size 512k --file-size 2m \
+	"${DRILL[@]}" --json "${RECONNECT[@]}" --fault port-down,all-ports-down,device-remove \
+		--rounds $rounds --bond bond0 --device "$DEVICE" --size 512k --file-size 2m \
 		-o vers=3 "$TEST_TARGET/library" --vs "$OURS/mount" >report
-	assert_survived report 6 "$RECONNECTED_IN_EACH_ROUND"
+	assert_survived report 6 "$RECONNECTED"
 	# Any one fault may come when both replies are in.
 	assert_json report 'map(.resends) | add > 0'
 }

@@ -36,13 +36,15 @@ impair() {
 # Loses RPC replies over IPv4 but not acknowledgements, so that calls run and
 # their Sends succeed.
 drop_replies() {
-	local cable opcode
+	local cable reply
+	# Send Only, and Send Only with Invalidate; or a TCP segment that ends a message.
+	local replies=('ip dport 4791 0xffff match u8 '{0x04,0x17}' 0xff at 28')
+	[ "$PROVIDER" != siw ] || replies=('ip sport 20049 0xffff match u8 0x08 0x08 at 33')
 	: >$IMPAIRED
 	for cable in switch{0,1}; do
 		echo "qdisc replace dev $cable clsact"
-		for opcode in 0x04 0x17; do # Send Only, Send Only with Invalidate
-			echo "filter add dev $cable egress protocol ip u32" \
-				"match ip dport 4791 0xffff match u8 $opcode 0xff at 28 action drop"
+		for reply in "${replies[@]}"; do
+			echo "filter add dev $cable egress protocol ip u32 match $reply action drop"
 		done
 	done | tc -batch -
 }
