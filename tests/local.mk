@@ -2,14 +2,14 @@
 
 EXTRA_DIST += tests/run tests/lib/assert.sh tests/lib/declare.sh \
 	tests/lib/ganesha.sh tests/lib/hardware.sh tests/lib/lab.sh \
-	tests/lib/mount.sh tests/lib/worker.sh
+	tests/lib/mount.sh tests/lib/windows.sh tests/lib/worker.sh
 
 # Tests with a server. TESTFLAGS goes to tests/run: TESTFLAGS='-v 3 -n rename'.
 run_tests = $(srcdir)/tests/run -b $(builddir) $(TESTFLAGS)
 
 .PHONY: unit-programs test-programs
 .PHONY: check-interop check-lab check-lab-6.1 check-hw check-soak
-.PHONY: check-lab-latest check-lab-siw check-soak-concurrent
+.PHONY: check-lab-latest check-lab-siw check-lab-windows check-soak-concurrent
 unit-programs: $(BUILT_SOURCES)
 	@$(MAKE) $(AM_MAKEFLAGS) $(TESTS)
 
@@ -21,6 +21,9 @@ check-interop: test-programs
 
 check-lab: test-programs
 	$(run_tests) -T 3600 lab
+
+check-lab-windows: test-programs
+	$(run_tests) -T 3600 -w lab
 
 check-lab-6.1: test-programs
 	$(run_tests) -T 3600 -k 6.1 lab

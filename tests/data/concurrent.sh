@@ -6,6 +6,10 @@
 . "${BASH_SOURCE[0]%/*}/../lib/concurrent.sh"
 
 versions 3 4.2
+if [ -n "$TEST_WINDOWS" ]; then # half as many runs, to keep CI short
+	workload_versions test_promises_hold_on_one_connection 3
+	workload_versions test_promises_hold_on_four_connections 4.2
+fi
 
 test_promises_hold_on_one_connection() {
 	if [ "$TEST_FIXTURE" = ganesha ]; then

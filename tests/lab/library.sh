@@ -5,10 +5,6 @@
 needs ipv6
 export_options rw,no_root_squash,insecure
 
-# Nothing is lost here, so only a stalled CPU would make either side retransmit.
-# That breaks Soft-RoCE's windows, and repeats pieces of a chunk in a capture.
-NO_RETRANSMITS=ack_timeout=22 # 17 s
-
 test_each_registration_mode_is_exact() {
 	local mode
 	for mode in call pool; do
@@ -50,7 +46,7 @@ captured_the_end() { grep -qa the-last-name capture.pcap; }
 time_limit test_tshark_dissects_every_chunk_type 120
 test_tshark_dissects_every_chunk_type() {
 	local capture
-	TEST_OPTIONS+=,$NO_RETRANSMITS
+	TEST_OPTIONS+=,$NO_RETRANSMITS # which would repeat pieces of a chunk
 	tcpdump -Z root -i bond0 -U --immediate-mode -s 4400 -B 65536 -w capture.pcap \
 		udp port 4791 2>tcpdump.log &
 	capture=$!

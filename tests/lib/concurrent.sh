@@ -60,6 +60,7 @@ server_keeps_places() {
 check_promises() {
 	local faults=${3:-kill,full,pause,restart,none} flags=() checker
 	[ "$TEST_FIXTURE" != hardware ] || faults=kill,none
+	[ -z "$TEST_WINDOWS" ] || faults=${faults/pause,/} # it loses packets
 	read -ra flags <<<"${TEST_CONCURRENT-}"
 	[ "$TEST_VERS" = 3 ] || flags+=(-l)
 	server_keeps_places || flags+=(-p)

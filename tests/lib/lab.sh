@@ -2,10 +2,14 @@
 # shellcheck shell=bash disable=SC2034 # worker.sh reads the variables
 # The fixture for the lab, which tests/run has booted for the first test.
 
+# shellcheck source=tests/lib/windows.sh
+. "${BASH_SOURCE[0]%/*}/windows.sh"
+
 fixture_init() {
 	export TEST_SERVER=$SERVER TEST_SERVER2=$SERVER2 TEST_SERVER6=$SERVER6
 	export TEST_EXPORT=$EXPORT TEST_BACKING=$EXPORT
 	FIXTURE_OPTIONS=proto=rdma LOCAL=/var/tmp/tests LAB_SETUP=$BOOTED_WITH HEALTHY_STATE=''
+	[ -z "$TEST_WINDOWS" ] || FIXTURE_OPTIONS+=,memreg=window,$NO_RETRANSMITS
 }
 
 EXPORT_SIZE=50% RESIZED=/run/lab/resized
@@ -87,11 +91,15 @@ fixture_ready() {
 		wait_for links_are_up
 		read_lab_state
 		HEALTHY_STATE=$LAB_STATE
+		[ -z "$TEST_WINDOWS" ] || count_transfers || return
 	fi
+	[ -z "$TEST_WINDOWS" ] || note_transfers
 	# No client of an earlier test will come back to reclaim its state.
 	{ echo Y >/proc/fs/nfsd/v4_end_grace; } 2>/dev/null
 	read -r TEST_BEGAN _ </proc/uptime
 }
+
+fixture_check() { [ -z "$TEST_WINDOWS" ] || assert_windows_carried_the_data; }
 
 fixture_log() {
 	dmesg | awk -F'[][]' -v began="$TEST_BEGAN" '$2 + 0 >= began + 0' | tail -n 30

@@ -8,6 +8,7 @@
 #   fixture_init                           once; sets TEST_SERVER and the like
 #   fixture_offers EXPORT_OPTIONS NEEDS    whether it can be set up that way
 #   fixture_ready EXPORT_OPTIONS NEEDS     before each test: set up, or repair
+#   fixture_check                          optional: ends a test that passed
 #   fixture_log                            after a failure
 set -u
 
@@ -26,6 +27,7 @@ fi
 . "$TEST_SRCDIR/tests/lib/mount.sh"
 # shellcheck source=tools/lab/stage.sh
 . "$TEST_SRCDIR/tools/lab/stage.sh"
+fixture_check() { true; }
 # shellcheck source=/dev/null
 . "$TEST_SRCDIR/tests/lib/$TEST_FIXTURE.sh"
 
@@ -49,6 +51,7 @@ test_main() {
 	. "$1"
 	"$2"
 	unmount_all_ours
+	fixture_check
 }
 
 # Kills the user processes that are not in OLD_PROCESSES.
