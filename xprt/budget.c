@@ -3,8 +3,10 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/param.h>
 
+#include "xprt/fork.h"
 #include "xprt/rcu.h"
 #include "xprt/rdma/memlock.h"
 
@@ -17,6 +19,12 @@ static struct {
 	size_t rings;
 	size_t staging[NR_STAGING_USES];
 } all;
+
+static void forget_charges(void)
+{
+	memset(&all, 0, sizeof(all));
+}
+AFTER_FORK_IN_CHILD(forget_charges)
 
 /* Asked afresh each time, for a process may raise its limit. */
 static size_t quarter(const struct budget *budget)

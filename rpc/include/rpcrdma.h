@@ -51,13 +51,15 @@ enum rpcrdma_proto {
 	RPCRDMA_PROTO_TCP,
 };
 
-/* How payload is offered to the server, and so what the server can reach. */
+/*
+ * How payload is offered to the server, and so what the server can reach.
+ * Without windows, calls that find no locked memory share a reserve that it can
+ * reach.
+ */
 enum rpcrdma_memreg {
 	RPCRDMA_MEMREG_AUTO, /* windows where they work, else per call */
 	RPCRDMA_MEMREG_WINDOW, /* one call's bytes, for that call */
-	/* The same, by a registration for each call, while memory can be
-	 * locked. */
-	RPCRDMA_MEMREG_CALL,
+	RPCRDMA_MEMREG_CALL, /* the same, by a registration for each call */
 	RPCRDMA_MEMREG_POOL, /* every buffer, at all times */
 };
 

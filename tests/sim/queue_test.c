@@ -4,10 +4,11 @@
 #include <unistd.h>
 
 #include "tests/sim/world.h"
+#include "xprt/rdma/slot.h"
 
 #define RESERVE (MIB + MIB / 16)
 
-/* It forks, so it comes first, while the process has no threads. */
+/* The tests that fork come first, while the process has no threads. */
 TEST(processes_spread_over_completion_vectors)
 {
 	unsigned int vectors = 0;
@@ -27,6 +28,46 @@ TEST(processes_spread_over_completion_vectors)
 		vectors |= WEXITSTATUS(status);
 	}
 	assert_true(__builtin_popcount(vectors) > 1);
+}
+
+static bool has_whole_budget(void)
+{
+	struct budget budget = { 0 };
+	const struct slot idle = { 0 };
+
+	return budget_for_rings(&budget) == 2 * MIB &&
+	       budget_charge_staging(&budget, FOR_RESERVE, RESERVE, 0) &&
+	       !other_slots_hold_memory(&idle);
+}
+
+/* It never gives anything back, so it needs a process of its own. */
+static int take_budget_and_fork(void)
+{
+	struct budget budget = { 0 };
+	struct slot busy = { 0 };
+	struct ibv_mr mr;
+	int status = -1;
+
+	sim_limit_locked_bytes(8 * MIB);
+	budget_charge_rings(&budget, 2 * MIB);
+	budget_charge_staging(&budget, FOR_RESERVE, 2 * MIB, 0);
+	slot_keep_registration(&busy, READ_CHUNK, &mr, true);
+	if (!fork())
+		_exit(has_whole_budget() ? 0 : 1);
+	wait(&status);
+	return status ? 1 : 0;
+}
+
+/* The kernel counts a child's locked memory from nothing. */
+TEST(a_child_has_the_whole_budget)
+{
+	pid_t child = fork();
+	int status;
+
+	if (!child)
+		_exit(take_budget_and_fork());
+	assert_int_equal(waitpid(child, &status, 0), child);
+	assert_int_equal(status, 0);
 }
 
 static void fill_the_queues(void)
@@ -153,6 +194,7 @@ int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		WORLD_TEST(processes_spread_over_completion_vectors),
+		WORLD_TEST(a_child_has_the_whole_budget),
 		WORLD_TEST(queues_hold_the_worst_case_within_device_limits),
 		WORLD_TEST(connections_spread_over_completion_vectors),
 		WORLD_TEST(

@@ -3,11 +3,18 @@
 
 #include <stdlib.h>
 
+#include "xprt/fork.h"
 #include "xprt/rcu.h"
 #include "xprt/rdma/verbs.h"
 
 /* Per-call registrations in the process, which has one limit for them all. */
 static unsigned long registrations;
+
+static void forget_registrations(void)
+{
+	registrations = 0;
+}
+AFTER_FORK_IN_CHILD(forget_registrations)
 
 bool slot_note_invalidated(struct slot *slot, uint32_t key)
 {
