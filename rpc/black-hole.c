@@ -41,6 +41,11 @@ black_hole_null(const struct connection *connection)
 		       &plain;
 }
 
+static bool reply_may_be_large(const struct xprt_request *request)
+{
+	return request->reply_max + request->in_len > SMALL_BYTES;
+}
+
 static void sum_up(struct black_hole *hole)
 {
 	hole->suspected = hole->calls || hole->replies || hole->pads_probes;
@@ -53,7 +58,9 @@ void black_hole_note_reply(struct black_hole *hole, const struct call *call,
 		hole->calls = 0;
 		hole->pads_probes = false;
 	}
-	if (reply->message_len + reply->placed_len > SMALL_BYTES)
+	/* If a resend's reply turns out small, its size had not lost it. */
+	if (reply->message_len + reply->placed_len > SMALL_BYTES ||
+	    (call->transmissions > 1 && reply_may_be_large(&call->request)))
 		hole->replies = 0;
 	sum_up(hole);
 }
@@ -84,7 +91,7 @@ static bool count_loss(struct connection *connection, const struct endpoint *ep)
 		const struct xprt_request *request = &call->request;
 
 		calls |= request_length(request) > SMALL_BYTES;
-		replies |= request->reply_max + request->in_len > SMALL_BYTES;
+		replies |= reply_may_be_large(request);
 	}
 	if (lost) {
 		hole->calls = MIN(hole->calls + calls, LOSSES_TO_BLAME);

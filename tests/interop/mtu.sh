@@ -46,8 +46,8 @@ test_doctor_pings_a_server_that_has_no_large_reply() {
 	defer sh -c "echo $(<$range) >$range"
 	echo 1234 1234 >$range
 	lose_large ip protocol 1 0xff match ip icmp_type 0 0xff
-	assert_status 0 as_user 1234 rdmanfs doctor -o "$TEST_OPTIONS" "$TEST_SERVER"
-	assert_match "$OUTPUT" "warn +mtu .*large pings are lost.*$ADVICE"
+	assert_status 0 as_user 1234 rdmanfs doctor --strict -o "$TEST_OPTIONS" "$TEST_SERVER"
+	assert_match "$OUTPUT" "note +mtu .*large pings are lost.*$ADVICE"
 }
 
 test_the_log_names_the_mtu_once() {

@@ -41,6 +41,7 @@ test_doctor_names_what_is_wrong_with_this_machine() {
 
 set_switch_mtu() { printf "link set %s mtu $1\n" switch0 switch1 | ip -batch -; }
 
+time_limit test_doctor_and_the_log_name_a_switch_with_a_small_mtu 180
 test_doctor_and_the_log_name_a_switch_with_a_small_mtu() {
 	local advice='MTU of bond0 is 9000.*ip link set bond0 mtu 1500' reader
 	random_file "$TEST_SCRATCH/file" 64K
@@ -52,7 +53,7 @@ test_doctor_and_the_log_name_a_switch_with_a_small_mtu() {
 	cp "$OURS/file" copy &
 	reader=$!
 	diagnose 1 "ok +server .*fail +mtu .*large calls are lost.*$advice" "$TEST_SERVER"
-	wait_for grep -q "$advice" "$OURS_LOG"
+	wait_for 120 grep -q "$advice" "$OURS_LOG"
 	set_switch_mtu 9000
 	wait $reader
 	assert_same copy "$TEST_SCRATCH/file"

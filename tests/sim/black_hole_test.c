@@ -67,6 +67,20 @@ TEST(the_mtu_is_named_while_no_large_transfer_passes_that_way)
 	world_end();
 }
 
+TEST(a_resend_that_is_answered_clears_the_path)
+{
+	begin(FOREVER_MS);
+	open_and_listen();
+	for (int round = 0; round < ROUNDS; round++)
+		assert_int_equal(
+			job_run(PLAN(.reply_spare = 64 * KIB,
+				     .fate = JOB_HUNG_UP_ON, .fate_times = 1)),
+			0);
+	AWAIT(losses >= ROUNDS);
+	assert_int_equal(blames, 0);
+	world_end();
+}
+
 TEST(a_server_that_keeps_restarting_is_no_matter_of_mtu)
 {
 	struct job *job;
@@ -123,6 +137,7 @@ int main(int argc, char **argv)
 	static const struct CMUnitTest tests[] = {
 		WORLD_TEST(
 			the_mtu_is_named_while_no_large_transfer_passes_that_way),
+		WORLD_TEST(a_resend_that_is_answered_clears_the_path),
 		WORLD_TEST(a_server_that_keeps_restarting_is_no_matter_of_mtu),
 		WORLD_TEST(
 			a_server_that_is_stuck_on_a_large_call_is_no_matter_of_mtu),

@@ -83,6 +83,8 @@ TEST(it_is_left_alone_where_there_is_nothing_to_choose)
 	allowed = 0xf0;
 	assert_int_equal(connect_by("0-3"), UNTOUCHED);
 	assert_int_equal(connect_by("0-7"), UNTOUCHED);
+	allowed = 0xff80;
+	assert_int_equal(connect_by("0-7"), UNTOUCHED);
 }
 
 TEST(it_follows_a_failover_once_the_connection_is_up)

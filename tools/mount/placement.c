@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* A list such as "0-7,16-23". */
 static void add_cpus(cpu_set_t *cpus, const char *list)
@@ -48,6 +49,7 @@ bool placement_changes(struct placement *placement,
 {
 	bool was_confined = placement->confined;
 	cpu_set_t near;
+	int fewer;
 
 	if (!info->up || !info->device[0] ||
 	    info->connect_attempts == placement->attempt ||
@@ -55,8 +57,11 @@ bool placement_changes(struct placement *placement,
 		return false;
 	placement->attempt = info->connect_attempts;
 	read_local_cpus(sysfs, info->device, &near);
+	fewer = MIN(CPU_COUNT(&near), CPU_COUNT(cpus));
 	CPU_AND(&near, &near, cpus);
-	placement->confined = CPU_COUNT(&near) && !CPU_EQUAL(&near, cpus);
+	/* Crowding all threads on a sliver of the node would cost more. */
+	placement->confined =
+		CPU_COUNT(&near) * 4 > fewer && !CPU_EQUAL(&near, cpus);
 	if (placement->confined)
 		*cpus = near;
 	return placement->confined || was_confined;

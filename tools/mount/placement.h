@@ -22,7 +22,7 @@ struct placement {
 /*
  * Returns whether the connection's threads must move, and to which CPUs. Those
  * are among the caller's own, so the caller is a thread that is never moved.
- * They are all of its own if the adapter's node has none of them.
+ * They are all of its own if the adapter's node has few of them.
  */
 bool placement_changes(struct placement *placement,
 		       const struct rpcrdma_connection_info *info,

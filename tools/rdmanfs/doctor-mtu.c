@@ -40,7 +40,10 @@ static void report_loss(struct doctor *doctor, const struct path *path,
 		path->info.local_address, path->info.remote_address, what);
 }
 
-/* A firewall may have its own rules for pings, so their loss only warns. */
+/*
+ * A firewall may have its own rules for pings, so their loss only warns. TCP
+ * agrees on smaller packets where it must, so there it is not even that.
+ */
 static void check_by_ping(struct doctor *doctor, struct path *path,
 			  bool calls_pass)
 {
@@ -49,7 +52,11 @@ static void check_by_ping(struct doctor *doctor, struct path *path,
 	int size = try_large(path, probe_ping);
 
 	if (size == -ETIMEDOUT)
-		report_loss(doctor, path, VERDICT_WARN, "pings");
+		report_loss(doctor, path,
+			    path->info.proto == RPCRDMA_PROTO_TCP ?
+				    VERDICT_NOTE :
+				    VERDICT_WARN,
+			    "pings");
 	else if (size >= 0)
 		conclude(doctor, "mtu", VERDICT_OK, NULL,
 			 "between %s and %s %spings of %s pass", local, remote,
