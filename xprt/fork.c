@@ -75,6 +75,9 @@ static void in_parent(void)
 static void in_child(void)
 {
 	urcu_bp_after_fork_child();
+#ifdef RCU_UNDER_TSAN
+	pthread_rwlock_unlock(&gate); /* or it takes the new one to be held */
+#endif
 	/* It knows its writer by a thread id, which has changed. */
 	pthread_rwlock_init(&gate, NULL);
 	fork_generation++;
