@@ -67,6 +67,7 @@ int background_get(struct cause *cause)
 {
 	int rc;
 
+	fork_handle_rcu();
 	pthread_mutex_lock(&users_lock);
 	rc = users ? 0 : background_start(cause);
 	if (!rc)

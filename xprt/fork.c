@@ -11,6 +11,7 @@ unsigned int fork_generation;
 static pthread_rwlock_t gate = PTHREAD_RWLOCK_INITIALIZER;
 static pthread_mutex_t marks_lock = PTHREAD_MUTEX_INITIALIZER; /* inside it */
 static CDS_LIST_HEAD(marks);
+static bool uses_rcu; /* set inside the gate */
 
 void fork_hold_off(void)
 {
@@ -20,6 +21,13 @@ void fork_hold_off(void)
 void fork_allow(void)
 {
 	pthread_rwlock_unlock(&gate);
+}
+
+void fork_handle_rcu(void)
+{
+	fork_hold_off();
+	hint_set(uses_rcu, true);
+	fork_allow();
 }
 
 void parent_fd_mark(struct parent_fd *mark, int fd)
@@ -63,18 +71,21 @@ void parent_fd_close(struct parent_fd *mark)
 static void before_fork(void)
 {
 	pthread_rwlock_wrlock(&gate);
-	urcu_bp_before_fork();
+	if (hint_get(uses_rcu))
+		urcu_bp_before_fork();
 }
 
 static void in_parent(void)
 {
-	urcu_bp_after_fork_parent();
+	if (hint_get(uses_rcu))
+		urcu_bp_after_fork_parent();
 	pthread_rwlock_unlock(&gate);
 }
 
 static void in_child(void)
 {
-	urcu_bp_after_fork_child();
+	if (hint_get(uses_rcu))
+		urcu_bp_after_fork_child();
 #ifdef RCU_UNDER_TSAN
 	pthread_rwlock_unlock(&gate); /* or it takes the new one to be held */
 #endif

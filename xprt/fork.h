@@ -31,6 +31,9 @@ extern unsigned int fork_generation __attribute__((visibility("hidden")));
 void fork_hold_off(void);
 void fork_allow(void);
 
+/* From now on we call liburcu's fork handlers, which cannot be called twice. */
+void fork_handle_rcu(void);
+
 /* A descriptor that a child closes, since it would keep something alive. */
 struct parent_fd {
 	struct cds_list_head link; /* zero unless it is marked */

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "tests/sim/world.h"
+#include "xprt/rcu.h"
 #include "xprt/rdma/slot.h"
 
 #define RESERVE (MIB + MIB / 16)
@@ -66,6 +67,20 @@ TEST(a_child_has_the_whole_budget)
 
 	if (!child)
 		_exit(take_budget_and_fork());
+	assert_int_equal(waitpid(child, &status, 0), child);
+	assert_int_equal(status, 0);
+}
+
+TEST(a_program_that_opens_nothing_keeps_liburcu_to_itself)
+{
+	pid_t child;
+	int status;
+
+	urcu_bp_before_fork();
+	child = fork();
+	if (!child)
+		_exit(0);
+	urcu_bp_after_fork_parent();
 	assert_int_equal(waitpid(child, &status, 0), child);
 	assert_int_equal(status, 0);
 }
@@ -195,6 +210,8 @@ int main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		WORLD_TEST(processes_spread_over_completion_vectors),
 		WORLD_TEST(a_child_has_the_whole_budget),
+		WORLD_TEST(
+			a_program_that_opens_nothing_keeps_liburcu_to_itself),
 		WORLD_TEST(queues_hold_the_worst_case_within_device_limits),
 		WORLD_TEST(connections_spread_over_completion_vectors),
 		WORLD_TEST(

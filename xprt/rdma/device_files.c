@@ -20,10 +20,23 @@ void device_files_release(const struct ibv_context *verbs)
 	close(null);
 }
 
+/* A child that has closed it may have a file of its own there by now. */
+static bool is_still_released(int fd)
+{
+	struct stat ours, null;
+
+	return !fstat(fd, &ours) && !stat("/dev/null", &null) &&
+	       S_ISCHR(ours.st_mode) && ours.st_rdev == null.st_rdev;
+}
+
 bool device_files_reopen(const struct ibv_context *verbs)
 {
-	struct ibv_context *fresh = ibv_open_device(verbs->device);
+	struct ibv_context *fresh;
 
+	if (!is_still_released(verbs->cmd_fd) ||
+	    !is_still_released(verbs->async_fd))
+		return false;
+	fresh = ibv_open_device(verbs->device);
 	if (!fresh)
 		return false;
 	dup3(fresh->cmd_fd, verbs->cmd_fd, O_CLOEXEC);
