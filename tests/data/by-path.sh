@@ -8,6 +8,7 @@ time_limit test_the_path_api 300
 test_the_path_api() {
 	# Emulation is slow, so there the kernel judges a sample of the paths.
 	[[ $TEST_FIXTURE != lab || -n ${TEST_SOAK-} ]] || export PATHS_STRIDE=5
+	export USES_DEVICE_MEMORY=1
 	by-path-test
 }
 

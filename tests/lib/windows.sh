@@ -32,5 +32,9 @@ assert_windows_carried_the_data() {
 	assert note_transfers
 	windows=$((BY_WINDOW - windows)) regions=$((BY_REGION - regions))
 	((windows == 0)) || : >"$WORK/windows-were-used"
-	assert_eq $regions 0 "the number of transfers that went round the windows"
+	if [ -n "${USES_DEVICE_MEMORY-}" ]; then # to which no window can be bound
+		assert_ge $windows 1 "the number of transfers through a window"
+	else
+		assert_eq $regions 0 "the number of transfers that went round the windows"
+	fi
 }
