@@ -125,6 +125,18 @@ struct region *region_at_locked(const struct memory *memory, const void *start)
 	return region && region->start == start ? region : NULL;
 }
 
+bool region_holds(struct memory *memory, const void *address)
+{
+	const struct region *region;
+	bool holds;
+
+	rcu_enter();
+	region = region_below(rcu_follow(memory->table), (uintptr_t)address);
+	holds = region && region_covers(region, address, 1);
+	rcu_leave();
+	return holds;
+}
+
 const struct region *region_on_device(struct memory *memory, const void *start,
 				      size_t length)
 {

@@ -61,6 +61,9 @@ void regions_remove_owned_locked(struct memory *memory, const void *owner,
 						 struct region *region));
 struct region *region_at_locked(const struct memory *memory, const void *start);
 
+/* Whether the address is in any, registered or not. It needs no lock. */
+bool region_holds(struct memory *memory, const void *address);
+
 /*
  * A region on a device that has any of these bytes, or NULL. It needs no lock,
  * and stays valid because no buffer is released while in use.

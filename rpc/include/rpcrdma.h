@@ -199,10 +199,11 @@ void rpcrdma_listener_remove(struct rpcrdma_client *client,
 /* Buffers */
 
 /*
- * Page-aligned, zeroed memory from which payload of over 8 KiB is not copied.
- * Each buffer is one registration, so take a few large ones and slice them.
- * Returns -ENOMEM if the memreg mode pins buffers and RLIMIT_MEMLOCK forbids
- * that. It serves every client of the context, until this one is closed.
+ * Page-aligned, zeroed memory from which payload is never copied, while it can
+ * be registered. Each buffer is one registration, so take a few large ones and
+ * slice them. Returns -ENOMEM if the memreg mode pins buffers and
+ * RLIMIT_MEMLOCK forbids that. It serves every client of the context, until
+ * this one is closed.
  */
 int rpcrdma_buffer_alloc(struct rpcrdma_client *client, size_t size,
 			 void **buffer);

@@ -120,9 +120,7 @@ static void move_library_buffers(void)
 
 	world_open();
 	copied = info(0).copied_bytes;
-	/* Without windows, the default copies what is smaller. */
-	for (uint32_t size = world.config.memreg ? 4 * KIB : 8 * KIB + 1;
-	     size <= 256 * KIB; size *= 8)
+	for (uint32_t size = 4 * KIB; size <= 256 * KIB; size *= 8)
 		RUN(.send_data = size, .recv_data = size,
 		    .library_buffer = true);
 	assert_int_equal(info(0).copied_bytes, copied);

@@ -76,10 +76,8 @@ TEST(without_windows_small_calls_register_nothing)
 		world_begin(&sim_bnxt_re);
 		open_within(limit, 4);
 		for (int i = 0; i < 8; i++) {
-			job_start(PLAN(.send_data = 8 * KIB,
-				       .library_buffer = i & 1));
-			job_start(PLAN(.recv_data = 8 * KIB,
-				       .library_buffer = i & 1));
+			job_start(PLAN(.send_data = 8 * KIB));
+			job_start(PLAN(.recv_data = 8 * KIB));
 			job_start(
 				PLAN(.send_filler = 1500, .recv_filler = 1500));
 		}

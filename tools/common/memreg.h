@@ -9,7 +9,7 @@
 
 /* It takes the device's name. */
 #define NO_WINDOWS_COST                                                        \
-	"%s has no usable memory windows, so each transfer of more than 8 KiB registers its memory"
+	"%s has no usable memory windows, so each transfer of more than 8 KiB, or in a program's library buffer, registers its memory"
 #define NO_WINDOWS_CHOICE                                                      \
 	"memreg=pool avoids that, but lets the server read and write every buffer, with all users' data, at any time; see doc/security.md"
 

@@ -37,6 +37,7 @@
 /* One allocation, and so one registration. */
 struct chunk {
 	struct chunk *next;
+	void *plain; /* its memory, unless that is the library's */
 	struct buffer buffers[];
 };
 
@@ -45,6 +46,7 @@ struct buffer_pool {
 	size_t size;
 	size_t headroom;
 	size_t per_chunk;
+	bool plain;
 	size_t count;
 	size_t limit;
 	size_t read_limit;
@@ -79,6 +81,15 @@ static size_t credits(const struct mount *mount)
 	return most * connections;
 }
 
+/* The library then copies small payloads, unless they are in its buffers. */
+static bool registers_for_each_call(const struct mount *mount)
+{
+	struct rpcrdma_connection_info info = { .size = sizeof(info) };
+
+	return !rpcrdma_connection_info(mount->client, 0, &info) &&
+	       info.memreg == RPCRDMA_MEMREG_CALL;
+}
+
 static size_t budget(const struct mount *mount, size_t reads)
 {
 	size_t ram = (size_t)sysconf(_SC_PHYS_PAGES) * getpagesize();
@@ -107,15 +118,20 @@ static int pool_grow(struct mount *mount, struct buffer_pool *pool)
 	size_t stride = pool->headroom + pool->size;
 	struct chunk *chunk = malloc(sizeof(*chunk) +
 				     pool->per_chunk * sizeof(struct buffer));
+	size_t bytes = pool->per_chunk * stride;
 	void *memory;
 
-	if (!chunk || rpcrdma_buffer_alloc(mount->client,
-					   pool->per_chunk * stride, &memory)) {
+	if (!chunk ||
+	    (pool->plain ?
+		     posix_memalign(&memory, getpagesize(), bytes) :
+		     rpcrdma_buffer_alloc(mount->client, bytes, &memory))) {
 		free(chunk);
 		pool->limit = MIN(pool->limit, pool->count);
 		pool->read_limit = pool->count;
 		return -ENOMEM;
 	}
+	/* A server may claim bytes that it never wrote. */
+	chunk->plain = pool->plain ? memset(memory, 0, bytes) : NULL;
 	for (size_t i = 0; i < pool->per_chunk; i++) {
 		struct buffer *buffer = &chunk->buffers[i];
 
@@ -161,6 +177,7 @@ static void pool_release(struct buffer_pool *pool)
 {
 	for (struct chunk *next; pool->chunks; pool->chunks = next) {
 		next = pool->chunks->next;
+		free(pool->chunks->plain);
 		free(pool->chunks);
 	}
 }
@@ -176,6 +193,7 @@ int buffers_create(struct mount *mount)
 	struct buffer_pool small = {
 		.size = SMALL_SIZE,
 		.per_chunk = SMALL_PER_CHUNK,
+		.plain = registers_for_each_call(mount),
 		.limit = MIN(bytes / 4 / SMALL_SIZE, MAX_SMALL),
 	};
 	struct buffer_pool medium = {

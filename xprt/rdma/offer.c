@@ -178,12 +178,22 @@ static int offer_refused(struct rdma_endpoint *rep, struct slot *slot,
 	return expose_stand_in(rep, slot, kind, length);
 }
 
+/* A library buffer is copied only if it must be, as <rpcrdma.h> promises. */
+static bool prefers_copy(const struct rdma_endpoint *rep, enum chunk_kind kind,
+			 const void *start, uint32_t length)
+{
+	if (rep->ep.terms.memreg != MEMREG_CALL)
+		return kind == READ_CHUNK || length <= MOST_COPIED_IN;
+	return length <= BOUNCE_SIZE &&
+	       !region_holds(rep->domain->memory, start);
+}
+
 static int offer_unregistered(struct rdma_endpoint *rep, struct slot *slot,
 			      enum chunk_kind kind, const void *start,
 			      uint32_t length)
 {
 	struct offer *offer = &slot->offers[kind];
-	int rc = kind == READ_CHUNK || length <= MOST_COPIED_IN ?
+	int rc = prefers_copy(rep, kind, start, length) ?
 			 take_by_choice(rep, slot, kind, length) :
 			 -ENOSPC;
 

@@ -212,11 +212,8 @@ CASE(large_transfers_are_exact)
 	assert_ok(rpcrdma_buffer_alloc(rdmanfs_client(fs), room, &ours));
 	for (int i = 0; i < 4; i++)
 		transfer_large(ours, sizes[i]);
-	/*
-	 * Only the odd byte past rsize is small enough to go inline. Without
-	 * windows, "auto" copies payloads of up to 8 KiB too.
-	 */
-	if (over_rdma() && (rsize > 8192 || connection().window_binds))
+	/* Only the odd byte past rsize is small enough to go inline. */
+	if (over_rdma())
 		assert_in_range(connection().copied_bytes, 0, 100);
 	transfer_large(heap, sizes[3]);
 	assert_int_equal(connection().reconnects, 0);
