@@ -8,13 +8,31 @@
 #include "rpc/fs/file.h"
 #include "rpc/fs/names.h"
 #include "rpc/fs/revalidate.h"
+#include "rpc/fs/settle.h"
+
+static void get_attr(struct fs_op *op, int status);
+
+/* They may count a silly name that the last close has already ended. */
+static void check_links(struct fs_op *op, int status)
+{
+	struct fs_inode *inode = op->inode;
+	bool overtaken =
+		op->attr_fetched == inode && op->sent < inode->silly_removed_at;
+
+	if (status || !(overtaken || inode->silly_removals)) {
+		fs_op_return(op, status);
+		return;
+	}
+	op->attr_fetched = NULL;
+	fs_need_settled(op, inode, get_attr);
+}
 
 static void get_attr(struct fs_op *op, int status)
 {
 	if (status)
 		fs_op_return(op, status);
 	else
-		fs_need_attr(op, op->inode, fs_op_return);
+		fs_need_attr(op, op->inode, check_links);
 }
 
 void fs_getattr(struct fs_op *op, fs_step_fn next)
@@ -66,11 +84,16 @@ static void send_attr(struct fs_op *op, int status)
 					   fs_op_call(op, attr_set)));
 }
 
-/* Writes sent again later would change the times, or lack the right. */
+/*
+ * Writes sent again later would change the times, or lack the right. So would
+ * the removal of a directory's silly names.
+ */
 static void sync_and_send_attr(struct fs_op *op, int status)
 {
 	if (status)
 		fs_op_return(op, status);
+	else if (S_ISDIR(op->inode->attr.mode))
+		fs_need_settled(op, op->inode, send_attr);
 	else
 		fs_need_synced(op, op->inode, send_attr);
 }

@@ -50,6 +50,9 @@ struct fs_inode {
 	/* Regular files; sync.h */
 	struct cds_list_head files;
 	struct fs_silly_name *silly;
+	/* While one is being removed, the count of links is in doubt. */
+	unsigned int silly_removals;
+	uint64_t silly_removed_at;
 	struct fs_first_read *first_read; /* for the next open; open-ahead.h */
 	uint32_t writes; /* in flight */
 	bool syncing;

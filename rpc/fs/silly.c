@@ -19,6 +19,7 @@ struct fs_silly_name {
 	 */
 	struct fs_op remover;
 	bool doomed; /* the directory counts it as unsettled */
+	uint64_t file_ticket; /* the file does, once the REMOVE is due */
 	char text[sizeof(".nfs") + 16 + 8];
 };
 
@@ -83,6 +84,9 @@ static void removed(struct fs_op *op, int status)
 {
 	fs_entry_removed(op, silly_of(op)->text, status);
 	set_doomed(silly_of(op), false);
+	op->victim->silly_removals--;
+	op->victim->silly_removed_at = fs_now(op->cache);
+	fs_settle(op->victim, silly_of(op)->file_ticket);
 	fs_op_put(op);
 }
 
@@ -97,6 +101,10 @@ static void send_remove(struct fs_op *op, int status)
 
 static void silly_remove(struct fs_silly_name *silly)
 {
+	struct fs_inode *file = silly->remover.victim;
+
+	file->silly_removals++;
+	silly->file_ticket = fs_unsettle(file);
 	set_doomed(silly, true);
 	fs_op_schedule(&silly->remover, send_remove, 0);
 }

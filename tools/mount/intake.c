@@ -33,6 +33,7 @@ static bool follows_background(uint32_t opcode)
 	switch (opcode) {
 	case FUSE_FLUSH:
 	case FUSE_NOTIFY_REPLY:
+	case FUSE_SETATTR:
 	case FUSE_UNLINK:
 	case FUSE_RMDIR:
 	case FUSE_RENAME:

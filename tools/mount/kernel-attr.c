@@ -60,7 +60,7 @@ double kernel_attr_tell(const struct request *rq, struct fs_inode *inode,
 		st->st_size = (off_t)strlen(inode->link_text);
 	if (!is_written_back(inode) && !tell_size_and_times(rq, inode, st))
 		return 0;
-	if (now >= inode->valid_until)
+	if (now >= inode->valid_until || inode->silly_removals)
 		return 0;
 	kernel->attr_until = inode->valid_until;
 	return (double)(inode->valid_until - now) / NS_PER_SEC;

@@ -187,6 +187,70 @@ TEST(what_follows_the_last_close_finds_no_silly_name)
 	assert_int_equal(tree_count("", ""), 0);
 }
 
+/* Makes the last close, and holds back the reply to its REMOVE. */
+static void hold_silly_removal(struct fs_file *file)
+{
+	hold_next(NFSPROC3_REMOVE);
+	fs_file_release(file);
+	AWAIT(sim_server_waiting());
+}
+
+static struct fs_file *hide_one_of_two_links(void)
+{
+	struct fs_file *file = begin();
+
+	assert_ok(user_link(&alice, "file", "link"));
+	assert_ok(user_unlink(&alice, "file"));
+	return file;
+}
+
+TEST(a_silly_name_that_is_going_is_not_counted_as_a_link)
+{
+	struct fs_file *file = hide_one_of_two_links();
+	struct fs_inode *inode = inode_at(&alice, "link");
+	struct request *request;
+	struct stat st;
+
+	assert_ok(user_stat(&alice, "link", &st));
+	hold_silly_removal(file);
+	request = start_getattr(&alice, inode);
+	assert_waits(request);
+	sim_server_resume();
+	assert_ok(end_stat(request, &st));
+	assert_int_equal(st.st_nlink, 1);
+}
+
+TEST(nor_by_an_answer_that_its_removal_overtook)
+{
+	struct fs_file *file = hide_one_of_two_links();
+	struct fs_inode *inode = inode_at(&alice, "link");
+	struct request *request = HELD(GETATTR, start_getattr(&alice, inode));
+	struct stat st;
+
+	fs_file_release(file);
+	AWAIT(!inode->cache->nr_silly_names);
+	sim_server_resume();
+	assert_ok(end_stat(request, &st));
+	assert_int_equal(st.st_nlink, 1);
+}
+
+/* Or the removal would undo a change of the directory's times. */
+TEST(a_directorys_attributes_are_set_after_its_silly_name_has_gone)
+{
+	struct fs_file *file = hide_one_of_two_links();
+	struct fs_inode *root = inode_at(&alice, "");
+	struct request *request;
+
+	hold_silly_removal(file);
+	take_calls();
+	request = start_setattr(&alice, root, RDMANFS_SET_MODE, 0777);
+	assert_waits(request);
+	assert_int_equal(take_calls().setattr, 0);
+	sim_server_resume();
+	request_end(request);
+	assert_int_equal(take_calls().setattr, 1);
+}
+
 TEST(an_open_that_is_under_way_spares_the_file)
 {
 	struct request *slow;
@@ -269,6 +333,9 @@ int run_silly_tests(void)
 		CASE(one_silly_name_serves_for_all_links),
 		CASE(a_close_may_overtake_the_hiding),
 		CASE(what_follows_the_last_close_finds_no_silly_name),
+		CASE(a_silly_name_that_is_going_is_not_counted_as_a_link),
+		CASE(nor_by_an_answer_that_its_removal_overtook),
+		CASE(a_directorys_attributes_are_set_after_its_silly_name_has_gone),
 		CASE(an_open_that_is_under_way_spares_the_file),
 		CASE(an_open_that_comes_after_the_removal_fails),
 		CASE(a_file_that_takes_the_name_during_a_wait_is_spared),
