@@ -64,13 +64,23 @@ static void change(struct shadow *shadow, struct file *file)
 	shadow_change(shadow, file);
 }
 
-/* While a file is open for writing, the kernel takes all changes for its own.
+/*
+ * While a file is open for writing, the kernel's client takes all changes for
+ * its own. Beside a reader that is kept, that begins within the writer's open.
  */
-static bool may_keep_writer(void)
+static bool writers_miss_changes(void)
 {
 	struct statfs st;
 
-	return statfs(path_of("").text, &st) || st.f_type != NFS_SUPER_MAGIC;
+	return !statfs(path_of("").text, &st) && st.f_type == NFS_SUPER_MAGIC;
+}
+
+static void open_briefly(const struct shadow *shadow)
+{
+	struct file file;
+
+	file_open(&file, shadow->name, O_RDONLY);
+	file_close(&file);
 }
 
 static bool visit(bool writes)
@@ -84,6 +94,8 @@ static bool visit(bool writes)
 
 	if (!claim(&model->holder))
 		return false;
+	if (writes && writers_miss_changes())
+		open_briefly(shadow);
 	for (size_t opens = 1 + draw(2); opens; opens--) {
 		file_open(&file, shadow->name, flags);
 		check(shadow, &file, 0);
@@ -92,7 +104,7 @@ static bool visit(bool writes)
 		file_close(&file);
 	}
 	if (!kept.model) {
-		kept.writes = writes && may_keep_writer();
+		kept.writes = writes && !writers_miss_changes();
 		file_open(&kept.file, shadow->name,
 			  kept.writes ? O_RDWR : O_RDONLY);
 		kept.model = model;
@@ -126,10 +138,7 @@ static void use_under_lock(struct shadow *shadow)
 
 static void use_after_open(struct shadow *shadow)
 {
-	struct file other;
-
-	file_open(&other, shadow->name, O_RDONLY);
-	file_close(&other);
+	open_briefly(shadow);
 	check(shadow, &kept.file, 0);
 	if (kept.writes)
 		change(shadow, &kept.file);
