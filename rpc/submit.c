@@ -99,7 +99,7 @@ static int submit_locked(struct rpcrdma_client *client,
 	call->request.xid = connection_next_xid(connection);
 	call->tirpc = tirpc;
 	rc = message_encode(call, &client->caller, request);
-	if (!rc && hint_get(client->context->memory.nr_on_device))
+	if (!rc && caa_unlikely(hint_get(client->context->memory.nr_on_device)))
 		rc = note_device_payload(client, &call->request);
 	if (rc) {
 		connection_put_call(connection, call);

@@ -45,13 +45,16 @@ struct xprt_request {
 	/* The CPU must not touch it, so it goes by chunk, however small. */
 	bool out_on_device;
 	bool in_on_device;
+	uint8_t pin_failures; /* the transport's; zero at first */
 
 	/* Where decoding found "in" in a message that had it. */
 	uint32_t in_position;
 
 	/* The transport's, while the request is on an endpoint. */
-	uint8_t pin_failures;
-	uint32_t slot;
+	union {
+		struct slot *slot; /* over RDMA */
+		uint32_t progress; /* over TCP */
+	};
 	struct xprt_request *next_by_xid;
 };
 

@@ -210,8 +210,8 @@ static int offer_unregistered(struct rdma_endpoint *rep, struct slot *slot,
 		    expose(rep, slot, kind, start, length, offer->mr);
 }
 
-int offer_any_payload(struct rdma_endpoint *rep, struct slot *slot,
-		      enum chunk_kind kind, const void *start, uint32_t length)
+int offer_payload(struct rdma_endpoint *rep, struct slot *slot,
+		  enum chunk_kind kind, const void *start, uint32_t length)
 {
 	const struct xprt_request *request = slot->request;
 	struct ibv_mr *mr = NULL;

@@ -9,26 +9,27 @@
 
 #include "xprt/rdma/rdma.h"
 
-int offer_any_payload(struct rdma_endpoint *rep, struct slot *slot,
-		      enum chunk_kind kind, const void *start, uint32_t length);
-
 /* The caller's buffer, as a Read or a Write chunk. */
-static inline int offer_payload(struct rdma_endpoint *rep, struct slot *slot,
+int offer_payload(struct rdma_endpoint *rep, struct slot *slot,
+		  enum chunk_kind kind, const void *start, uint32_t length);
+
+/* The same if it is in the pool's buffer that was used last, which is no work.
+ */
+static inline bool offer_pooled(struct rdma_endpoint *rep, struct slot *slot,
 				enum chunk_kind kind, const void *start,
 				uint32_t length)
 {
 	struct offer *offer = &slot->offers[kind];
 
-	/* The pool's buffer that was used last needs no work. */
 	if (rep->ep.terms.memreg != MEMREG_POOL ||
 	    !region_cache_has(&rep->last_region, rep->domain->memory, start,
 			      length) ||
 	    !rep->last_region.mr)
-		return offer_any_payload(rep, slot, kind, start, length);
+		return false;
 	offer->made = true;
 	offer->segment = (struct segment){ rep->last_region.mr->rkey, length,
 					   (uintptr_t)start };
-	return 0;
+	return true;
 }
 
 /* For a long call or a long reply, in the offer's "stand_in". */

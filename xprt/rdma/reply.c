@@ -147,7 +147,7 @@ take_message(struct rdma_endpoint *rep, uint32_t receive,
 		take_call(rep, receive, length);
 	else
 		request = conn_claim(conn, header->xid);
-	slot = request ? &rep->slots->each[request->slot] : NULL;
+	slot = request ? request->slot : NULL;
 	if (!accept_invalidation(rep, slot, completion))
 		return;
 	if (!slot) {

@@ -130,6 +130,13 @@ static int offers_failed(struct rdma_endpoint *rep, struct slot *slot,
 		       error;
 }
 
+static inline void offers_succeeded(struct rdma_endpoint *rep,
+				    struct xprt_request *request)
+{
+	request->pin_failures = 0;
+	supplies_stop_waiting(rep);
+}
+
 static inline void count_chunks(struct conn_counters *counters,
 				const struct header *header, bool probe)
 {
@@ -206,9 +213,7 @@ launch(struct rdma_endpoint *rep, struct slot *slot,
        struct xprt_request *request, struct header *header)
 {
 	rep->free_slots = slot->next_free;
-	request->slot = slot->index;
-	request->pin_failures = 0;
-	supplies_stop_waiting(rep);
+	request->slot = slot;
 
 	header->xid = request->xid;
 	header->credits = rep->nr_slots;
@@ -228,6 +233,7 @@ static __attribute__((noinline)) int send_any(struct rdma_endpoint *rep,
 		rep->batched = batched;
 		return offers_failed(rep, slot, rc);
 	}
+	offers_succeeded(rep, request);
 	launch(rep, slot, request, &header);
 	return 0;
 }
@@ -238,14 +244,17 @@ send_with_payload(struct rdma_endpoint *rep, struct slot *slot,
 		  struct xprt_request *request, enum chunk_kind kind)
 {
 	struct header header = { .type = RDMA_MSG };
-	int rc = kind == READ_CHUNK ?
-			 offer_payload(rep, slot, kind, request->out,
-				       request->out_len) :
-			 offer_payload(rep, slot, kind, request->in,
-				       request->in_len);
+	const void *start = kind == READ_CHUNK ? request->out : request->in;
+	uint32_t length =
+		kind == READ_CHUNK ? request->out_len : request->in_len;
 
-	if (rc)
-		return offers_failed(rep, slot, rc);
+	if (!offer_pooled(rep, slot, kind, start, length)) {
+		int rc = offer_payload(rep, slot, kind, start, length);
+
+		if (rc)
+			return offers_failed(rep, slot, rc);
+		offers_succeeded(rep, request);
+	}
 	header.read_position = request->out_position;
 	header.has[kind] = true;
 	header.chunks[kind] = slot->offers[kind].segment;

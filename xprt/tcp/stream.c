@@ -24,7 +24,7 @@
 /* What is read of a reply before we know where its item should go. */
 #define LOOK_AHEAD 2048U
 
-/* Values of a request's slot. */
+/* Values of a request's progress. */
 enum {
 	WRITTEN, /* as an answer is that has never been used */
 	WRITING,
@@ -46,7 +46,7 @@ int tcp_send(struct endpoint *ep, struct xprt_request *request)
 {
 	struct tcp_endpoint *tcp = tcp_endpoint(ep);
 
-	request->slot = WRITING;
+	request->progress = WRITING;
 	*unsent_at(tcp, tcp->nr_unsent++) = request;
 	tcp->reader.limit =
 		MAX(tcp->reader.limit,
@@ -64,7 +64,7 @@ int tcp_answer(struct endpoint *ep, uint32_t xid, const void *message,
 	for (int i = 0; i < REVERSE_CREDITS; i++) {
 		struct tcp_answer *answer = &tcp->answers[i];
 
-		if (answer->request.slot == WRITING)
+		if (answer->request.progress == WRITING)
 			continue;
 		answer->request = (struct xprt_request){
 			.xid = xid,
@@ -125,7 +125,7 @@ static void retire_written(struct tcp_endpoint *tcp)
 		if (tcp->written < length)
 			return;
 		tcp->written -= length;
-		request->slot = WRITTEN;
+		request->progress = WRITTEN;
 		tcp->first_unsent =
 			(tcp->first_unsent + 1) % tcp_unsent_room(&tcp->ep);
 		tcp->nr_unsent--;
@@ -177,7 +177,7 @@ static void take_record(struct endpoint *ep, const uint8_t *record,
 	request = conn_claim(ep->conn, start.xid);
 	if (!request)
 		return;
-	if (request->slot != WRITTEN) {
+	if (request->progress != WRITTEN) {
 		ep->blame_calls = true;
 		endpoint_fail(ep, -EPROTO,
 			      "a reply came before its call ended");
@@ -209,8 +209,8 @@ static void divert_item(struct tcp_endpoint *tcp,
 	memcpy(&length, head->bytes + position - sizeof(length),
 	       sizeof(length));
 	length = ntohl(length);
-	if (request && request->slot == WRITTEN && length <= request->in_len &&
-	    length <= head->length - position &&
+	if (request && request->progress == WRITTEN &&
+	    length <= request->in_len && length <= head->length - position &&
 	    position + length >= head->present + LARGE_ITEM / 2 &&
 	    record_reader_divert(&tcp->reader, position, length, request->in))
 		tcp->gap_len = length;

@@ -227,6 +227,18 @@ static inline void write_stable(struct nfs_request *request)
 		queue_stable(request);
 }
 
+static __attribute__((noinline)) void
+write_buffered_if_copyable(struct nfs_request *request)
+{
+	const struct nfs_op *op = &request->op;
+
+	if (rpcrdma_is_device_memory(op->fs->client, op->io.buffer,
+				     op->io.count))
+		write_stable(request);
+	else
+		write_buffered(request);
+}
+
 static void wrote_nothing(struct nfs_op *op, int status)
 {
 	struct nfs_request *request = nfs_request_of(op);
@@ -286,12 +298,10 @@ int rdmanfs_write(struct rdmanfs_file *file, const void *buffer, size_t count,
 		request->write.context = request->context;
 		return nfs_request_run(request, write_nothing);
 	}
-	if (kind == RDMANFS_WRITE_STABLE ||
-	    (kind == RDMANFS_WRITE_BUFFERED &&
-	     rpcrdma_is_device_memory(file->fs->client, buffer, count)))
+	if (kind == RDMANFS_WRITE_STABLE)
 		return nfs_request_run(request, write_stable);
 	if (kind == RDMANFS_WRITE_BUFFERED)
-		return nfs_request_run(request, write_buffered);
+		return nfs_request_run(request, write_buffered_if_copyable);
 
 	write = create_for(&request->op);
 	if (!write) {
