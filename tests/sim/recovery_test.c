@@ -2,7 +2,9 @@
 /* Probes, time-outs, resends, and what the application is told. */
 #include <glob.h>
 
+#include "rpc/context.h"
 #include "tests/sim/world.h"
+#include "xprt/rdma/domain.h"
 
 /* The server checks that a resend has the same bytes, XID included. */
 static void lose_calls_in_flight(void)
@@ -68,6 +70,7 @@ static void fail_to_destroy_the_qp(void)
 	rpcrdma_cancel(world.client, job);
 	sim_fail(SIM_DESTROY_QP, 0, 1000000, EBUSY);
 	sim_fail(SIM_DISCONNECT, 0, 1, EIO);
+	sim_set_command_cost(5000); /* so that housekeeping comes too late */
 	rpcrdma_connection_drop(world.client, 0);
 	assert_int_equal(job_finish(job), -ECANCELED);
 	memset(job->request.recv_data, 0, 9000);
@@ -423,12 +426,33 @@ struct holdings {
 	unsigned int objects[SIM_NR_KINDS];
 };
 
+/* Dead endpoints' windows and bounces go some time after their calls. */
+static bool has_remains(void)
+{
+	struct memory *memory = &rpcrdma_context_of(world.client)->memory;
+	bool any = false;
+
+	pthread_mutex_lock(&memory->lock);
+	for (int i = 0; i < MAX_DOMAINS; i++) {
+		struct domain *domain = memory->domains[i];
+
+		if (!domain)
+			continue;
+		pthread_mutex_lock(&domain->remains.lock);
+		any |= !cds_list_empty(&domain->remains.list);
+		pthread_mutex_unlock(&domain->remains.lock);
+	}
+	pthread_mutex_unlock(&memory->lock);
+	return any;
+}
+
 static struct holdings holdings(void)
 {
 	struct holdings now = { 0 };
 	glob_t files;
 
 	assert_int_equal(job_run(CHUNKY()), 0);
+	AWAIT(!has_remains());
 	assert_int_equal(glob("/proc/self/fd/*", 0, NULL, &files), 0);
 	now.descriptors = files.gl_pathc;
 	globfree(&files);

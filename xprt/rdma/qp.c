@@ -173,14 +173,16 @@ static void look_for_blame(struct rdma_endpoint *rep)
 	pthread_mutex_unlock(&rep->ep.conn->lock);
 }
 
-/* A QP that cannot be destroyed must at least be inert. */
-static int destroy_or_disable_qp(struct ibv_qp *qp)
+/* A QP that cannot be destroyed must at least be inert, and have no window. */
+static int destroy_or_disable_qp(struct rdma_endpoint *rep)
 {
 	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_ERR };
-	int rc = ibv_destroy_qp(qp);
+	int rc = rep->qp ? ibv_destroy_qp(rep->qp) : 0;
 
-	if (rc && rc != EIO)
-		ibv_modify_qp(qp, &attr, IBV_QP_STATE);
+	if (rc && rc != EIO) {
+		ibv_modify_qp(rep->qp, &attr, IBV_QP_STATE);
+		supplies_destroy_windows(rep);
+	}
 	return rc;
 }
 
@@ -191,8 +193,10 @@ void qp_destroy(struct rdma_endpoint *rep)
 	pthread_mutex_lock(&device->event_lock);
 	device_events_read_locked(device);
 	look_for_blame(rep);
-	supplies_before_qp_ends(rep);
-	VERBS_DESTROY(destroy_or_disable_qp, rep->qp);
+	/* Soft-RoCE keeps a QP to which a window is bound. */
+	if (rep->domain->is_soft_roce)
+		supplies_destroy_windows(rep);
+	VERBS_DESTROY(destroy_or_disable_qp, rep);
 	pthread_mutex_unlock(&device->event_lock);
 }
 

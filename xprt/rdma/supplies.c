@@ -73,12 +73,9 @@ int supplies_create(struct rdma_endpoint *rep, struct cause *cause)
 	return 0;
 }
 
-/* Soft-RoCE keeps a QP to which a window is bound. */
-void supplies_before_qp_ends(struct rdma_endpoint *rep)
+void supplies_destroy_windows(struct rdma_endpoint *rep)
 {
-	if (!rep->slots || !rep->domain->is_soft_roce)
-		return;
-	for (uint32_t i = 0; i < rep->nr_slots; i++)
+	for (uint32_t i = 0; rep->slots && i < rep->nr_slots; i++)
 		slot_destroy_windows(&rep->slots->each[i]);
 }
 

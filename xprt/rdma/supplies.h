@@ -10,8 +10,9 @@
 
 int supplies_create(struct rdma_endpoint *rep, struct cause *cause);
 
-/* At teardown. After the second, no call's memory is in the server's reach. */
-void supplies_before_qp_ends(struct rdma_endpoint *rep);
+/* Where that cannot wait until the calls have gone on. */
+void supplies_destroy_windows(struct rdma_endpoint *rep);
+/* After the QP's end. No call's memory is then in the server's reach. */
 void supplies_destroy(struct rdma_endpoint *rep);
 
 /* A call has been sent or has failed. */
