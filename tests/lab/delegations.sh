@@ -6,9 +6,12 @@
 . "${BASH_SOURCE[0]%/*}/../lib/locks.sh"
 
 versions 4.2
-time_limit 120
+time_limit 180
 
 LEASE=10 FILES=0
+# For up to a minute after many recalls, such as the concurrent test makes, the
+# filter in which the server notes those files matches most others too.
+BLOCKED=90
 
 # Calls that callers wait for, by kind.
 count_calls() {
@@ -32,7 +35,7 @@ delegate_new_file() {
 
 # Starts "writer" on a delegated file, with data that the server has not had.
 leave_dirty() {
-	wait_for delegate_new_file WRITE
+	wait_for $BLOCKED delegate_new_file WRITE
 	coproc WRITER { exec file-steps "$OURS/$FILE"; }
 	LOCKER_IN[writer]=${WRITER[1]} LOCKER_OUT[writer]=${WRITER[0]}
 	LOCKER_PID[writer]=$WRITER_PID
@@ -50,7 +53,7 @@ assert_writer_goes_on() {
 # A recall that we did not answer would end in a revocation, and not count.
 assert_read_recall() {
 	local recalled
-	wait_for delegate_new_file READ
+	wait_for $BLOCKED delegate_new_file READ
 	exec 3<"$OURS/$FILE"
 	recalled=$(ours_stat .delegations_recalled)
 	echo newer >"$RIVAL/$FILE"
@@ -72,7 +75,7 @@ test_a_delegated_file_costs_no_calls_until_it_is_recalled() {
 	local before
 	mount_rival
 	mount_ours proto=tcp,acregmin=1,acregmax=1
-	wait_for delegate_new_file READ
+	wait_for $BLOCKED delegate_new_file READ
 	assert_eq "$(<"$OURS/$FILE")" old
 	before=$(count_calls)
 	pause 1.1
@@ -86,7 +89,7 @@ test_a_delegated_file_costs_no_calls_until_it_is_recalled() {
 	assert_writer_goes_on
 
 	kernel_is_at_least 6.9 || return 0 # or no CB_GETATTR
-	wait_for delegation_outlasts_a_stat
+	wait_for $BLOCKED delegation_outlasts_a_stat
 	echo longer 1<>"$OURS/$FILE"
 	assert_eq "$(stat --cached=never -c %s "$RIVAL/$FILE")" 7
 	assert_eq "$(<"$RIVAL/$FILE")" longer
@@ -114,7 +117,7 @@ read_new_files() {
 
 test_a_reader_of_new_files_makes_one_call_for_each() {
 	mount_ours actimeo=600
-	wait_for read_new_files
+	wait_for $BLOCKED read_new_files
 	# That guess was wrong, and the data that came with it is not used.
 	echo changed 1<>"$TEST_SCRATCH/$FILE"
 	assert_eq "$(<"$OURS/$FILE")" "$(<"$TEST_SCRATCH/$FILE")"
