@@ -34,7 +34,7 @@ static int take_bounce(struct rdma_endpoint *rep, struct slot *slot,
 					  &rep->slots->bounces_out :
 					  &rep->slots->bounces_in;
 
-	if (length > BOUNCE_SIZE)
+	if (length > BOUNCE_SIZE || !bounces->shape.most_stages)
 		return -ENOSPC;
 	return take_piece(slot, kind, length, bounces, NULL);
 }
@@ -185,6 +185,7 @@ static bool prefers_copy(const struct rdma_endpoint *rep, enum chunk_kind kind,
 	if (rep->ep.terms.memreg != MEMREG_CALL)
 		return kind == READ_CHUNK || length <= MOST_COPIED_IN;
 	return length <= BOUNCE_SIZE &&
+	       rep->ep.conn->config->memreg == MEMREG_AUTO &&
 	       !region_holds(rep->domain->memory, start);
 }
 
