@@ -33,7 +33,7 @@ int main(int argc, char **argv)
 		json_object_put(report);
 		return EXIT_SUCCESS;
 	}
-	if (status_serve(argv[2], false_report, NULL, &server))
+	if (status_serve(device, false_report, NULL, &server))
 		return EXIT_FAILURE;
 	puts("serving");
 	fflush(stdout);

@@ -8,6 +8,7 @@ tools_common_libcommon_la_SOURCES = \
 	tools/common/memreg.h \
 	tools/common/message.c tools/common/message.h \
 	tools/common/progress.c tools/common/progress.h \
+	tools/common/rendezvous.c tools/common/rendezvous.h \
 	tools/common/report.c tools/common/report.h \
 	tools/common/status.c tools/common/status.h \
 	tools/common/text.c tools/common/text.h \

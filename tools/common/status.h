@@ -16,11 +16,8 @@ struct status_server;
  */
 typedef struct json_object *(*status_report_fn)(void *context);
 
-/*
- * Answers this user and root, on a thread of its own. Call it once the
- * directory is mounted; it makes no FUSE request.
- */
-int status_serve(const char *mountpoint, status_report_fn report, void *context,
+/* Answers this user and root about a mount, on a thread of its own. */
+int status_serve(dev_t device, status_report_fn report, void *context,
 		 struct status_server **server);
 /* Once it returns, the report function is not running. NULL is allowed. */
 void status_stop(struct status_server *server);

@@ -106,7 +106,7 @@ static int start_threads(struct daemon *daemon)
 	rpcrdma_set_event_callback(mount->client, log_connection_event, mount);
 	/* First, so that whoever can use the mount can ask about it. */
 	if (!rc)
-		rc = status_serve(mount->settings->directory, report, mount,
+		rc = status_serve(mount->device, report, mount,
 				  &daemon->status);
 	if (!rc)
 		rc = mount_workers_start(mount, &daemon->workers);
