@@ -104,6 +104,19 @@ test_bad_usage_has_status_1() {
 	assert_refused 1 %zz "nfs://$TEST_SERVER/a%zz" dir
 }
 
+test_a_fake_mount_refuses_what_a_real_one_does() {
+	mkdir dir
+	touch file
+	assert_refused 32 'file: Not a directory' -f "$TEST_TARGET" file -o "$TEST_OPTIONS"
+	assert_refused 1 memreg -f "$TEST_TARGET" dir -o tcp,memreg=pool
+	assert_refused 32 refused -f "$TEST_TARGET" dir -o "$TEST_OPTIONS,port=2050,bg"
+	assert_refused 32 /nothing -f "$TEST_SERVER:/nothing" dir -o "$TEST_OPTIONS"
+	assert_refused 32 'not an rdmanfs mount' -f "$TEST_TARGET" dir -o remount
+	mount_ours
+	assert_status 32 mount.rdmanfs -f "$TEST_SERVER:$TEST_EXPORT" "$OURS_ROOT" -o "$TEST_OPTIONS"
+	assert_match "$OUTPUT" 'already mounted'
+}
+
 versions test_failures_have_status_32 3 4.2
 test_failures_have_status_32() {
 	mkdir dir

@@ -8,6 +8,8 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/busy.h \
 	tools/mount/caller.c \
 	tools/mount/caller.h \
+	tools/mount/check.c \
+	tools/mount/check.h \
 	tools/mount/daemon.c \
 	tools/mount/daemon.h \
 	tools/mount/dirents.c \
@@ -21,6 +23,7 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/kernel-inode.h \
 	tools/mount/kernel-listings.c \
 	tools/mount/kernel-listings.h \
+	tools/mount/kernel-mount.h \
 	tools/mount/kernel-names.c \
 	tools/mount/kernel-names.h \
 	tools/mount/kernel-pages.c \
@@ -54,6 +57,8 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/readers.h \
 	tools/mount/refill.c \
 	tools/mount/refill.h \
+	tools/mount/remount.c \
+	tools/mount/remount.h \
 	tools/mount/reply.c \
 	tools/mount/reply.h \
 	tools/mount/request.c \

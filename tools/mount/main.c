@@ -16,9 +16,10 @@
 
 #include "tools/common/clock.h"
 #include "tools/common/message.h"
+#include "tools/mount/check.h"
 #include "tools/mount/daemon.h"
 #include "tools/mount/log.h"
-#include "tools/mount/session.h"
+#include "tools/mount/remount.h"
 
 #define READY_FD 3
 #define MAX_RETRY_PAUSE_NS (10 * NS_PER_SEC)
@@ -170,13 +171,11 @@ static int fork_and_serve(const struct settings *settings)
 static int run(const struct settings *settings)
 {
 	if (settings_flag(settings, "remount"))
-		return !settings->fake && session_remount(settings) ?
-			       EXIT_MOUNT_FAILURE :
-			       EXIT_SUCCESS;
-	if (settings->fake)
-		return EXIT_SUCCESS;
-	if (session_check(settings))
+		return remount(settings);
+	if (check_host(settings))
 		return EXIT_MOUNT_FAILURE;
+	if (settings->fake)
+		return check_server(settings);
 	if (settings_flag(settings, "foreground"))
 		return serve(settings, false);
 	return fork_and_serve(settings);

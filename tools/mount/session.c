@@ -4,11 +4,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/fuse.h>
-#include <mntent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mount.h>
 #include <sys/param.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -17,12 +15,11 @@
 #include "tools/common/status.h"
 #include "tools/common/util.h"
 #include "tools/mount/buffers.h"
+#include "tools/mount/kernel-mount.h"
 #include "tools/mount/ops.h"
 #include "tools/mount/uncached.h"
 #include "tools/mount/unopened.h"
 
-#define FUSE_DEVICE "/dev/fuse"
-#define SUBTYPE "rdmanfs"
 /*
  * Read-ahead, direct I/O and write-back in flight. RELEASE counts too, and must
  * not wait behind them, so the limit is the highest; buffers.h has our own.
@@ -37,70 +34,6 @@
 /* From 6.9 to 6.12.9, an OPENDIR keeps the pages whatever its flags say. */
 #define FIRST_MINOR_KEEPS_LISTINGS 40
 #define LAST_MINOR_KEEPS_LISTINGS 41
-
-static const struct {
-	const char *name;
-	unsigned long flag;
-} generic_flags[] = {
-	{ "ro", MS_RDONLY },	   { "nosuid", MS_NOSUID },
-	{ "noexec", MS_NOEXEC },   { "sync", MS_SYNCHRONOUS },
-	{ "noatime", MS_NOATIME }, { "dirsync", MS_DIRSYNC },
-};
-
-/* Whether the top mount there is one of ours; of that source, unless NULL. */
-static bool is_mounted(const char *directory, const char *source)
-{
-	FILE *table = setmntent("/proc/self/mounts", "re");
-	char line[4 * PATH_MAX];
-	struct mntent entry;
-	bool found = false;
-
-	if (!table)
-		return false;
-	while (getmntent_r(table, &entry, line, sizeof(line)))
-		if (!strcmp(entry.mnt_dir, directory))
-			found = !strcmp(entry.mnt_type, "fuse." SUBTYPE) &&
-				(!source || !strcmp(entry.mnt_fsname, source));
-	endmntent(table);
-	return found;
-}
-
-int session_check(const struct settings *settings)
-{
-	const char *directory = settings->directory;
-	struct statx info;
-
-	if (is_mounted(directory, settings->source))
-		return fail(-EBUSY, "%s is already mounted on %s",
-			    settings->source, directory);
-	if (statx(AT_FDCWD, directory, AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT,
-		  STATX_TYPE, &info))
-		return fail(-errno, "mount point %s: %s", directory,
-			    strerror(errno));
-	if (!S_ISDIR(info.stx_mode))
-		return fail(-ENOTDIR, "mount point %s: %s", directory,
-			    strerror(ENOTDIR));
-	if (access(FUSE_DEVICE, F_OK))
-		return fail(-ENODEV, "there is no " FUSE_DEVICE
-				     ": run \"modprobe fuse\"");
-	return 0;
-}
-
-int session_remount(const struct settings *settings)
-{
-	unsigned long flags = MS_REMOUNT | (settings->devices ? 0 : MS_NODEV);
-
-	if (!is_mounted(settings->directory, NULL))
-		return fail(-EINVAL, "%s is not an rdmanfs mount",
-			    settings->directory);
-	for (size_t i = 0; i < ARRAY_SIZE(generic_flags); i++)
-		if (settings_flag(settings, generic_flags[i].name))
-			flags |= generic_flags[i].flag;
-	if (mount(NULL, settings->directory, NULL, flags, NULL))
-		return fail(-errno, "cannot remount %s: %s",
-			    settings->directory, strerror(errno));
-	return 0;
-}
 
 static int add_kernel_options(const struct settings *settings, char **list)
 {

@@ -5,11 +5,6 @@
 
 #include "tools/mount/mount.h"
 
-/* What can be refused without troubling the server. */
-int session_check(const struct settings *settings);
-/* Changes the generic flags of a mount that exists. */
-int session_remount(const struct settings *settings);
-
 /* Mounts, and answers INIT. Other requests then wait for the workers. */
 int session_open(struct mount *mount);
 /* Unmounts if that is still to do. */

@@ -22,7 +22,7 @@ static const char help[] =
 	"  -o OPTIONS  as in nfs(5), such as vers=3,nconnect=4\n"
 	"  -r, -w      read-only, or read-write\n"
 	"  -s          ignore unknown options\n"
-	"  -f          check the arguments, but do not mount\n"
+	"  -f          check everything, but do not mount\n"
 	"  -v          say what was mounted\n"
 	"  -n          no effect: /etc/mtab is left to the kernel\n"
 	"  -h, -V      this help, or the version\n\n"
