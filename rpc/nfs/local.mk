@@ -54,6 +54,8 @@ rpc_nfs_libnfs_core_la_SOURCES = \
 
 # Options and targets
 rpc_nfs_libnfs_core_la_SOURCES += \
+	rpc/nfs/options/dns.c \
+	rpc/nfs/options/dns.h \
 	rpc/nfs/options/options.c \
 	rpc/nfs/options/options.h \
 	rpc/nfs/options/parse.c \

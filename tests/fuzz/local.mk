@@ -39,7 +39,7 @@ tests/fuzz/fuzz-callback: $(call fuzz_objects,rpc/service.c \
 	rpc/nfs/v4/attr-encode.c rpc/nfs/v4/nfs4_prot_xdr.c)
 tests/fuzz/fuzz-options: $(call fuzz_objects,rpc/nfs/options/options.c \
 	rpc/nfs/options/parse.c rpc/nfs/options/table.c rpc/nfs/options/target.c \
-	rpc/nfs/core/error.c)
+	rpc/nfs/options/dns.c rpc/nfs/core/error.c)
 tests/fuzz/fuzz-target: $(call fuzz_objects,rpc/nfs/options/target.c rpc/nfs/core/error.c)
 tests/fuzz/fuzz-text: \
 	$(call fuzz_objects,tools/common/text.c tools/common/units.c)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include <errno.h>
+#include <netdb.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -257,6 +259,111 @@ TEST(options_configure_the_client)
 	rdmanfs_options_destroy(options);
 }
 
+TEST(lines_from_vendors_guides_work)
+{
+	expect_effect(
+		"vers=3,nconnect=34,pconnect=4,mdconnect=2,spread_reads,"
+		"spread_writes,noextend,lookupcache=pos,remoteports=dns",
+		"vers=3,hard,nowriteback,proto=rdma,nconnect=34,port=20049,"
+		"timeo=600,retrans=2,sec=sys,lookupcache=positive,"
+		"remoteports=dns");
+	expect_effect("noidlexprt,localports_failover,nospread_reads,"
+		      "nospread_writes,nolocalports_failover,nosharetransport",
+		      DEFAULTS);
+	expect_number("vers=4.1,max_connect=16", "max_connect", 16);
+	expect_number("nordirplus,forcerdirplus", "rdirplus", 1);
+	expect_number("writeback,noextend", "writeback", 0);
+	expect_refusal(MOUNT, "max_connect=0", "from 1 to 128");
+	expect_refusal(MOUNT, "mdconnect=x", "mdconnect=x");
+}
+
+/* The name server: each question gets the next answer, and the last stays. */
+static const char *const *answers;
+
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+int getaddrinfo(const char *host, const char *service,
+		const struct addrinfo *hints, struct addrinfo **found)
+{
+	static struct sockaddr_in6 addresses[10];
+	static struct addrinfo entries[10];
+	struct addrinfo **link = found;
+	size_t i = 0;
+
+	assert_string_equal(host, "pool");
+	assert_null(service);
+	/* A digit stands for 192.0.2.N, and '6' for ::1. */
+	for (const char *c = *answers; *c; c++, i++) {
+		struct sockaddr_in ipv4 = {
+			AF_INET, 0, { htonl(0xc0000200 + *c - '0') }, { 0 }
+		};
+		int family = *c == '6' ? AF_INET6 : AF_INET;
+
+		if (hints->ai_family && hints->ai_family != family)
+			continue;
+		addresses[i] =
+			(struct sockaddr_in6){ .sin6_family = AF_INET6,
+					       .sin6_addr = in6addr_loopback };
+		if (family == AF_INET)
+			memcpy(&addresses[i], &ipv4, sizeof(ipv4));
+		entries[i] = (struct addrinfo){
+			.ai_family = family,
+			.ai_addr = (struct sockaddr *)&addresses[i],
+			.ai_addrlen = sizeof(addresses[i])
+		};
+		*link = &entries[i];
+		link = &entries[i].ai_next;
+	}
+	answers += !!answers[1];
+	return link == found ? EAI_NONAME : 0;
+}
+
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+void freeaddrinfo(struct addrinfo *found)
+{
+	(void)found;
+}
+
+/* With NULL, the host must be unknown. */
+static void expect_addresses(const char *list, const char *expected,
+			     const char *const *script)
+{
+	struct rdmanfs_options *options = parsed(0, list);
+	struct rdmanfs_target *target;
+	struct rpcrdma_config config;
+
+	answers = script;
+	assert_int_equal(rdmanfs_options_parse(options, "remoteports=dns"), 0);
+	assert_int_equal(rdmanfs_target_parse("pool:/x", &target), 0);
+	assert_int_equal(nfs_options_config(options, target, &config),
+			 expected ? 0 : -ENXIO);
+	if (expected) {
+		assert_string_equal(config.remoteports, expected);
+		answers = NULL; /* it is not asked again */
+		assert_int_equal(nfs_options_config(options, target, &config),
+				 0);
+		assert_string_equal(config.remoteports, expected);
+	}
+	rdmanfs_target_destroy(target);
+	rdmanfs_options_destroy(options);
+}
+
+#define ANSWERS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+TEST(remoteports_dns_gathers_addresses_once)
+{
+	expect_addresses("", "192.0.2.1~192.0.2.2", ANSWERS("1612"));
+	expect_addresses("", "192.0.2.3~192.0.2.1~192.0.2.2",
+			 ANSWERS("3", "3", "1", "3", "2"));
+	expect_addresses("nconnect=2", "192.0.2.1~192.0.2.2",
+			 ANSWERS("1", "2", "3"));
+	expect_addresses("nconnect=8,max_connect=2", "192.0.2.1~192.0.2.2",
+			 ANSWERS("123"));
+	expect_addresses("proto=tcp6", "::1", ANSWERS("16"));
+	expect_addresses("localports=192.0.2.9", "192.0.2.1", ANSWERS("61"));
+	expect_addresses("", "192.0.2.1", ANSWERS("1", ""));
+	expect_addresses("", NULL, ANSWERS(""));
+}
+
 TEST(what_was_agreed_is_shown)
 {
 	struct rdmanfs_options *options = parsed(0, "");
@@ -287,6 +394,8 @@ int main(void)
 			without_a_mount_only_what_holds_anyway_is_taken),
 		cmocka_unit_test(a_short_buffer_gets_what_fits),
 		cmocka_unit_test(options_configure_the_client),
+		cmocka_unit_test(lines_from_vendors_guides_work),
+		cmocka_unit_test(remoteports_dns_gathers_addresses_once),
 		cmocka_unit_test(what_was_agreed_is_shown),
 	};
 

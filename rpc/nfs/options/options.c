@@ -10,6 +10,7 @@
 #include <urcu/compiler.h>
 
 #include "rpc/nfs/core/error.h"
+#include "rpc/nfs/options/dns.h"
 #include "rpc/nfs/options/table.h"
 
 #define NFS_TCP_PORT 2049
@@ -231,5 +232,7 @@ int nfs_options_config(struct rdmanfs_options *options,
 		.tos = values[OPT_TOS],
 		.ack_timeout = values[OPT_ACK_TIMEOUT],
 	};
-	return check_transport(options);
+	return check_transport(options) ?:
+		       nfs_options_resolve(options, config->server,
+					   config->family);
 }

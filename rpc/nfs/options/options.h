@@ -17,7 +17,8 @@
 /*
  * Fills in all but the program and the version. The strings are borrowed from
  * the options and the target. A URL's port is recorded in the options, and is
- * an error if port= differs.
+ * an error if port= differs. remoteports=dns is looked up, and is from then on
+ * a plain list, in the options too.
  */
 int nfs_options_config(struct rdmanfs_options *options,
 		       const struct rdmanfs_target *target,

@@ -13,6 +13,7 @@
 #define NAME_CACHE (128 * MIB)
 #define MAX_TIMEO 6000 /* nfs(5): 600 seconds */
 #define MAX_WORKERS 256
+#define MAX_CONNECT 128 /* as the kernel takes it */
 #define MAX_INLINE (256 * KIB) /* RFC 8797 4.2 */
 
 /* nfs(5) */
@@ -78,6 +79,8 @@ const struct option_spec option_specs[NR_OPTIONS] = {
 			.always_shown = true },
 	[OPT_NCONNECT] = { NUMBER("nconnect", 1, RPCRDMA_MAX_CONNECTIONS),
 			   .preset = 1 },
+	[OPT_MAX_CONNECT] = { NUMBER("max_connect", 1, MAX_CONNECT),
+			      .preset = MAX_CONNECT },
 	[OPT_PORT] = { NUMBER("port", 0, UINT16_MAX), .always_shown = true },
 	[OPT_TIMEO] = { NUMBER("timeo", 1, UINT32_MAX), .preset = 600,
 			.round = round_timeo, .always_shown = true },
@@ -136,6 +139,9 @@ static const struct {
 	{ "lookupcache=pos", "lookupcache=positive" },
 	{ "mountproto=tcp6", "mountproto=tcp" },
 	{ "mountproto=udp6", "mountproto=udp" },
+	{ "forcerdirplus", "rdirplus" },
+	/* Only "writeback" extends a write to whole pages. */
+	{ "noextend", "nowriteback" },
 };
 
 /* The lists from here on hold shell patterns. */
@@ -156,17 +162,30 @@ static const char *const no_effect[] = {
 	"noacl", "nofsc", "nomand", "nomigration", "nosharecache",
 	"notrunkdiscovery", "symfollow", "mountvers=3", "xprtsec=none",
 	"write=lazy", "fatal_neterrors=none", "fatal_neterrors=default",
-	"nosoftreval",
+	"nosoftreval", "spread_reads", "spread_writes", "localports_failover",
+	"noidlexprt", "nosharetransport",
+	/* These tune vendors' clients. Each of our calls takes the best path.
+	 */
+	"nospread_reads", "nospread_writes", "nolocalports_failover",
+	"idlexprt", "mdconnect=[0-9]*", "pconnect=[0-9]*", "extend", "relmtime",
+	"optlockflush",
 	/* Permits stale answers, and comes with softerr in /proc/mounts. */
 	"softreval", NULL
 };
 
-static const char *const unsupported[] = {
-	"acl",		 "fsc",		"fsc=*",	  "mand",
-	"migration",	 "sharecache",	"trunkdiscovery", "nosymfollow",
-	"max_connect=*", "mountvers=*", "write=*",	  "fatal_neterrors=*",
-	"*context=*",	 NULL
-};
+static const char *const unsupported[] = { "acl",
+					   "fsc",
+					   "fsc=*",
+					   "mand",
+					   "migration",
+					   "sharecache",
+					   "trunkdiscovery",
+					   "nosymfollow",
+					   "mountvers=*",
+					   "write=*",
+					   "fatal_neterrors=*",
+					   "*context=*",
+					   NULL };
 
 static const struct {
 	const char *pattern, *reason;
