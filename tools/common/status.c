@@ -24,7 +24,6 @@ struct status_server {
 };
 
 static const struct timeval send_timeout = { .tv_sec = 1 };
-static const struct timeval receive_timeout = { .tv_sec = 5 };
 
 int status_device(const char *path, dev_t *device)
 {
@@ -126,16 +125,12 @@ void status_stop(struct status_server *server)
 
 int status_fetch(dev_t device, uid_t owner, struct json_object **report)
 {
-	int fd;
+	int rc, fd = rendezvous_connect(RENDEZVOUS_DAEMON, device, owner);
 
-	if (geteuid() != owner && geteuid() != 0)
-		return -EACCES;
-	fd = rendezvous_connect(RENDEZVOUS_DAEMON, device, owner);
+	*report = NULL;
 	if (fd < 0)
 		return fd;
-	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &receive_timeout,
-		   sizeof(receive_timeout));
-	*report = json_object_from_fd(fd);
+	rc = rendezvous_receive(fd, owner, STATUS_SECONDS, report);
 	close(fd);
-	return *report ? 0 : -ETIMEDOUT;
+	return rc;
 }

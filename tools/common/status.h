@@ -7,6 +7,8 @@
 
 #include "tools/common/json.h"
 
+#define STATUS_SECONDS 5 /* to wait for an answer */
+
 struct status_server;
 
 /*
@@ -27,10 +29,7 @@ int status_device(const char *path, dev_t *device);
 
 /*
  * Asks the daemon of a device, which must run as "owner" or as root. The caller
- * puts the report.
- *   -EACCES     we are neither the owner nor root
- *   -ESRCH      there is no such daemon in this network namespace
- *   -ETIMEDOUT  it does not answer
+ * puts the report. The errors are those of rendezvous.h.
  */
 int status_fetch(dev_t device, uid_t owner, struct json_object **report);
 

@@ -27,7 +27,7 @@ _rdmanfs_options() {
 		hard soft softerr timeo= retrans= nconnect= remoteports= localports= \
 		nordirplus resvport noresvport memreg={auto,window,call,pool} \
 		wait={adaptive,event,spin} credits= inline= tos= ack_timeout= \
-		failover={safe,any}
+		failover={safe,any} max_connect=
 }
 
 _rdmanfs_mounts() {
@@ -45,7 +45,8 @@ _rdmanfs_operand() {
 
 _rdmanfs() {
 	local cur prev words cword
-	local -A flags=([stat]='--json --interval --count' [doctor]='--json --strict --options'
+	local -A flags=([stat]='--json --prometheus --interval --count' [upgrade]=''
+		[doctor]='--json --strict --options'
 		[ls]='--all --long --json --options' [cat]=--options [cp]=--options)
 	_init_completion -n := || return
 
@@ -57,7 +58,7 @@ _rdmanfs() {
 		_rdmanfs_words "${flags[${words[1]}]-}" --help
 	else
 		case ${words[1]} in
-		stat) _rdmanfs_mounts ;;
+		stat | upgrade) _rdmanfs_mounts ;;
 		cp) _rdmanfs_operand ;;
 		*) _known_hosts_real -- "$cur" ;;
 		esac

@@ -15,6 +15,7 @@ struct invocation {
 	const char *interval;
 	const char *count;
 	bool json;
+	bool prometheus;
 	bool all;
 	bool long_format;
 	bool strict;
@@ -27,6 +28,7 @@ static inline int worse(int status, int other)
 }
 
 int command_stat(const struct invocation *invocation);
+int command_upgrade(const struct invocation *invocation);
 int command_doctor(const struct invocation *invocation);
 int command_ls(const struct invocation *invocation);
 int command_cat(const struct invocation *invocation);

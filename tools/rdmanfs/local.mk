@@ -24,7 +24,12 @@ tools_rdmanfs_rdmanfs_SOURCES = \
 	tools/rdmanfs/source.h \
 	tools/rdmanfs/stat-print.c \
 	tools/rdmanfs/stat-print.h \
+	tools/rdmanfs/stat-prometheus.c \
+	tools/rdmanfs/stat-prometheus.h \
 	tools/rdmanfs/stat.c \
+	tools/rdmanfs/survey.c \
+	tools/rdmanfs/survey.h \
+	tools/rdmanfs/upgrade.c \
 	tools/rdmanfs/verdict.c
 tools_rdmanfs_rdmanfs_LDADD = tools/common/libcommon.la rpc/nfs/librdmanfs.la \
 	rpc/librpcrdma.la $(RDMACM_LIBS) $(IBVERBS_LIBS) $(TIRPC_LIBS)

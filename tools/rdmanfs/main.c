@@ -19,8 +19,11 @@ struct command {
 };
 
 static const struct command commands[] = {
-	{ "stat", command_stat, "jic", 1, 3, "[--json] DIR [INTERVAL [COUNT]]",
-	  "show a mount's options, connections and counters" },
+	{ "stat", command_stat, "jicp", 0, 3,
+	  "[--json | --prometheus] [DIR] [INTERVAL [COUNT]]",
+	  "show a mount's options, connections and counters, or list every mount" },
+	{ "upgrade", command_upgrade, "", 0, 1, "[DIR]",
+	  "hand a mount, or every mount, to the daemon that is now installed" },
 	{ "doctor", command_doctor, "jos", 0, 1,
 	  "[--json] [--strict] [-o OPTIONS] [SERVER[:/EXPORT]]",
 	  "find out why RDMA does not work here; --strict fails on warnings too" },
@@ -42,6 +45,7 @@ static const struct option flags[] = {
 	{ "json", no_argument, NULL, 'j' },
 	{ "long", no_argument, NULL, 'l' },
 	{ "options", required_argument, NULL, 'o' },
+	{ "prometheus", no_argument, NULL, 'p' },
 	{ "strict", no_argument, NULL, 's' },
 	{ 0 },
 };
@@ -87,7 +91,7 @@ static int read_flags(const struct command *command, int argc, char **argv,
 {
 	int flag;
 
-	while ((flag = getopt_long(argc, argv, ":ac:hi:jlo:s", flags, NULL)) !=
+	while ((flag = getopt_long(argc, argv, ":ac:hi:jlo:ps", flags, NULL)) !=
 	       -1) {
 		if (flag == '?' || flag == ':')
 			return fail_getopt(EXIT_USAGE, flag, argv);
@@ -107,6 +111,7 @@ static int read_flags(const struct command *command, int argc, char **argv,
 		invocation->all |= flag == 'a';
 		invocation->json |= flag == 'j';
 		invocation->long_format |= flag == 'l';
+		invocation->prometheus |= flag == 'p';
 		invocation->strict |= flag == 's';
 	}
 	invocation->operands = argv + optind;
@@ -140,7 +145,7 @@ int main(int argc, char **argv)
 	if (argc < 2)
 		return fail(
 			EXIT_USAGE,
-			"give a command: stat, doctor, ls, cat or cp; try --help");
+			"give a command: stat, upgrade, doctor, ls, cat or cp; try --help");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (!strcmp(word, commands[i].name))
 			return finish_output(
@@ -154,7 +159,7 @@ int main(int argc, char **argv)
 	else
 		return fail(
 			EXIT_USAGE,
-			"'%s' is not a command; begin with stat, doctor, ls, cat or cp",
+			"'%s' is not a command; begin with stat, upgrade, doctor, ls, cat or cp",
 			word);
 	return finish_output(EXIT_SUCCESS);
 }

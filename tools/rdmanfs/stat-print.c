@@ -142,18 +142,64 @@ static void print_operations(const struct json_object *now,
 	}
 }
 
+static struct formatted seconds_in(const struct json_object *object,
+				   const char *key)
+{
+	return format_duration(json_get_real(object, key) * NS_PER_SEC);
+}
+
+/* What the keeper counts, through all the mount's daemons. */
+static void print_history(const struct json_object *report)
+{
+	const struct json_object *daemon = member(report, "daemon");
+	const struct json_object *stalls = member(report, "stalls");
+
+	if (!daemon)
+		return;
+	printf("  %-10sversion %s, %" PRIu64 " restarts, %" PRIu64 " upgrades",
+	       "daemon:", SHOWN(daemon, "version"),
+	       json_get_count(daemon, "restarts"),
+	       json_get_count(daemon, "upgrades"));
+	if (json_get_real(daemon, "paused_seconds") > 0)
+		printf(", paused for %s in all and %s last time",
+		       seconds_in(daemon, "paused_seconds").text,
+		       seconds_in(daemon, "last_pause_seconds").text);
+	printf("\n  %-10s%" PRIu64, "stalls:", json_get_count(stalls, "count"));
+	if (json_get_real(stalls, "seconds") > 0)
+		printf(", %s in all, the longest %s",
+		       seconds_in(stalls, "seconds").text,
+		       seconds_in(stalls, "longest_seconds").text);
+	if (json_get_real(stalls, "current_seconds") > 0)
+		printf("; stalled now, for %s",
+		       seconds_in(stalls, "current_seconds").text);
+	putchar('\n');
+}
+
+/* Prints all that is known of a mount whose daemon gave no report. */
+static bool print_trouble(const struct json_object *report)
+{
+	if (!member(report, "error"))
+		return false;
+	printf("%s mounted on %s: %s\n", SHOWN(report, "target"),
+	       SHOWN(report, "mountpoint"), SHOWN(report, "state"));
+	printf("  %-10s%s\n", "error:", SHOWN(report, "error"));
+	print_history(report);
+	return true;
+}
+
 void print_totals(const struct json_object *report)
 {
 	const struct json_object *connections = member(report, "connections");
 
+	if (print_trouble(report))
+		return;
 	printf("%s mounted on %s\n", SHOWN(report, "target"),
 	       SHOWN(report, "mountpoint"));
 	printf("  %-10s%s\n", "options:", SHOWN(report, "options"));
-	printf("  %-10s%s, process %" PRIu64 "\n", "age:",
-	       format_duration(json_get_real(report, "age_seconds") *
-			       NS_PER_SEC)
-		       .text,
+	printf("  %-10s%s, process %" PRIu64 "\n",
+	       "age:", seconds_in(report, "age_seconds").text,
 	       json_get_count(report, "pid"));
+	print_history(report);
 	PRINT_COUNTS("writes:", report, "uncommitted_bytes", "rewrites");
 	PRINT_COUNTS("state:", report, "state_recoveries", "lost_locks",
 		     "lock_notices");
@@ -178,17 +224,57 @@ static uint64_t sum(const struct json_object *report, const char *key)
 	return total;
 }
 
+void print_summary(const struct json_object *report)
+{
+	if (print_trouble(report))
+		return;
+	printf("%s mounted on %s: up\n", SHOWN(report, "target"),
+	       SHOWN(report, "mountpoint"));
+	printf("  %-10s%s\n", "options:", SHOWN(report, "options"));
+	printf("  %-10s%" PRIu64 " of %zu connections up, %" PRIu64
+	       " calls waiting, %" PRIu64 " lost locks\n",
+	       "state:", sum(report, "up"),
+	       length_of(member(report, "connections")),
+	       sum(report, "in_flight") + sum(report, "queued"),
+	       json_get_count(report, "lost_locks"));
+	print_history(report);
+}
+
+static void print_news(const struct json_object *report,
+		       const struct json_object *before, const char *part,
+		       const char *key, const char *words)
+{
+	double count = growth(member(report, part), member(before, part), key);
+
+	if (count > 0)
+		printf(", %.0f %s", count, words);
+}
+
 void print_rates(const struct json_object *report,
 		 const struct json_object *before)
 {
-	printf("%s mounted on %s: %" PRIu64 " of %zu connections up, %" PRIu64
-	       " reconnects, %" PRIu64 " calls waiting\n",
-	       SHOWN(report, "target"), SHOWN(report, "mountpoint"),
-	       sum(report, "up"), length_of(member(report, "connections")),
-	       sum(report, "reconnects") - sum(before, "reconnects"),
-	       sum(report, "in_flight") + sum(report, "queued"));
-	print_operations(member(report, "operations"),
-			 member(before, "operations"),
-			 growth(report, before, "age_seconds"));
+	/* Each daemon counts its traffic from 0. */
+	bool same_daemon = json_get_count(report, "pid") ==
+				   json_get_count(before, "pid") &&
+			   growth(report, before, "age_seconds") >= 0;
+	const struct json_object *base = same_daemon ? before : NULL;
+
+	if (!print_trouble(report)) {
+		printf("%s mounted on %s: %" PRIu64
+		       " of %zu connections up, %" PRIu64
+		       " reconnects, %" PRIu64 " calls waiting",
+		       SHOWN(report, "target"), SHOWN(report, "mountpoint"),
+		       sum(report, "up"),
+		       length_of(member(report, "connections")),
+		       sum(report, "reconnects") - sum(base, "reconnects"),
+		       sum(report, "in_flight") + sum(report, "queued"));
+		print_news(report, before, "daemon", "restarts", "restarts");
+		print_news(report, before, "daemon", "upgrades", "upgrades");
+		print_news(report, before, "stalls", "count", "stalls");
+		putchar('\n');
+		print_operations(member(report, "operations"),
+				 member(base, "operations"),
+				 growth(report, base, "age_seconds"));
+	}
 	putchar('\n');
 }

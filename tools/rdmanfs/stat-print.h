@@ -7,6 +7,8 @@
 
 /* Everything, since the mount was made. */
 void print_totals(const struct json_object *report);
+/* A few lines, for the list of all mounts. */
+void print_summary(const struct json_object *report);
 
 /* Rates between two reports, as nfsiostat(8); "before" may be NULL. */
 void print_rates(const struct json_object *report,

@@ -4,44 +4,67 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/sysmacros.h>
 
 #include "tools/common/clock.h"
+#include "tools/common/keeper-call.h"
 #include "tools/common/message.h"
 #include "tools/common/status.h"
 #include "tools/common/units.h"
 #include "tools/common/util.h"
 #include "tools/rdmanfs/command.h"
 #include "tools/rdmanfs/stat-print.h"
+#include "tools/rdmanfs/stat-prometheus.h"
+#include "tools/rdmanfs/survey.h"
 
 #define MIN_INTERVAL_NS (10 * NS_PER_MS)
 #define MAX_INTERVAL_NS (86400 * NS_PER_SEC)
 
 struct watch {
-	const char *dir;
+	const char *dir; /* NULL for every mount */
 	dev_t device;
-	uid_t owner;
 	uint64_t interval_ns; /* 0 for one report of totals */
 	uint64_t count;
 };
 
-/* Takes "DIR [INTERVAL [COUNT]]", and nfsiostat's order, with DIR last. */
+static bool is_duration(const char *operand)
+{
+	uint64_t unused;
+
+	return !parse_duration(operand, NS_PER_SEC, &unused);
+}
+
+/* Which operand is DIR: the first, or the last as for nfsiostat; or -1. */
+static int place_of_dir(char *const *operands, int count)
+{
+	dev_t unused;
+
+	if (!count)
+		return -1;
+	if (!is_duration(operands[0]))
+		return 0;
+	if (!is_duration(operands[count - 1]))
+		return count - 1;
+	return count > 2 || !status_device(operands[0], &unused) ? 0 : -1;
+}
+
 static int read_operands(const struct invocation *invocation,
 			 struct watch *watch)
 {
 	const char *interval = invocation->interval, *count = invocation->count;
 	char *const *operands = invocation->operands;
-	int last = invocation->nr_operands - 1;
-	uint64_t unused;
-	bool dir_last = !parse_duration(operands[0], NS_PER_SEC, &unused) &&
-			parse_duration(operands[last], NS_PER_SEC, &unused);
+	int dir = place_of_dir(operands, invocation->nr_operands);
+	int others = invocation->nr_operands - (dir >= 0);
 
-	watch->dir = operands[dir_last ? last : 0];
-	if (last >= 1)
-		interval = operands[!dir_last];
-	if (last >= 2)
-		count = operands[!dir_last + 1];
+	watch->dir = dir >= 0 ? operands[dir] : NULL;
+	if (others >= 1)
+		interval = operands[!dir];
+	if (others >= 2)
+		count = operands[!dir + 1];
 
+	if (invocation->prometheus && (interval || invocation->json))
+		return fail(
+			EXIT_USAGE,
+			"--prometheus takes neither an interval nor --json");
 	if (interval &&
 	    (parse_duration(interval, NS_PER_SEC, &watch->interval_ns) ||
 	     watch->interval_ns < MIN_INTERVAL_NS ||
@@ -58,70 +81,76 @@ static int read_operands(const struct invocation *invocation,
 	return 0;
 }
 
-/* Takes a line of mountinfo (proc(5)); true if it is ours, on this device. */
-static bool read_mount(const char *line, struct watch *watch)
+/* Mounts that have no keeper have no number, but only ever one daemon. */
+static bool is_same_mount(const struct json_object *report,
+			  const struct json_object *other)
 {
-	static const char type[] = " - fuse.rdmanfs ", key[] = ",user_id=";
-	const char *options = strrchr(line, ' '), *owner;
-	char wanted[32], device[32];
+	const char *key = keeper_is_in(report) ? "mount_id" : "pid";
 
-	snprintf(wanted, sizeof(wanted), "%u:%u", major(watch->device),
-		 minor(watch->device));
-	if (sscanf(line, "%*s %*s %31s", device) != 1 ||
-	    strcmp(device, wanted) != 0 || !strstr(line, type))
-		return false;
-	owner = strstr(options, key);
-	if (owner)
-		watch->owner = (uid_t)strtoul(owner + strlen(key), NULL, 10);
-	return owner;
+	return !strcmp(json_get_text(report, "dev"),
+		       json_get_text(other, "dev")) &&
+	       json_get_count(report, key) == json_get_count(other, key);
 }
 
-static int find_mount(struct watch *watch)
+static const struct json_object *
+earlier_report(const struct json_object *report,
+	       const struct json_object *before)
 {
-	int rc = status_device(watch->dir, &watch->device);
-	bool found = false;
-	char *line = NULL;
-	size_t size = 0;
-	FILE *mounts;
-
-	if (rc)
-		return fail(EXIT_FAILURE, "%s: %s", watch->dir, strerror(-rc));
-	mounts = fopen("/proc/self/mountinfo", "re");
-	if (!mounts)
-		return fail(EXIT_FAILURE, "/proc/self/mountinfo: %s",
-			    strerror(errno));
-	while (!found && getline(&line, &size, mounts) > 0)
-		found = read_mount(line, watch);
-	free(line);
-	fclose(mounts);
-	return found ? 0 :
-		       fail(EXIT_FAILURE, "%s is not an rdmanfs mount",
-			    watch->dir);
+	for (size_t i = 0; before && i < json_object_array_length(before); i++)
+		if (is_same_mount(report, json_object_array_get_idx(before, i)))
+			return json_object_array_get_idx(before, i);
+	return NULL;
 }
 
-static int fetch(const struct watch *watch, struct json_object **report)
+/* As survey_all(), for the one mount. Prometheus wants to hear of a bad one. */
+static struct json_object *survey_dir(struct watch *watch, bool any_state,
+				      const struct json_object *before)
 {
-	int rc = status_fetch(watch->device, watch->owner, report);
+	struct json_object *reports = NULL, *report = NULL;
+	const struct mount_entry *mount = NULL;
+	struct mount_table table;
+	int error = 0;
 
-	switch (rc) {
-	case 0:
-		return 0;
-	case -EACCES:
-		return fail(
-			EXIT_FAILURE,
-			"%s: only the mount's owner (uid %u) or root may read its statistics",
-			watch->dir, watch->owner);
-	case -ESRCH:
-		return fail(
-			EXIT_FAILURE,
-			"%s: the mount's daemon has ended, or is in another network namespace",
-			watch->dir);
-	case -ETIMEDOUT:
-		return fail(EXIT_FAILURE,
-			    "%s: the mount's daemon does not answer",
-			    watch->dir);
-	default:
-		return fail(EXIT_FAILURE, "%s: %s", watch->dir, strerror(-rc));
+	if (!before)
+		mount = mount_table_look_up(&table, watch->dir);
+	else if (!mount_table_read(&table))
+		mount = mount_table_find(&table, watch->device, NULL);
+	if (mount) {
+		watch->device = mount->device;
+		report = survey_mount(mount, &error);
+	}
+	mount_table_release(&table);
+
+	if (error && error != -EAGAIN && !any_state) {
+		message(LOG_ERR, "%s: %s", watch->dir, keeper_explain(error));
+	} else if (before && (!report || !earlier_report(report, before))) {
+		/* Another mount may have its device number by now. */
+		message(LOG_ERR, "%s was unmounted", watch->dir);
+	} else if (report) {
+		reports = json_object_new_array();
+		json_object_array_add(reports, json_object_get(report));
+	}
+	json_object_put(report);
+	return reports;
+}
+
+static void print_reports(const struct invocation *invocation,
+			  const struct watch *watch,
+			  const struct json_object *reports,
+			  const struct json_object *before)
+{
+	for (size_t i = 0; i < json_object_array_length(reports); i++) {
+		struct json_object *report =
+			json_object_array_get_idx(reports, i);
+
+		if (invocation->json)
+			json_print_line(report);
+		else if (watch->interval_ns)
+			print_rates(report, earlier_report(report, before));
+		else if (watch->dir)
+			print_totals(report);
+		else
+			print_summary(report);
 	}
 }
 
@@ -131,31 +160,24 @@ int command_stat(const struct invocation *invocation)
 	struct watch watch = { 0 };
 	int status = read_operands(invocation, &watch);
 
-	if (!status)
-		status = find_mount(&watch);
 	for (uint64_t i = 0; !status && i < watch.count && !ferror(stdout);
 	     i++) {
-		struct json_object *report;
+		struct json_object *reports;
 
 		if (i)
 			sleep_until(now_ns() + watch.interval_ns);
-		status = fetch(&watch, &report);
-		if (status)
-			break;
-		/* It was unmounted, and another mount has its device number. */
-		if (before && json_get_count(before, "pid") !=
-				      json_get_count(report, "pid"))
-			status = fail(EXIT_FAILURE, "%s was unmounted",
-				      watch.dir);
-		else if (invocation->json)
-			json_print_line(report);
-		else if (watch.interval_ns)
-			print_rates(report, before);
+		reports = watch.dir ? survey_dir(&watch, invocation->prometheus,
+						 before) :
+				      survey_all();
+		if (!reports)
+			status = EXIT_FAILURE;
+		else if (invocation->prometheus)
+			print_prometheus(reports);
 		else
-			print_totals(report);
+			print_reports(invocation, &watch, reports, before);
 		fflush(stdout);
 		json_object_put(before);
-		before = report;
+		before = reports;
 	}
 	json_object_put(before);
 	return status;
