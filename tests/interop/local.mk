@@ -9,5 +9,6 @@ EXTRA_DIST += tests/interop/rpcbench-files.sh
 check_PROGRAMS += tests/interop/status-peer
 tests_interop_status_peer_LDADD = tools/common/libcommon.la
 EXTRA_DIST += tests/interop/rdmanfs.sh
+EXTRA_DIST += tests/interop/fleet.sh tests/interop/remount.sh
 EXTRA_DIST += tests/interop/mtu.sh
 EXTRA_DIST += tests/interop/check-hw.sh

@@ -61,6 +61,22 @@ test_a_line_from_proc_mounts_works() {
 	stop_daemon dir
 }
 
+versions test_a_line_from_a_vendors_guide_works 3 4.1
+test_a_line_from_a_vendors_guide_works() {
+	local line=nconnect=4,mdconnect=2,spread_reads,spread_writes,noextend,remoteports=dns
+	mkdir dir
+	printf '%s pool.test\n' "$TEST_SERVER" "$TEST_SERVER2" >hosts
+	mount --bind hosts /etc/hosts
+	defer umount /etc/hosts
+	RESOLV_MULTI=on assert mount -t rdmanfs -o "$TEST_OPTIONS,$line,localports_failover,max_connect=16" \
+		"pool.test:$TEST_EXPORT/$TEST_DIR" dir
+	echo data >dir/file
+	assert_eq "$(<"$TEST_SCRATCH/file")" data
+	assert_eq "$(rdmanfs stat --json dir | jq -r '[.connections[].remote_address] | sort | join(" ")')" \
+		"$TEST_SERVER $TEST_SERVER $TEST_SERVER2 $TEST_SERVER2"
+	stop_daemon dir
+}
+
 test_helper_flags() {
 	mkdir dir
 	assert mount.rdmanfs "$TEST_TARGET" dir -f -o "$TEST_OPTIONS"
@@ -112,6 +128,16 @@ test_a_fake_mount_refuses_what_a_real_one_does() {
 	assert_refused 32 refused -f "$TEST_TARGET" dir -o "$TEST_OPTIONS,port=2050,bg"
 	assert_refused 32 /nothing -f "$TEST_SERVER:/nothing" dir -o "$TEST_OPTIONS"
 	assert_refused 32 'not an rdmanfs mount' -f "$TEST_TARGET" dir -o remount
+	RUN_AS=65534 assert_refused 32 'dir: Permission denied' -f "$TEST_TARGET" dir -o "$TEST_OPTIONS"
+	chown 65534 dir
+	assert as_user 65534 mount.rdmanfs -f "$TEST_TARGET" dir -o "$TEST_OPTIONS"
+	echo '#user_allow_other' >fuse.conf
+	assert_status 32 unshare -m sh -c 'mount --bind fuse.conf /etc/fuse.conf && exec "$@"' - \
+		setpriv --reuid 65534 mount.rdmanfs -f "$TEST_TARGET" dir -o "$TEST_OPTIONS,allow_other"
+	assert_match "$OUTPUT" "needs 'user_allow_other'"
+	assert_status 32 setpriv --bounding-set -sys_admin --inh-caps -sys_admin \
+		mount.rdmanfs -f "$TEST_TARGET" dir -o "$TEST_OPTIONS"
+	assert_match "$OUTPUT" CAP_SYS_ADMIN
 	mount_ours
 	assert_status 32 mount.rdmanfs -f "$TEST_SERVER:$TEST_EXPORT" "$OURS_ROOT" -o "$TEST_OPTIONS"
 	assert_match "$OUTPUT" 'already mounted'

@@ -5,13 +5,19 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <mntent.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "tools/common/message.h"
+#include "tools/mount/buffers.h"
 #include "tools/mount/kernel-mount.h"
+
+#define FUSE_CONF "/etc/fuse.conf"
 
 bool is_mounted(const char *directory, const char *source)
 {
@@ -51,16 +57,84 @@ int check_host(const struct settings *settings)
 	return 0;
 }
 
-int check_server(const struct settings *settings)
+static bool users_may_allow_others(void)
 {
-	struct rdmanfs *fs;
-	int rc = rdmanfs_attach(settings->target, settings->options, 0, &fs);
+	FILE *file = fopen(FUSE_CONF, "re");
+	bool found = false;
+	char line[256], word[32];
 
+	if (!file)
+		return false;
+	while (!found && fgets(line, sizeof(line), file))
+		found = sscanf(line, " %31[^# \t\r\n]", word) == 1 &&
+			!strcmp(word, "user_allow_other");
+	(void)fclose(file);
+	return found;
+}
+
+/* What fusermount3 asks of those for whom it mounts. */
+static int check_user(const struct settings *settings)
+{
+	const char *directory = settings->directory;
+	struct stat info;
+
+	if (access(directory, W_OK) || stat(directory, &info))
+		return fail(-errno, "mount point %s: %s", directory,
+			    strerror(errno));
+	if (info.st_mode & S_ISVTX && info.st_uid != getuid())
+		return fail(-EPERM, "mount point %s is sticky, and not yours",
+			    directory);
+	if (!settings->one_user && !users_may_allow_others())
+		return fail(
+			-EPERM,
+			"option 'allow_other' needs 'user_allow_other' in " FUSE_CONF);
+	return 0;
+}
+
+static int check_rights(const struct settings *settings)
+{
+	int fd = open(FUSE_DEVICE, O_RDWR | O_CLOEXEC);
+
+	if (fd < 0)
+		return fail(-errno, FUSE_DEVICE ": %s", strerror(errno));
+	close(fd);
+	/* It needs what mount(2) needs, and mounts nothing. */
+	fd = (int)syscall(SYS_fsopen, "fuse", 0);
+	if (fd >= 0)
+		close(fd);
+	if (fd >= 0 || errno != EPERM)
+		return 0;
+	return geteuid() ? check_user(settings) :
+			   fail(-EPERM,
+				"mounting needs the capability CAP_SYS_ADMIN");
+}
+
+int check_daemon(const struct settings *settings)
+{
+	struct mount mount = { .settings = settings };
+	struct rlimit memlock;
+	struct rdmanfs *fs;
+	int rc;
+
+	if (!getrlimit(RLIMIT_MEMLOCK, &memlock)) {
+		memlock.rlim_cur = memlock.rlim_max;
+		setrlimit(RLIMIT_MEMLOCK, &memlock);
+	}
+	rc = rdmanfs_attach(settings->target, settings->options, 0, &fs);
 	/* -EINVAL is for options that do not go together. */
 	if (rc)
 		return fail(rc == -EINVAL ? EXIT_MOUNT_USAGE :
 					    EXIT_MOUNT_FAILURE,
 			    "%s", rdmanfs_last_error());
+	mount.client = rdmanfs_client(fs);
+	rc = buffers_create(&mount);
 	rdmanfs_detach(fs);
-	return EXIT_SUCCESS;
+	buffers_destroy(mount.buffers);
+	return rc ? EXIT_MOUNT_FAILURE : EXIT_SUCCESS;
+}
+
+int check_server(const struct settings *settings)
+{
+	return check_rights(settings) ? EXIT_MOUNT_FAILURE :
+					check_daemon(settings);
 }

@@ -11,5 +11,7 @@ bool is_mounted(const char *directory, const char *source);
 int check_host(const struct settings *settings);
 /* For -f: the rest, with one try at the server. Returns the exit status. */
 int check_server(const struct settings *settings);
+/* The part of that which says whether a daemon could start. */
+int check_daemon(const struct settings *settings);
 
 #endif

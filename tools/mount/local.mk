@@ -8,6 +8,8 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/busy.h \
 	tools/mount/caller.c \
 	tools/mount/caller.h \
+	tools/mount/changes.c \
+	tools/mount/changes.h \
 	tools/mount/check.c \
 	tools/mount/check.h \
 	tools/mount/daemon.c \
