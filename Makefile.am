@@ -32,6 +32,7 @@ include rpc/fs/local.mk
 include rpc/abi/local.mk
 include tools/local.mk
 include tools/common/local.mk
+include tools/debian/local.mk
 include tools/lab/local.mk
 include tools/mount/local.mk
 include tools/rdmanfs/local.mk

@@ -11,3 +11,7 @@ check-packaging: all
 # Lets that script keep what "make distcheck" installs.
 installcheck-local:
 	test -z '$(KEEP_INSTALL)' || cp -a '$(prefix)' '$(KEEP_INSTALL)'
+
+.PHONY: check-deb
+check-deb: deb
+	lintian --fail-on error,warning *_$(DEB_VERSION)_*.deb
