@@ -48,4 +48,5 @@ include tests/interop/local.mk
 include tests/compat/local.mk
 include tests/fuzz/local.mk
 include tests/packaging/local.mk
+include tests/systemd/local.mk
 include doc/local.mk

@@ -18,9 +18,13 @@ lab_boot() {
 		echo "lab: cannot set up the fabric and the server" >&2
 		return 1
 	fi
+	start_second_cpu
+}
+
+# Comes last, because loading modules patches kernel code, which QEMU can show
+# half done to a second CPU.
+start_second_cpu() {
 	[ -e /sys/devices/system/cpu/cpu1 ] || return 0
-	# Last, because loading modules patches kernel code, which QEMU can show
-	# half done to a second CPU.
 	echo 1 >/sys/devices/system/cpu/cpu1/online && keep_packets_in_order
 }
 
