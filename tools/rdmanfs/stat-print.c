@@ -145,7 +145,11 @@ static void print_operations(const struct json_object *now,
 static struct formatted seconds_in(const struct json_object *object,
 				   const char *key)
 {
-	return format_duration(json_get_real(object, key) * NS_PER_SEC);
+	double seconds = json_get_real(object, key);
+
+	/* A report's times are in whole milliseconds. */
+	return seconds > 0 ? format_duration(seconds * NS_PER_SEC) :
+			     (struct formatted){ "under 1 ms" };
 }
 
 /* What the keeper counts, through all the mount's daemons. */

@@ -4,11 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "tools/common/clock.h"
 #include "tools/common/keeper-call.h"
 #include "tools/common/rendezvous.h"
 #include "tools/common/text.h"
-#include "tools/common/units.h"
 #include "tools/rdmanfs/command.h"
 
 static int upgrade(const struct mount_entry *mount)
@@ -18,13 +16,11 @@ static int upgrade(const struct mount_entry *mount)
 
 	if (!rc)
 		printf("%s: now version %s, process %" PRIu64
-		       ", after a pause of %s\n",
+		       ", after a pause of %.3f s\n",
 		       TEXT_SAFE(mount->directory),
 		       TEXT_SAFE(json_get_text(answer, "version")),
 		       json_get_count(answer, "pid"),
-		       format_duration(json_get_real(answer, "pause_seconds") *
-				       NS_PER_SEC)
-			       .text);
+		       json_get_real(answer, "pause_seconds"));
 	fflush(stdout);
 	json_object_put(answer);
 	return rc ? EXIT_FAILURE : EXIT_SUCCESS;
