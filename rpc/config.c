@@ -17,7 +17,7 @@
 #define MAX_ACK_TIMEOUT 31
 #define CONFIG_FLAGS                                                           \
 	(RPCRDMA_FAILOVER_UNSAFE | RPCRDMA_ADMIT_MANUALLY |                    \
-	 RPCRDMA_REVERSE_CALLS)
+	 RPCRDMA_REVERSE_CALLS | RPCRDMA_OPEN_UNCONNECTED)
 
 static_assert((int)RPCRDMA_MEMREG_AUTO == MEMREG_AUTO &&
 		      (int)RPCRDMA_MEMREG_WINDOW == MEMREG_WINDOW &&

@@ -90,5 +90,7 @@ int client_connect(struct rpcrdma_client *client,
 	} while (!(outcomes.up && outcomes.up + outcomes.failed == count) &&
 		 outcomes.refused < count && clock_now() < due);
 	hint_set(client->opening, false);
-	return outcomes.up ? 0 : explain(client, config, &outcomes, cause);
+	if (outcomes.up || (config->flags & RPCRDMA_OPEN_UNCONNECTED))
+		return 0;
+	return explain(client, config, &outcomes, cause);
 }

@@ -107,6 +107,8 @@ enum {
 	RPCRDMA_ADMIT_MANUALLY = 1 << 1,
 	/* The server may call us on these connections; see rpcrdma_serve(). */
 	RPCRDMA_REVERSE_CALLS = 1 << 2,
+	/* Opening succeeds even if no connection does; they go on trying. */
+	RPCRDMA_OPEN_UNCONNECTED = 1 << 3,
 };
 
 /* Zero gives each field's default. Strings are read only while opening. */
