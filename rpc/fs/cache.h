@@ -18,6 +18,7 @@
 #include "rpc/nfs/core/table.h"
 
 struct fs_cache;
+struct fs_file;
 struct fs_inode;
 struct fs_name;
 struct fs_stub;
@@ -58,6 +59,10 @@ struct fs_observer {
 	 */
 	bool (*pack)(const struct fs_inode *inode, uint64_t *latest);
 	void (*unpacked)(struct fs_inode *inode);
+	/* These three come as in struct nfs_inode_class. */
+	void (*stub_made)(struct fs_stub *stub);
+	void (*stub_freed)(struct fs_stub *stub);
+	void (*write_failed)(struct fs_stub *stub);
 
 	void (*attr_outdated)(struct fs_inode *inode);
 	/* The data, or the names, are known to be false, not only in doubt. */
@@ -70,6 +75,8 @@ struct fs_observer {
 	void (*truncated)(struct fs_inode *inode, uint64_t size, bool told);
 	/* The user has let go of one of its files. */
 	void (*released)(struct fs_inode *inode);
+	/* It has been closed, and its writes have settled. */
+	void (*closed)(struct fs_file *file);
 	/* A file has been closed with an error that no caller was given. */
 	void (*writes_lost)(struct fs_inode *inode, int error);
 	/* The new name is cached, and the old one still is. */

@@ -80,19 +80,26 @@ void fs_need_listable(struct fs_op *op, fs_step_fn next)
 	fs_need_settled(op, op->inode, check_dir);
 }
 
-struct fs_dir *fs_dir_open(struct fs_op *op)
+struct fs_dir *fs_dir_create(struct fs_inode *inode,
+			     const struct rpcrdma_cred *cred)
 {
+	struct fs_cache *cache = inode->cache;
 	struct fs_dir *dir = calloc(1, sizeof(*dir));
 
 	if (!dir)
 		return NULL;
-	dir->inode = fs_inode_get(op->inode);
-	dir->inode->opens++;
-	dir->cred = *fs_op_cred(op);
-	pthread_mutex_lock(&op->cache->opens_lock);
-	cds_list_add(&dir->in_cache, &op->cache->dirs);
-	pthread_mutex_unlock(&op->cache->opens_lock);
+	dir->inode = fs_inode_get(inode);
+	inode->opens++;
+	dir->cred = *cred;
+	pthread_mutex_lock(&cache->opens_lock);
+	cds_list_add(&dir->in_cache, &cache->dirs);
+	pthread_mutex_unlock(&cache->opens_lock);
 	return dir;
+}
+
+struct fs_dir *fs_dir_open(struct fs_op *op)
+{
+	return fs_dir_create(op->inode, fs_op_cred(op));
 }
 
 void fs_dir_close(struct fs_dir *dir)

@@ -20,6 +20,7 @@ struct fs_dir {
 	struct fs_listed listed;
 	bool rescanning; /* the user's cookie is one that was withdrawn */
 	struct rpcrdma_cred cred; /* of the open */
+	void *upper; /* the user's */
 };
 
 /* How long what a listing brings must last, for its user to look at it all. */
@@ -32,6 +33,9 @@ static inline uint64_t fs_dir_margin(const struct fs_cache *cache)
 void fs_need_listable(struct fs_op *op, fs_step_fn next);
 /* After that; NULL without memory. */
 struct fs_dir *fs_dir_open(struct fs_op *op);
+/* The same for one that an earlier process had open, with its inode held. */
+struct fs_dir *fs_dir_create(struct fs_inode *inode,
+			     const struct rpcrdma_cred *cred);
 /* It holds the inode. */
 void fs_dir_close(struct fs_dir *dir);
 /* The inode of an open directory that matches, with a reference; or NULL. */

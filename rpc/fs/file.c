@@ -104,6 +104,7 @@ static void closed(struct fs_op *op, int status)
 {
 	(void)status;
 	fs_errors_close(op->inode);
+	fs_notify(op->cache, closed, file_of(op));
 	cds_list_del(&file_of(op)->in_inode);
 	fs_silly_review(op->inode);
 	fs_settle(op->inode, op->ticket);

@@ -7,6 +7,8 @@ rpc_nfs_librdmanfs_la_LIBADD += rpc/fs/libfs.la
 rpc_fs_libfs_la_SOURCES = \
 	rpc/fs/access-cache.c \
 	rpc/fs/access-cache.h \
+	rpc/fs/adopt.c \
+	rpc/fs/adopt.h \
 	rpc/fs/attr-cache.c \
 	rpc/fs/attr-cache.h \
 	rpc/fs/attr.c \

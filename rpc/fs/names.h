@@ -19,6 +19,7 @@ struct fs_name {
 	struct cds_list_head
 		upper; /* the observer's; it leaves that list too */
 	uint32_t generation; /* the directory's when this was true, or 0 */
+	ledger_ref upper_record; /* the observer's too */
 	bool spared; /* it is in cache->spared */
 	char text[];
 };

@@ -25,12 +25,15 @@ int fs_open_rights(int flags)
 	return mode;
 }
 
+/* Linux takes 3 to mean both rights but no I/O. */
+int fs_open_access(int flags)
+{
+	return (flags & O_ACCMODE) == O_ACCMODE ? O_RDWR : flags & O_ACCMODE;
+}
+
 static int library_flags(int flags)
 {
-	/* Linux takes 3 to mean both rights but no I/O. */
-	if ((flags & O_ACCMODE) == O_ACCMODE)
-		flags &= ~O_WRONLY;
-	return flags & (O_ACCMODE | O_TRUNC);
+	return fs_open_access(flags) | (flags & O_TRUNC);
 }
 
 int fs_open_attach(struct fs_op *op, struct fs_inode *inode)

@@ -11,6 +11,8 @@
 
 /* What open(2)'s flags ask of a file, as R_OK and W_OK. */
 int fs_open_rights(int flags);
+/* Likewise of the library, as O_RDONLY, O_WRONLY or O_RDWR. */
+int fs_open_access(int flags);
 
 /* Opens op->inode, a regular file. -ESTALE: walk to it again. */
 void fs_open(struct fs_op *op, fs_step_fn next);

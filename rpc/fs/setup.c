@@ -10,6 +10,7 @@
 #include "rpc/fs/dir.h"
 #include "rpc/fs/file.h"
 #include "rpc/fs/names.h"
+#include "rpc/nfs/attach/resume.h"
 #include "rpc/nfs/core/clock.h"
 
 /* The class's size depends on the observer, so each cache has its own. */
@@ -77,6 +78,7 @@ static int cache_init(struct owned_cache *owned, struct rdmanfs *fs,
 		.init = fs_stub_init,
 		.release = fs_stub_release,
 		.undelegated = fs_stub_undelegated,
+		.failed = fs_stub_failed,
 	};
 	fs->inode_class = &owned->inode_class;
 	fs->upper = cache;
@@ -96,11 +98,32 @@ static int find_root(struct fs_cache *cache)
 	if (!S_ISDIR(result.object.attr.mode))
 		return -ENOTDIR;
 	cache->root_fsid = result.object.attr.fsid;
+	if (cache->fs->ledger)
+		nfs_attachment_record_of(cache->fs)->root_fsid =
+			cache->root_fsid;
 	cache->root = fs_inode_obtain(cache, fh, &result.object.attr, sent);
 	if (!cache->root)
 		return -ENOMEM;
 	fs_unhold(cache->root);
 	return 0;
+}
+
+static int inherit_root(struct fs_cache *cache)
+{
+	cache->root_fsid = nfs_attachment_record_of(cache->fs)->root_fsid;
+	cache->root = fs_inode_find(cache, rdmanfs_root(cache->fs));
+	return cache->root ? 0 : -ENOMEM;
+}
+
+int fs_cache_inherit(struct rdmanfs *fs, const struct fs_user *user,
+		     struct fs_cache **cache)
+{
+	struct owned_cache *owned = calloc(1, sizeof(*owned));
+
+	if (!owned)
+		return -ENOMEM;
+	*cache = &owned->cache;
+	return cache_init(owned, fs, user) ?: inherit_root(*cache);
 }
 
 int fs_cache_create(struct rdmanfs *fs, const struct fs_user *user,

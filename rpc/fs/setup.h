@@ -21,6 +21,12 @@ void fs_settings_from(struct fs_settings *settings,
  */
 int fs_cache_create(struct rdmanfs *fs, const struct fs_user *user,
 		    struct fs_cache **cache);
+/*
+ * The same after nfs_resume_begin(), with no call; adopt.h follows. It is for
+ * the observer to give the root, and other inodes that it knows, their types.
+ */
+int fs_cache_inherit(struct rdmanfs *fs, const struct fs_user *user,
+		     struct fs_cache **cache);
 /* Visits each stub, with no lock; it may miss those that are made meanwhile. */
 void fs_stubs_for_each(struct fs_cache *cache,
 		       void (*visit)(struct fs_stub *stub));

@@ -8,9 +8,11 @@
 #include <string.h>
 #include <urcu/compiler.h>
 
+#include "rpc/fs/attr-cache.h"
 #include "rpc/fs/entries.h"
 #include "rpc/fs/settle.h"
 #include "rpc/nfs/calls/cached.h"
+#include "rpc/nfs/ledger/records.h"
 
 struct fs_silly_name {
 	/*
@@ -18,6 +20,8 @@ struct fs_silly_name {
 	 * inode is the directory.
 	 */
 	struct fs_op remover;
+	struct ledger_silly_name *record; /* or NULL */
+	bool unsure; /* an earlier process may not have made it */
 	bool doomed; /* the directory counts it as unsettled */
 	uint64_t file_ticket; /* the file does, once the REMOVE is due */
 	char text[sizeof(".nfs") + 16 + 8];
@@ -38,31 +42,61 @@ bool fs_silly_name_is(const struct fs_inode *inode, const struct fs_inode *dir,
 bool fs_silly_name_needed(const struct fs_inode *inode)
 {
 	return inode && !S_ISDIR(inode->attr.mode) && inode->opens &&
-	       !inode->silly;
+	       (!inode->silly || inode->silly->unsure);
 }
 
 static void silly_free(struct fs_op *remover)
 {
+	ledger_remove(remover->cache->fs->ledger, silly_of(remover)->record);
 	remover->cache->nr_silly_names--;
 	free(silly_of(remover));
 }
 
-static struct fs_silly_name *silly_create(struct fs_op *op,
-					  struct fs_inode *dir)
+static struct fs_silly_name *silly_alloc(struct fs_inode *dir,
+					 struct fs_inode *file,
+					 const struct rpcrdma_cred *cred)
 {
 	struct fs_silly_name *silly = calloc(1, sizeof(*silly));
 
 	if (!silly)
 		return NULL;
-	op->cache->nr_silly_names++;
-	fs_op_init(&silly->remover, op->cache, silly_free);
+	dir->cache->nr_silly_names++;
+	fs_op_init(&silly->remover, dir->cache, silly_free);
 	silly->remover.inode = fs_inode_get(dir);
-	silly->remover.victim = fs_inode_get(op->victim);
-	silly->remover.cred = *fs_op_cred(op);
+	silly->remover.victim = fs_inode_get(file);
+	silly->remover.cred = *cred;
+	return silly;
+}
+
+/* Without room, a later process leaves the name behind. */
+static void add_record(struct ledger *ledger, struct fs_silly_name *silly)
+{
+	struct ledger_silly_name *record = ledger_add(ledger, sizeof(*record));
+
+	if (!record)
+		return;
+	record->cred = silly->remover.cred;
+	nfs_inode_handle(silly->remover.inode->base, &record->dir);
+	nfs_inode_handle(silly->remover.victim->base, &record->file);
+	memcpy(record->text, silly->text, sizeof(silly->text));
+	ledger_publish(record, LEDGER_SILLY_NAME);
+	silly->record = record;
+}
+
+static struct fs_silly_name *silly_create(struct fs_op *op,
+					  struct fs_inode *dir)
+{
+	struct fs_silly_name *silly =
+		silly_alloc(dir, op->victim, fs_op_cred(op));
+
+	if (!silly)
+		return NULL;
 	/* With the file id in it, it can only replace a link to this file. */
 	(void)snprintf(silly->text, sizeof(silly->text),
 		       ".nfs%016" PRIx64 "%08" PRIx32, op->victim->attr.fileid,
 		       (uint32_t)op->cache->silly_serial++);
+	if (op->cache->fs->ledger)
+		add_record(op->cache->fs->ledger, silly);
 	return silly;
 }
 
@@ -138,17 +172,68 @@ void fs_silly_review(struct fs_inode *inode)
 	fs_unhold(dir);
 }
 
-void fs_silly_keep(struct fs_op *op)
+/* If two of its links were hidden at once, one is enough. */
+static void keep(struct fs_silly_name *silly)
 {
-	struct fs_inode *inode = op->victim;
+	struct fs_inode *inode = silly->remover.victim, *dir;
 
-	/* If two of its links were hidden at once, one is enough. */
-	if (inode->silly) {
-		silly_remove(op->hide.silly);
+	if (inode->silly && (silly->unsure || !inode->silly->unsure)) {
+		silly_remove(silly);
 		return;
 	}
-	inode->silly = op->hide.silly;
+	dir = hold_dir(inode);
+	if (dir)
+		silly_remove(inode->silly);
+	inode->silly = silly;
+	fs_unhold(dir);
 	fs_silly_review(inode);
+}
+
+void fs_silly_keep(struct fs_op *op)
+{
+	if (op->hide.silly->record)
+		op->hide.silly->record->exists = true;
+	keep(op->hide.silly);
+}
+
+static int adopt(struct fs_cache *cache, struct ledger_silly_name *record)
+{
+	struct fs_inode *dir = fs_inode_find(cache, &record->dir);
+	struct fs_inode *file = fs_inode_find(cache, &record->file);
+	struct fs_silly_name *silly =
+		dir && file ? silly_alloc(dir, file, &record->cred) : NULL;
+
+	if (silly) {
+		silly->record = record;
+		silly->unsure = !record->exists;
+		memcpy(silly->text, record->text, sizeof(silly->text) - 1);
+		fs_hold(dir);
+		fs_hold(file);
+		keep(silly);
+		fs_unhold(file);
+		fs_unhold(dir);
+	}
+	fs_inode_put(file);
+	fs_inode_put(dir);
+	return silly ? 0 : -ENOMEM;
+}
+
+int fs_silly_adopt_all(struct fs_cache *cache, bool finishes)
+{
+	struct ledger_silly_name *record;
+	int rc = 0;
+
+	ledger_for_each(record, cache->fs->ledger, LEDGER_SILLY_NAME) {
+		/* Its caller heard of a failure: better left than removed. */
+		if ((!record->exists && !finishes) ||
+		    !ledger_handle_is_whole(&record->dir) ||
+		    !ledger_handle_is_whole(&record->file) ||
+		    !ledger_cred_is_whole(&record->cred))
+			ledger_remove(cache->fs->ledger, record);
+		else
+			rc = rc ?: adopt(cache, record);
+	}
+	return rc;
 }
 
 static void hidden(struct fs_op *op, int status)

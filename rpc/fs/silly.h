@@ -28,4 +28,7 @@ void fs_silly_restore(struct fs_op *op, fs_step_fn next);
  */
 void fs_silly_review(struct fs_inode *inode);
 
+/* See fs_adopt_rest(). */
+int fs_silly_adopt_all(struct fs_cache *cache, bool finishes);
+
 #endif

@@ -267,12 +267,20 @@ bool fs_stub_is_open(struct fs_stub *stub)
 
 void fs_stub_init(struct nfs_inode *base)
 {
-	const struct fs_stub *stub = fs_stub_of(base);
+	struct fs_stub *stub = fs_stub_of(base);
 	struct fs_cache *cache = cache_of(stub);
 
 	cache->bytes += fs_stub_bytes(stub);
 	cache->nameless_bytes += fs_stub_bytes(stub);
 	cache->nr_inodes++;
+	fs_notify(cache, stub_made, stub);
+}
+
+void fs_stub_failed(struct nfs_inode *base)
+{
+	struct fs_stub *stub = fs_stub_of(base);
+
+	fs_notify(cache_of(stub), write_failed, stub);
 }
 
 /* The rights came with the delegation, and would keep the inode unpacked. */
@@ -299,6 +307,7 @@ void fs_stub_release(struct nfs_inode *base)
 
 	if (stub->unpacked)
 		inode_destroy(stub->inode);
+	fs_notify(cache, stub_freed, stub);
 	cache->nameless_bytes -= fs_stub_bytes(stub);
 	cache->bytes -= fs_stub_bytes(stub);
 	cache->nr_inodes--;

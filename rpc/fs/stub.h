@@ -92,6 +92,7 @@ static inline size_t fs_stub_bytes(const struct fs_stub *stub)
 /* For struct nfs_inode_class. */
 void fs_stub_init(struct nfs_inode *base);
 void fs_stub_undelegated(struct nfs_inode *base);
+void fs_stub_failed(struct nfs_inode *base);
 void fs_stub_release(struct nfs_inode *base);
 
 #endif

@@ -38,6 +38,8 @@ rpc_nfs_libnfs_core_la_SOURCES = \
 	rpc/nfs/core/error.h \
 	rpc/nfs/core/freelist.c \
 	rpc/nfs/core/freelist.h \
+	rpc/nfs/core/heirs.c \
+	rpc/nfs/core/heirs.h \
 	rpc/nfs/core/inherited.c \
 	rpc/nfs/core/inherited.h \
 	rpc/nfs/core/inode.c \
@@ -68,8 +70,18 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/attach/attach.c \
 	rpc/nfs/attach/attachment.c \
 	rpc/nfs/attach/attachment.h \
+	rpc/nfs/attach/plan.c \
+	rpc/nfs/attach/plan.h \
 	rpc/nfs/attach/resolve.c \
-	rpc/nfs/attach/resolve.h
+	rpc/nfs/attach/resolve.h \
+	rpc/nfs/attach/resume.c \
+	rpc/nfs/attach/resume.h
+
+# What outlasts the process
+rpc_nfs_libnfs_core_la_SOURCES += \
+	rpc/nfs/ledger/ledger.c \
+	rpc/nfs/ledger/ledger.h \
+	rpc/nfs/ledger/records.h
 
 # Writes and write-back
 rpc_nfs_libnfs_core_la_SOURCES += \
@@ -81,10 +93,13 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/write/direct.h \
 	rpc/nfs/write/extent.c \
 	rpc/nfs/write/extent.h \
+	rpc/nfs/write/journal.h \
 	rpc/nfs/write/queue.c \
 	rpc/nfs/write/queue.h \
 	rpc/nfs/write/rangemap.c \
 	rpc/nfs/write/rangemap.h \
+	rpc/nfs/write/replay.c \
+	rpc/nfs/write/replay.h \
 	rpc/nfs/write/resize.c \
 	rpc/nfs/write/resize.h \
 	rpc/nfs/write/span.c \

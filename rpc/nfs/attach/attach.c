@@ -15,93 +15,37 @@
 
 #include "rpc/nfs/calls/acl.h"
 #include "rpc/nfs/attach/attachment.h"
+#include "rpc/nfs/attach/plan.h"
+#include "rpc/nfs/attach/resume.h"
 #include "rpc/nfs/core/error.h"
 #include "rpc/nfs/options/options.h"
 #include "rpc/nfs/core/request.h"
 #include "rpc/nfs/attach/resolve.h"
 #include "rpc/nfs/write/budget.h"
 
-#define NFS_PROGRAM_NUMBER 100003
 #define CALL_TIMEOUT_MS 6000
 #define MIN_IO 1024U
 #define READDIR_BYTES (64U << 10)
-
-/* The minor versions of a version that may be tried, from high to low. */
-struct choice {
-	const struct nfs_version *version;
-	uint32_t highest;
-	uint32_t lowest;
-};
-
-/* What an attach or a connect is asked for. */
-struct plan {
-	struct rdmanfs_options *options;
-	struct rpcrdma_config config;
-	struct choice choices[2];
-	unsigned int count;
-};
-
-static void choose_versions(struct plan *plan)
-{
-	const char *vers = rdmanfs_options_text(plan->options, "vers");
-
-	if (!vers || vers[0] == '4')
-		plan->choices[plan->count++] = (struct choice){
-			.version = &nfs4_version,
-			.highest = vers && !strcmp(vers, "4.1") ? 1 : 2,
-			.lowest = vers && !strcmp(vers, "4.2") ? 2 : 1,
-		};
-	if (!vers || vers[0] == '3')
-		plan->choices[plan->count++].version = &nfs3_version;
-}
-
-/* The caller destroys plan->options, whatever this returns. */
-static int make_plan(const struct rdmanfs_target *target,
-		     const struct rdmanfs_options *options, struct plan *plan)
-{
-	int rc;
-
-	memset(plan, 0, sizeof(*plan));
-	rc = options ? rdmanfs_options_copy(options, &plan->options) :
-		       rdmanfs_options_create(0, &plan->options);
-	if (rc)
-		return nfs_fail(rc, "%s", strerror(-rc));
-	choose_versions(plan);
-	return nfs_options_config(plan->options, target, &plan->config);
-}
-
-static int open_client(const struct plan *plan, uint32_t version,
-		       uint32_t flags, struct rpcrdma_client **client)
-{
-	struct rpcrdma_config config = plan->config;
-	int rc;
-
-	config.program = NFS_PROGRAM_NUMBER;
-	config.version = version;
-	config.flags |= flags;
-	rc = rpcrdma_open(&config, client);
-	return rc ? nfs_fail(rc, "%s", rpcrdma_last_error()) : 0;
-}
 
 int rdmanfs_connect(const struct rdmanfs_target *target,
 		    const struct rdmanfs_options *options,
 		    struct rpcrdma_client **client)
 {
-	struct plan plan;
-	int rc = make_plan(target, options, &plan);
+	struct nfs_plan plan;
+	int rc = nfs_plan_make(target, options, &plan);
 
 	if (!rc)
-		rc = open_client(&plan, plan.choices[0].version->number, 0,
-				 client);
+		rc = nfs_plan_open(&plan, plan.choices[0].version->number, 0,
+				   client);
 	if (rc == -EPROTONOSUPPORT && plan.count > 1)
-		rc = open_client(&plan, plan.choices[1].version->number, 0,
-				 client);
+		rc = nfs_plan_open(&plan, plan.choices[1].version->number, 0,
+				   client);
 	rdmanfs_options_destroy(plan.options);
 	return rc;
 }
 
 static int negotiate_minor_version(struct rdmanfs *fs,
-				   const struct choice *choice,
+				   const struct nfs_choice *choice,
 				   struct nfs_attach *attach)
 {
 	int rc;
@@ -251,20 +195,8 @@ static int agree_limits(struct rdmanfs *fs, const char *server)
 	return 0;
 }
 
-static int discard(struct rdmanfs *fs, int error)
-{
-	char *why = strdup(rdmanfs_last_error());
-
-	if (error == -ETIMEDOUT && fs->client)
-		rpcrdma_shutdown(fs->client);
-	/* Taking leave may fail too, and overwrite the message. */
-	nfs_attachment_destroy(fs);
-	nfs_fail(error, "%s", why ?: strerror(-error));
-	free(why);
-	return error;
-}
-
-static int attach_version(const struct plan *plan, const struct choice *choice,
+static int attach_version(const struct nfs_plan *plan,
+			  const struct nfs_choice *choice,
 			  struct nfs_attach *attach, struct rdmanfs **attached)
 {
 	const struct nfs_version *version = choice->version;
@@ -282,17 +214,22 @@ static int attach_version(const struct plan *plan, const struct choice *choice,
 		.max_file_size = INT64_MAX,
 	};
 	fs->timeout_ms = CALL_TIMEOUT_MS;
+	fs->ledger = plan->ledger;
+	fs->hard = plan->config.recovery == RPCRDMA_HARD;
+	fs->resvport = plan->config.resvport;
 	attach->covered = 0;
-	rc = open_client(plan, version->number, version->client_flags,
-			 &fs->client);
+	rc = nfs_plan_open(plan, version->number, version->client_flags,
+			   &fs->client);
 	if (!rc && nfs_budget_create(fs))
 		rc = nfs_fail(-ENOMEM, "out of memory");
 	rc = rc ?: negotiate_minor_version(fs, choice, attach);
 	rc = rc ?: find_root(fs, attach);
 	nfs_acl_forget_objects(fs);
 	rc = rc ?: agree_limits(fs, plan->config.server);
+	if (!rc && fs->ledger)
+		rc = nfs_attachment_record(fs, plan->config.remoteports);
 	if (rc)
-		return discard(fs, rc);
+		return nfs_attachment_discard(fs, rc);
 	fs->timeout_ms = 0;
 	*attached = fs;
 	return 0;
@@ -303,7 +240,7 @@ static int attach_version(const struct plan *plan, const struct choice *choice,
  * the first answer stands, unless it was only about the version, or mountd
  * denies access: NFSv4 hides the exports that are not for us.
  */
-static int attach_any(const struct plan *plan, struct nfs_attach *attach,
+static int attach_any(const struct nfs_plan *plan, struct nfs_attach *attach,
 		      struct rdmanfs **fs)
 {
 	int first = attach_version(plan, &plan->choices[0], attach, fs);
@@ -322,12 +259,12 @@ static int attach_any(const struct plan *plan, struct nfs_attach *attach,
 	return rc;
 }
 
-int rdmanfs_attach_in(struct rpcrdma_context *context,
-		      const struct rdmanfs_target *target,
-		      const struct rdmanfs_options *options, unsigned int flags,
-		      struct rdmanfs **fs)
+static int attach_with(struct rpcrdma_context *context, struct ledger *ledger,
+		       const struct rdmanfs_target *target,
+		       const struct rdmanfs_options *options,
+		       unsigned int flags, struct rdmanfs **fs)
 {
-	struct plan plan;
+	struct nfs_plan plan;
 	struct nfs_attach attach = {
 		.config = &plan.config,
 		.path = rdmanfs_target_path(target),
@@ -341,11 +278,27 @@ int rdmanfs_attach_in(struct rpcrdma_context *context,
 		return nfs_fail(-EINVAL,
 				"%s names no export: write SERVER:/EXPORT",
 				rdmanfs_target_server(target));
-	rc = make_plan(target, options, &plan);
+	rc = nfs_plan_make(target, options, &plan);
 	plan.config.context = context;
+	plan.ledger = ledger;
 	rc = rc ?: attach_any(&plan, &attach, fs);
 	rdmanfs_options_destroy(plan.options);
 	return rc;
+}
+
+int nfs_attach_recorded(const struct rdmanfs_target *target,
+			const struct rdmanfs_options *options,
+			struct ledger *ledger, struct rdmanfs **fs)
+{
+	return attach_with(NULL, ledger, target, options, 0, fs);
+}
+
+int rdmanfs_attach_in(struct rpcrdma_context *context,
+		      const struct rdmanfs_target *target,
+		      const struct rdmanfs_options *options, unsigned int flags,
+		      struct rdmanfs **fs)
+{
+	return attach_with(context, NULL, target, options, flags, fs);
 }
 
 int rdmanfs_attach(const struct rdmanfs_target *target,

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "rpc/nfs/core/clock.h"
+#include "rpc/nfs/core/error.h"
 #include "rpc/nfs/core/inherited.h"
 #include "rpc/nfs/core/inode.h"
 #include "rpc/nfs/write/sync.h"
@@ -74,6 +75,19 @@ void nfs_attachment_destroy(struct rdmanfs *fs)
 	free(fs->top_path);
 	free(fs->subpath);
 	free(fs);
+}
+
+int nfs_attachment_discard(struct rdmanfs *fs, int error)
+{
+	char *why = strdup(rdmanfs_last_error());
+
+	if (error == -ETIMEDOUT && fs->client)
+		rpcrdma_shutdown(fs->client);
+	/* Taking leave may fail too, and overwrite the message. */
+	nfs_attachment_destroy(fs);
+	nfs_fail(error, "%s", why ?: strerror(-error));
+	free(why);
+	return error;
 }
 
 void nfs_attachment_drain(struct rdmanfs *fs,

@@ -9,6 +9,8 @@ struct rdmanfs *nfs_attachment_create(const struct nfs_version *version,
 				      const struct rdmanfs_options *options);
 /* Leaves the server, if the version attached. No file is open. */
 void nfs_attachment_destroy(struct rdmanfs *fs);
+/* The same after a failure, whose message it keeps. Returns the error. */
+int nfs_attachment_discard(struct rdmanfs *fs, int error);
 
 enum nfs_pending {
 	NFS_NOTHING_PENDING,

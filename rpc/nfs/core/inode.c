@@ -192,12 +192,21 @@ unsigned int nfs_inode_errors(struct nfs_inode *inode, int *latest)
 
 void nfs_inode_count_error(struct nfs_inode *inode, int error)
 {
+	const struct nfs_inode_class *class = inode->fs->inode_class;
 	uint64_t seen = inode->errors;
 
 	while (error && !atomic_compare_exchange_weak(&inode->errors, &seen,
 						      ((seen >> 32) + 1) << 32 |
 							      (uint32_t)-error))
 		continue;
+	if (error && class && class->failed)
+		class->failed(inode);
+}
+
+void nfs_inode_inherit_errors(struct nfs_inode *inode, unsigned int count,
+			      int latest)
+{
+	inode->errors = (uint64_t)count << 32 | (uint32_t)-latest;
 }
 
 bool nfs_inode_dirty(struct nfs_inode *inode)

@@ -22,6 +22,8 @@ struct nfs_inode_class {
 	void (*release)(struct nfs_inode *inode);
 	/* Some time after its delegation has ended; otherwise as "release". */
 	void (*undelegated)(struct nfs_inode *inode);
+	/* Optional. An error has been counted; it may take no lock. */
+	void (*failed)(struct nfs_inode *inode);
 };
 
 int nfs_handle_compare(const struct rdmanfs_fh *a, const struct rdmanfs_fh *b);
@@ -77,6 +79,9 @@ static inline unsigned int nfs_inode_delegation(const struct nfs_inode *inode)
 unsigned int nfs_inode_errors(struct nfs_inode *inode, int *latest);
 /* Counts one more, which each file that is open will report. */
 void nfs_inode_count_error(struct nfs_inode *inode, int error);
+/* From class->init: as an earlier process had counted them. */
+void nfs_inode_inherit_errors(struct nfs_inode *inode, unsigned int count,
+			      int latest);
 /* Whether it has writes that are neither stable nor counted as failed. */
 bool nfs_inode_dirty(struct nfs_inode *inode);
 /*

@@ -19,6 +19,7 @@
 #include <urcu/list.h>
 
 #include "rpc/nfs/core/table.h"
+#include "rpc/nfs/ledger/ledger.h"
 
 #define NFS_VERIFIER_BYTES 8
 #define NFS_BUDGET_BYTES                                                       \
@@ -220,6 +221,7 @@ struct rdmanfs_file {
 	void *state; /* file_size bytes for the version, zeroed */
 	bool cached; /* opened by a layer with caches */
 	unsigned int delegation; /* the one that its OPEN won, or 0 */
+	ledger_ref record; /* that layer's, before any write or lock; or 0 */
 
 	/* The common code's */
 	struct cds_list_head link; /* in fs->files, under fs->lock */
@@ -248,6 +250,9 @@ struct rdmanfs {
 	struct rpcrdma_cred cred; /* the process's */
 	struct rdmanfs_fh root;
 	uint32_t minor_version;
+	struct ledger *ledger; /* or NULL; see attach/resume.h */
+	bool hard; /* these two: as its client was opened */
+	enum rpcrdma_resvport resvport;
 	/* Attach may lower these; NFS_LIMITS at the root then lowers them. */
 	struct nfs_limits limits;
 	/* Not 0 while attaching and detaching: every call's timeout_ms. */
@@ -306,6 +311,9 @@ struct nfs_attach {
 #define NFS_HIGH_PORT_HINT                                                     \
 	"; we asked from a port above 1023, which some exports refuse unless they have the option \"insecure\""
 
+struct nfs_heirs;
+typedef int (*nfs_locked_fn)(void *context, ledger_ref file, uint64_t owner);
+
 struct nfs_version {
 	uint32_t number;
 	uint32_t client_flags; /* for rpcrdma_config */
@@ -348,6 +356,16 @@ struct nfs_version {
 	 */
 	bool (*open_at_once)(struct rdmanfs_file *file);
 	bool (*close_at_once)(struct rdmanfs_file *file);
+
+	/*
+	 * In the place of attach(), the steps of attach/resume.h. All but the
+	 * first are optional.
+	 */
+	int (*inherit)(struct rdmanfs *fs);
+	int (*adopt)(struct rdmanfs_file *file, ledger_ref state_record);
+	int (*resume)(struct rdmanfs *fs, const struct nfs_heirs *files,
+		      nfs_locked_fn locked, void *context);
+	ledger_ref (*state_record)(const struct rdmanfs_file *file);
 };
 
 extern const struct nfs_version nfs3_version;

@@ -8,11 +8,13 @@
 
 #include <errno.h>
 #include <netdb.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "rpc/nfs/core/error.h"
+#include "rpc/nfs/ledger/records.h"
 #include "rpc/nfs/v3/decode.h"
 #include "rpc/nfs/v3/service.h"
 
@@ -79,12 +81,10 @@ static int choose_address(struct rdmanfs *fs, const struct rpcrdma_config *nfs,
 	return rc ? nfs_fail(-ENXIO, "%s: %s", host, gai_strerror(rc)) : 0;
 }
 
-static int open_mountd(struct rdmanfs *fs, const struct rpcrdma_config *nfs,
-		       struct mountd *mountd)
+static void configure(const struct rdmanfs *fs, struct mountd *mountd)
 {
 	struct nfs3_service *service = &mountd->service;
 	const char *proto = rdmanfs_options_text(fs->options, "mountproto");
-	int rc;
 
 	service->udp = !strcmp(proto, "udp");
 	service->config = (struct rpcrdma_config){
@@ -95,9 +95,18 @@ static int open_mountd(struct rdmanfs *fs, const struct rpcrdma_config *nfs,
 		.proto = RPCRDMA_PROTO_TCP,
 		.port = rdmanfs_options_number(fs->options, "mountport"),
 		.wait = RPCRDMA_WAIT_EVENT,
-		.resvport = nfs->resvport,
+		.resvport = fs->resvport,
 		.open_timeout_ms = MOUNT_TIMEOUT_MS,
 	};
+}
+
+static int open_mountd(struct rdmanfs *fs, const struct rpcrdma_config *nfs,
+		       struct mountd *mountd)
+{
+	struct nfs3_service *service = &mountd->service;
+	int rc;
+
+	configure(fs, mountd);
 	rc = choose_address(fs, nfs, mountd);
 	if (!rc && !service->config.port)
 		rc = nfs3_service_locate(service);
@@ -189,6 +198,42 @@ static int explain(int rc, const struct mountd *mountd,
 		mountd->service.low_port ? "" : NFS_HIGH_PORT_HINT);
 }
 
+/* Without room, an heir sends no UMNT. */
+static void record_mountd(struct ledger *ledger, const struct mountd *mountd)
+{
+	size_t size = strlen(mountd->path) + 1;
+	struct ledger_mountd *record =
+		ledger_add(ledger, sizeof(*record) + size);
+
+	if (!record)
+		return;
+	record->port = (uint16_t)mountd->service.config.port;
+	memcpy(record->address, mountd->address, sizeof(record->address) - 1);
+	memcpy(record->path, mountd->path, size);
+	ledger_publish(record, LEDGER_MOUNTD);
+}
+
+int nfs3_mount_inherit(struct rdmanfs *fs)
+{
+	struct mountd *mountd = calloc(1, sizeof(*mountd));
+	const struct ledger_mountd *record;
+
+	if (!mountd)
+		return -ENOMEM;
+	fs->state = mountd;
+	configure(fs, mountd);
+	ledger_for_each(record, fs->ledger, LEDGER_MOUNTD) {
+		if (!ledger_text_is_whole(fs->ledger, record, record->path))
+			return -EBADMSG;
+		mountd->service.config.port = record->port;
+		memcpy(mountd->address, record->address,
+		       sizeof(record->address));
+		snprintf(mountd->path, sizeof(mountd->path), "%s",
+			 record->path);
+	}
+	return 0;
+}
+
 int nfs3_mount(struct rdmanfs *fs, struct nfs_attach *attach)
 {
 	struct mountd *mountd = calloc(1, sizeof(*mountd));
@@ -209,6 +254,8 @@ int nfs3_mount(struct rdmanfs *fs, struct nfs_attach *attach)
 		return nfs_fail(-EACCES, "%s does not export %s with sec=sys",
 				attach->config->server, attach->path);
 	fs->root = mounted.fh;
+	if (fs->ledger)
+		record_mountd(fs->ledger, mountd);
 	return 0;
 }
 

@@ -6,6 +6,7 @@
 #include "rpc/nfs/core/ops.h"
 
 int nfs3_mount(struct rdmanfs *fs, struct nfs_attach *attach);
+int nfs3_mount_inherit(struct rdmanfs *fs);
 void nfs3_unmount(struct rdmanfs *fs);
 void nfs3_mount_destroy(struct rdmanfs *fs);
 

@@ -264,4 +264,5 @@ const struct nfs_version nfs3_version = {
 		[NFS_COMMIT] = start,
 	},
 	.cancel = cancel,
+	.inherit = nfs3_mount_inherit,
 };

@@ -55,6 +55,7 @@ struct nfs4_whole_write {
 /* What is particular to a file's first OPEN. */
 struct nfs4_opening {
 	struct nfs4_ask ask;
+	void *record; /* in the ledger, until we know what came of it */
 	ACCESS4resok access;
 	READ4args read;
 };

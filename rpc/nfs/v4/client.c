@@ -64,6 +64,7 @@ struct nfs4_client *nfs4_client_create(struct rdmanfs *fs)
 
 void nfs4_client_destroy(struct nfs4_client *client)
 {
+	ledger_remove(client->fs->ledger, client->record);
 	nfs_table_destroy(&client->delegations.table);
 	freelist_destroy(&client->spare_owners);
 	pthread_cond_destroy(&client->changed);

@@ -18,6 +18,7 @@
 #include <time.h>
 
 #include "rpc/nfs/core/freelist.h"
+#include "rpc/nfs/core/heirs.h"
 #include "rpc/nfs/v4/callback.h"
 #include "rpc/nfs/v4/slot.h"
 
@@ -113,7 +114,6 @@ struct nfs4_client {
 	struct rdmanfs *fs;
 	char owner[128];
 	bool many_addresses;
-	bool hard;
 	bool attached;
 	pthread_t manager;
 	struct rpcrdma_listener listener;
@@ -170,6 +170,12 @@ struct nfs4_client {
 	bool manager_done;
 	bool shut_down;
 
+	/* See record.h, inherit.h and unfinished.h. */
+	struct ledger_nfs4_client *record;
+	struct nfs_heirs inherited_opens;
+	bool has_old_sessions;
+	bool inheriting; /* no call may change any lock yet */
+
 	bool wants_names; /* the server has refused an owner's number */
 	/* NFS4_UNKNOWN_ID has stood for a name; set without the lock. */
 	atomic_bool has_unknown[NFS4_OWNER_KINDS];
@@ -186,7 +192,7 @@ void nfs4_client_destroy(struct nfs4_client *client);
 /* Whether calls outwait every refusal. Attaching and detaching never do. */
 static inline bool nfs4_retries_for_ever(const struct nfs4_client *client)
 {
-	return client->hard && !client->fs->timeout_ms;
+	return client->fs->hard && !client->fs->timeout_ms;
 }
 
 static inline bool

@@ -18,6 +18,7 @@
 #include <urcu/compiler.h>
 
 #include "rpc/nfs/core/inode.h"
+#include "rpc/nfs/v4/record.h"
 
 /* While so many are on their way back, we ask for no more. */
 #define MAX_RETURNING 64
@@ -72,6 +73,7 @@ void nfs4_delegation_free(struct nfs4_client *client,
 		caa_container_of(cleanup, struct nfs4_delegation, cleanup);
 
 	spoil_asks(client, &cleanup->fh);
+	nfs4_record_cleanup_end(client, cleanup);
 	nfs_table_remove(&client->delegations.table, &delegation->node);
 	client->fs->delegations.held--;
 	free(delegation);
@@ -262,6 +264,11 @@ static const struct nfs4_callback_hooks hooks = {
 	.lost = nfs4_delegations_give_up_all,
 };
 
+void nfs4_delegations_expect_calls(struct nfs4_client *client)
+{
+	client->back.hooks = &hooks;
+}
+
 /* Asking and taking */
 
 static bool is_asked_for(struct nfs4_client *client,
@@ -311,7 +318,7 @@ bool nfs4_ask_begin(struct nfs4_client *client, struct nfs4_ask *ask,
 		return false;
 	if (!make_room(client))
 		return false;
-	client->back.hooks = &hooks;
+	nfs4_delegations_expect_calls(client);
 	ask->fh = fh;
 	ask->spoilt = 0;
 	cds_list_add(&ask->link, &all->asks);
@@ -337,6 +344,7 @@ static void keep(struct nfs4_client *client, struct nfs4_delegation *delegation,
 	delegation->cleanup.fh = *file->fh;
 	delegation->cleanup.cred = file->cred;
 	delegation->cleanup.free = nfs4_delegation_free;
+	nfs4_record_cleanup(client, &delegation->cleanup);
 	delegation->inode = inode;
 	delegation->epoch = client->epoch;
 	delegation->used_at = nfs4_now_ms();
@@ -397,6 +405,7 @@ bool nfs4_delegation_open(struct nfs4_client *client, struct rdmanfs_file *file)
 		return false;
 	open = nfs4_open_of(file);
 	open->fh = *file->fh;
+	nfs4_record_open(open);
 	open->delegation = delegation;
 	cds_list_add(&open->delegation_link, &delegation->opens);
 	use(client, delegation);

@@ -50,6 +50,9 @@ struct nfs4_ask {
 struct nfs4_delegation *nfs4_delegation_find(struct nfs4_client *client,
 					     const struct rdmanfs_fh *fh);
 
+/* From now on the server may have some of ours to call about. */
+void nfs4_delegations_expect_calls(struct nfs4_client *client);
+
 /* Returns whether the OPEN should ask, having made room. */
 bool nfs4_ask_begin(struct nfs4_client *client, struct nfs4_ask *ask,
 		    const struct rdmanfs_fh *fh);

@@ -34,6 +34,8 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/v4/file.c \
 	rpc/nfs/v4/idmap.c \
 	rpc/nfs/v4/idmap.h \
+	rpc/nfs/v4/inherit.c \
+	rpc/nfs/v4/inherit.h \
 	rpc/nfs/v4/lock-wait.c \
 	rpc/nfs/v4/lock-wait.h \
 	rpc/nfs/v4/lock.c \
@@ -51,6 +53,8 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/v4/range.h \
 	rpc/nfs/v4/reclaim.c \
 	rpc/nfs/v4/reclaim.h \
+	rpc/nfs/v4/record.c \
+	rpc/nfs/v4/record.h \
 	rpc/nfs/v4/recovery.c \
 	rpc/nfs/v4/recovery.h \
 	rpc/nfs/v4/rpc.c \
@@ -63,6 +67,8 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/v4/state.h \
 	rpc/nfs/v4/trunking.c \
 	rpc/nfs/v4/trunking.h \
+	rpc/nfs/v4/unfinished.c \
+	rpc/nfs/v4/unfinished.h \
 	rpc/nfs/v4/unseen-open.c \
 	rpc/nfs/v4/unseen-open.h \
 	rpc/nfs/v4/version.c \

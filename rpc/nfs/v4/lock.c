@@ -9,6 +9,7 @@
 #include <fcntl.h>
 
 #include "rpc/nfs/v4/build.h"
+#include "rpc/nfs/v4/record.h"
 
 static void let_go_of_lock_owner(struct nfs4_call *call)
 {
@@ -19,6 +20,7 @@ static void let_go_of_lock_owner(struct nfs4_call *call)
 	call->locking.lock_owner = NULL;
 	lock_owner->in_call = false;
 	lock_owner->freeing = false;
+	nfs4_record_request(lock_owner, NULL);
 	nfs4_lock_owner_retire(call->client, lock_owner);
 }
 
@@ -99,6 +101,8 @@ static void record(struct nfs4_call *call)
 
 	nfs4_ranges_apply(&locking->lock_owner->ranges, &locking->request,
 			  &locking->reserve);
+	nfs4_record_lock_owner(locking->lock_owner);
+	nfs4_record_ranges(call->client, locking->lock_owner);
 }
 
 /* Whether the state that a reply speaks of has been replaced meanwhile. */
@@ -136,6 +140,7 @@ static int build_unlock(struct nfs4_call *call)
 		let_go_of_lock_owner(call);
 		return 0;
 	}
+	nfs4_record_request(lock_owner, request);
 	nfs4_begin(call, NFS4_STAT_LOCKU, finish_unlock);
 	call->locking.owner = lock_owner->state.owner;
 	call->args.locku = (LOCKU4args){
@@ -201,6 +206,7 @@ static int build_acquire(struct nfs4_call *call)
 	if (!nfs4_state_valid(client, &open->state) || access & ~open->access)
 		return nfs4_build_reopen(call, open, access);
 
+	nfs4_record_request(lock_owner, &call->locking.request);
 	nfs4_begin(call, NFS4_STAT_LOCK, finish_lock);
 	call->locking.owner = lock_owner->state.owner;
 	nfs4_lock_args(client, lock_owner, &call->locking.request,
@@ -255,6 +261,16 @@ static struct nfs4_lock_owner *create_lock_owner(struct nfs4_call *call)
 	return lock_owner;
 }
 
+/* Until then we do not know which locks we have; see unfinished.h. */
+static bool awaits_inheritance(struct nfs4_call *call)
+{
+	struct nfs4_client *client = call->client;
+
+	if (client->inheriting)
+		cds_list_add_tail(&call->link, &client->awaiting_recovery);
+	return client->inheriting;
+}
+
 int nfs4_build_lock(struct nfs4_call *call)
 {
 	struct nfs4_range *request = &call->locking.request;
@@ -264,6 +280,8 @@ int nfs4_build_lock(struct nfs4_call *call)
 	struct nfs4_lock_owner *lock_owner =
 		nfs4_lock_owner_find(nfs4_inode_of(file), owner);
 
+	if (awaits_inheritance(call))
+		return NFS4_PARKED;
 	/* Every close() unlocks, so having nothing to unlock must be cheap. */
 	if (unlock && !lock_owner && !call->end)
 		return 0;
@@ -376,6 +394,7 @@ static int finish_close(struct nfs4_call *call, int status)
 
 	if (!status && state->epoch == call->rpc.epoch)
 		state->epoch = 0;
+	nfs4_record_open(call->open);
 	/* The data is safe by now, and the manager takes over what is left. */
 	return 0;
 }
@@ -389,6 +408,8 @@ int nfs4_build_close(struct nfs4_call *call)
 	/* Detaching must not wait for a server that is gone. */
 	if (!open || call->op->fs->timeout_ms)
 		return 0;
+	if (awaits_inheritance(call))
+		return NFS4_PARKED;
 	rc = build_unlock_all(call);
 	if (rc)
 		return rc;

@@ -33,6 +33,7 @@
 #include "rpc/nfs/v4/recovery.h"
 #include "rpc/nfs/v4/session.h"
 #include "rpc/nfs/v4/trunking.h"
+#include "rpc/nfs/v4/unfinished.h"
 
 /* A server may go on reporting a revocation of state that we never had. */
 #define REVOCATION_INTERVAL_MS 1000
@@ -62,7 +63,10 @@ static void note_renewal(const struct nfs4_client *client,
 static int replace_session(struct nfs4_client *client)
 {
 	/* Servers want CREATE_SESSION from the address of the EXCHANGE_ID. */
-	return nfs4_session_create(client, nfs4_trunking_choose(client));
+	int connection = nfs4_trunking_choose(client);
+
+	return nfs4_end_old_sessions(client, connection) ?:
+		       nfs4_session_create(client, connection);
 }
 
 /* The session has outlived a restart, but opens and locks have not. */
@@ -76,6 +80,8 @@ static void keep_session(struct nfs4_client *client)
 /* Users' calls go on once each file has had its first chance. */
 static int restore(struct nfs4_client *client)
 {
+	/* To take over is no recovery, unless the state has gone meanwhile. */
+	uint32_t inherited_epoch = client->inheriting ? client->epoch : 0;
 	int rc = 0;
 
 	nfs4_delegations_give_up_all(client);
@@ -84,11 +90,12 @@ static int restore(struct nfs4_client *client)
 	else
 		rc = replace_session(client);
 	nfs4_returns_after_restart(client);
+	rc = rc ?: nfs4_finish_old_locking(client);
 	if (!rc && client->recovery_due)
 		rc = nfs4_reclaim(client);
 	if (rc && rc != -EINPROGRESS)
 		return rc;
-	client->fs->state_recoveries++;
+	client->fs->state_recoveries += client->epoch != inherited_epoch;
 	client->ready = true;
 	nfs4_trunking_review(client);
 	nfs4_dispatch(client);
@@ -287,6 +294,7 @@ static void *manage(void *object)
 		leave(client);
 
 	client->shut_down = true;
+	nfs4_forget_old_locking(client);
 	nfs4_returns_finish(client, false);
 	nfs4_requeue_recovering(client);
 	nfs4_dispatch(client);

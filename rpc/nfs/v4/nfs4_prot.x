@@ -455,6 +455,7 @@ struct WRITE4resok {
 };
 
 /* Section 18.34. The arguments and the result have the same form. */
+const CDFC4_FORE = 0x1;
 const CDFC4_FORE_OR_BOTH = 0x3;
 const CDFS4_BACK = 0x2;
 

@@ -13,6 +13,7 @@
 
 #include "rpc/nfs/v4/build.h"
 #include "rpc/nfs/v4/make-way.h"
+#include "rpc/nfs/v4/record.h"
 #include "rpc/nfs/v4/unseen-open.h"
 
 static int open_error(const struct nfs4_call *call, int status)
@@ -23,6 +24,7 @@ static int open_error(const struct nfs4_call *call, int status)
 static void end_open(struct nfs4_call *call)
 {
 	nfs4_ask_end(call->client, &call->opening.ask);
+	ledger_remove(call->client->fs->ledger, call->opening.record);
 }
 
 /* Its writes would pass the caches that trust a delegation. */
@@ -38,6 +40,7 @@ static int create_open(struct nfs4_call *call)
 	if (nfs4_open_create(call->client, file))
 		return -ENOMEM;
 	CDS_INIT_LIST_HEAD(&call->opening.ask.link);
+	call->opening.record = NULL;
 	call->end = end_open;
 	if (is_plain_writer(file)) {
 		((struct nfs4_file *)file->state)->is_plain_writer = true;
@@ -52,10 +55,15 @@ static int create_open(struct nfs4_call *call)
  */
 static int begin_open(struct nfs4_call *call, nfs4_finish_fn finish)
 {
-	struct rdmanfs_file *file = call->op->file;
+	const struct nfs_op *op = call->op;
+	struct rdmanfs_file *file = op->file;
 
 	if (!nfs4_open_of(file) && create_open(call))
 		return -ENOMEM;
+	ledger_remove(op->fs->ledger, call->opening.record);
+	call->opening.record = nfs4_record_add_opening(
+		call->client, nfs4_open_of(file), op->fh,
+		op->proc == NFS_OPEN ? NULL : op->name);
 	nfs4_open_args(call->client, nfs4_open_of(file), &call->args.open);
 	if (file->cached && file->access != O_WRONLY &&
 	    nfs4_ask_begin(call->client, &call->opening.ask,
@@ -233,6 +241,7 @@ static int finish_reopen(struct nfs4_call *call, int status)
 		if (open->state.epoch == call->rpc.epoch)
 			open->access |= call->args.open.share_access &
 					~OPEN4_SHARE_ACCESS_WANT_NO_DELEG;
+		nfs4_record_open(open);
 	} else if (call->rpc.epoch == call->client->epoch) {
 		nfs4_open_decline(call->client, open, &call->result.open);
 	}

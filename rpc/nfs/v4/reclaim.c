@@ -11,6 +11,7 @@
  */
 #include "rpc/nfs/v4/reclaim.h"
 
+#include "rpc/nfs/v4/record.h"
 #include "rpc/nfs/v4/recovery.h"
 
 /* -EINPROGRESS: ask again later. */
@@ -122,6 +123,7 @@ static int regain_lock_owner(struct nfs4_client *client,
 		rc = lose_if_changed(client, lock_owner);
 	if (!rc)
 		lock_owner->recovered_epoch = client->epoch;
+	nfs4_record_lock_owner(lock_owner);
 	return rc;
 }
 
@@ -183,6 +185,7 @@ static int complete(struct nfs4_client *client)
 	else if (control.rpc.compound.status != NFS4_OK)
 		return nfs4_errno(control.rpc.compound.status);
 	client->reclaim_due = false;
+	nfs4_record_client(client);
 	return 0;
 }
 

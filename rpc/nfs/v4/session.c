@@ -16,6 +16,7 @@
 #include "rpc/nfs/v4/back-channel.h"
 #include "rpc/nfs/core/clock.h"
 #include "rpc/nfs/v4/delegation.h"
+#include "rpc/nfs/v4/record.h"
 
 #define MAX_LEASE_SECONDS 3600
 #define MAX_MESSAGE (NFS_MAX_IO + NFS4_IO_OVERHEAD + NFS4_PATH_OVERHEAD)
@@ -70,6 +71,7 @@ static int identify(struct nfs4_client *client, int connection)
 		nfs4_cleanups_discard(client);
 	}
 	client->server = server;
+	nfs4_record_client(client);
 	return 0;
 }
 
@@ -126,9 +128,11 @@ static int create(struct nfs4_client *client, int connection, uint32_t slots,
 	if (control.rpc.compound.status == NFS4ERR_SEQ_MISORDERED ||
 	    control.rpc.compound.status == NFS4ERR_EXPIRED)
 		client->incarnation++;
+	nfs4_record_client(client);
 	if (control.rpc.compound.status != NFS4_OK)
 		return nfs4_errno(control.rpc.compound.status);
 	client->create_sequence++;
+	nfs4_record_session(client, !flags, session->sessionid);
 	if (usable(&session->fore_chan_attrs))
 		return 0;
 	destroy_later(client, session->sessionid);
@@ -175,6 +179,7 @@ int nfs4_session_create(struct nfs4_client *client, int connection)
 	}
 	retire(client);
 	client->channel = session.fore_chan_attrs;
+	nfs4_record_client(client);
 	nfs4_slots_init(&client->manager_slot, second.sessionid, 0, 1, count);
 	nfs4_slots_init(&client->slots, session.sessionid, count > 1, count,
 			count);
@@ -202,6 +207,7 @@ int nfs4_read_root(struct nfs4_client *client, struct rdmanfs_fh *root)
 	if (lease > MAX_LEASE_SECONDS)
 		lease = MAX_LEASE_SECONDS;
 	client->lease_seconds = lease ? lease : 1;
+	nfs4_record_client(client);
 	nfs4_delegations_renewed(client, sent);
 	return 0;
 }

@@ -16,6 +16,7 @@
 #include <stdlib.h>
 
 #include "rpc/nfs/core/inode.h"
+#include "rpc/nfs/v4/record.h"
 
 #define LATE_CLOSE_MS 50
 #define MAX_LATE_CLOSES 256
@@ -53,6 +54,7 @@ struct nfs4_cleanup *nfs4_cleanup_add(struct nfs4_client *client,
 void nfs4_cleanup_free(struct nfs4_client *client, struct nfs4_cleanup *cleanup)
 {
 	cds_list_del(&cleanup->link);
+	nfs4_record_cleanup_end(client, cleanup);
 	if (cleanup->free)
 		cleanup->free(client, cleanup);
 	else
@@ -93,6 +95,7 @@ static void add_late_close(struct nfs4_client *client,
 		return;
 	cleanup->stateid = open->state.id;
 	cleanup->free = closed_late;
+	nfs4_record_cleanup(client, cleanup);
 	cds_list_add_tail(&cleanup->link, &late->waiting);
 	late->count++;
 	if (++late->waiting_count == NFS4_CLEANUP_BATCH) {
@@ -145,6 +148,7 @@ void nfs4_epoch_begin(struct nfs4_client *client)
 	client->reclaim_due = true;
 	client->recovery_due = true;
 	client->restart_reported = false;
+	nfs4_record_client(client);
 	nfs4_late_closes_release(client);
 	discard(client, &client->cleanups);
 }
@@ -169,8 +173,10 @@ static void give_back(struct nfs4_client *client, enum nfs4_cleanup_kind kind,
 {
 	struct nfs4_cleanup *cleanup = nfs4_cleanup_add(client, kind, open);
 
-	if (cleanup)
-		cleanup->stateid = *id;
+	if (!cleanup)
+		return;
+	cleanup->stateid = *id;
+	nfs4_record_cleanup(client, cleanup);
 }
 
 static void release(struct nfs4_client *client, enum nfs4_cleanup_kind kind,
@@ -217,6 +223,10 @@ int nfs4_open_create(struct nfs4_client *client, struct rdmanfs_file *file)
 	open->access = nfs4_share_access(file);
 	open->cred = file->cred;
 	open->recovered_epoch = client->epoch;
+	if (nfs4_record_add_open(client, open)) {
+		free(open);
+		return -ENOMEM;
+	}
 	CDS_INIT_LIST_HEAD(&open->lock_owners);
 	cds_list_add_tail(&open->link, &client->opens);
 	((struct nfs4_file *)file->state)->open = open;
@@ -239,6 +249,7 @@ void nfs4_open_put(struct nfs4_client *client, struct nfs4_open *open)
 		add_late_close(client, open);
 	else
 		release(client, NFS4_CLEANUP_CLOSE, open, &open->state);
+	ledger_remove(client->fs->ledger, open->record);
 	cds_list_del(&open->link);
 	free(open);
 }
@@ -290,6 +301,7 @@ void nfs4_open_granted(struct nfs4_client *client, struct nfs4_open *open,
 		       const OPEN4resok *grant, uint32_t epoch)
 {
 	nfs4_state_set(&open->state, &grant->stateid, epoch);
+	nfs4_record_open(open);
 	if (epoch == client->epoch)
 		return_delegation(client, open, &grant->delegation);
 }
@@ -313,6 +325,7 @@ void nfs4_open_lose(struct nfs4_client *client, struct nfs4_open *open)
 	release(client, NFS4_CLEANUP_CLOSE, open, &open->state);
 	/* So that the cleanup cannot close what is opened next. */
 	open->state.owner = ++client->last_owner;
+	nfs4_record_open(open);
 }
 
 struct nfs4_lock_owner *nfs4_lock_owner_find(const struct nfs4_inode *inode,
@@ -337,8 +350,12 @@ struct nfs4_lock_owner *nfs4_lock_owner_create(struct nfs4_client *client,
 	lock_owner->caller_id = owner;
 	lock_owner->state.owner = ++client->last_owner;
 	lock_owner->open = nfs4_open_of(file);
-	lock_owner->open->refs++;
 	lock_owner->recovered_epoch = client->epoch;
+	if (nfs4_record_add_lock_owner(client, lock_owner)) {
+		free(lock_owner);
+		return NULL;
+	}
+	lock_owner->open->refs++;
 	lock_owner->listed = true;
 	CDS_INIT_LIST_HEAD(&lock_owner->ranges);
 	cds_list_add_tail(&lock_owner->open_link,
@@ -351,7 +368,8 @@ struct nfs4_lock_owner *nfs4_lock_owner_create(struct nfs4_client *client,
 void nfs4_lock_owner_retire(struct nfs4_client *client,
 			    struct nfs4_lock_owner *lock_owner)
 {
-	if (lock_owner->in_call || !cds_list_empty(&lock_owner->ranges))
+	if (lock_owner->in_call || lock_owner->unfinished.file ||
+	    !cds_list_empty(&lock_owner->ranges))
 		return;
 	/* The inode may go before the manager lets go. */
 	if (lock_owner->listed)
@@ -361,6 +379,7 @@ void nfs4_lock_owner_retire(struct nfs4_client *client,
 		return;
 	release(client, NFS4_CLEANUP_UNLOCK, lock_owner->open,
 		&lock_owner->state);
+	nfs4_record_lock_owner_end(client, lock_owner);
 	cds_list_del(&lock_owner->open_link);
 	nfs4_open_put(client, lock_owner->open);
 	free(lock_owner);
@@ -369,13 +388,15 @@ void nfs4_lock_owner_retire(struct nfs4_client *client,
 void nfs4_lock_owner_lose(struct nfs4_client *client,
 			  struct nfs4_lock_owner *lock_owner)
 {
+	if (!lock_owner->lost && !cds_list_empty(&lock_owner->ranges)) {
+		lock_owner->lost = true;
+		client->fs->lost_locks++;
+		nfs4_record_lock_owner(lock_owner);
+	}
 	release(client, NFS4_CLEANUP_UNLOCK, lock_owner->open,
 		&lock_owner->state);
 	lock_owner->state.owner = ++client->last_owner;
-	if (lock_owner->lost || cds_list_empty(&lock_owner->ranges))
-		return;
-	lock_owner->lost = true;
-	client->fs->lost_locks++;
+	nfs4_record_lock_owner(lock_owner);
 }
 
 void nfs4_lock_owners_saw(const struct nfs4_inode *inode, uint64_t change,
@@ -386,8 +407,10 @@ void nfs4_lock_owners_saw(const struct nfs4_inode *inode, uint64_t change,
 	/* Replies come in any order. */
 	cds_hlist_for_each_entry_2(lock_owner, &inode->lock_owners, inode_link)
 		if (lock_owner->state.epoch == epoch &&
-		    change > lock_owner->change)
+		    change > lock_owner->change) {
 			lock_owner->change = change;
+			nfs4_record_lock_owner(lock_owner);
+		}
 }
 
 void nfs4_lock_args(const struct nfs4_client *client,
@@ -428,6 +451,7 @@ static void drop_locks(struct nfs4_client *client,
 			continue;
 		/* A late unlock of a part could undo a newer lock of it. */
 		nfs4_lock_owner_lose(client, lock_owner);
+		nfs4_record_ranges(client, lock_owner);
 		nfs4_lock_owner_retire(client, lock_owner);
 	}
 }

@@ -44,6 +44,8 @@ struct nfs4_open {
 	struct nfs4_delegation *delegation;
 	struct cds_list_head delegation_link;
 	bool closes_late;
+	bool has_file; /* since it was inherited */
+	struct ledger_nfs4_state *record;
 };
 
 /*
@@ -66,6 +68,8 @@ struct nfs4_lock_owner {
 	bool in_recovery;
 	bool freeing; /* a call of ours may have freed its stateid */
 	bool lost; /* its ranges only remain to fail I/O until unlocked */
+	struct ledger_nfs4_lock_owner *record;
+	struct nfs4_range unfinished; /* see unfinished.h; it holds its file */
 };
 
 /* A struct nfs_inode's state; zeroed is empty. */
@@ -95,6 +99,7 @@ struct nfs4_cleanup {
 	enum nfs4_cleanup_kind kind;
 	struct rdmanfs_fh fh;
 	struct rpcrdma_cred cred;
+	struct ledger_nfs4_state *record;
 	/* If set, it is called in the place of free(3). */
 	void (*free)(struct nfs4_client *client, struct nfs4_cleanup *cleanup);
 	union {

@@ -23,6 +23,7 @@
 #define FIRST_ATTEMPTS 2
 /* Longer than the pause between two attempts to connect */
 #define HOME_WAIT_MS 2500
+#define LOOK_MS 5
 
 static int count(const struct nfs4_client *client)
 {
@@ -60,7 +61,9 @@ int nfs4_trunking_choose(struct nfs4_client *client)
 			return client->home;
 		if (client->stopping || nfs4_now_ms() >= deadline)
 			break;
-		nfs4_wait(client, deadline);
+		/* No event tells of a first attempt's success. */
+		nfs4_wait(client,
+			  info.reconnects ? deadline : nfs4_now_ms() + LOOK_MS);
 	}
 	other = usable_other_than(client, client->home);
 	if (other != NFS4_ANY_CONNECTION)
@@ -168,13 +171,13 @@ static void await_first_attempts(struct nfs4_client *client)
 		if (info.up || info.connect_attempts > FIRST_ATTEMPTS)
 			i++;
 		else
-			nfs4_pause(client, 5);
+			nfs4_pause(client, LOOK_MS);
 	}
 }
 
 void nfs4_trunking_begin(struct nfs4_client *client)
 {
-	if (client->many_addresses)
+	if (client->many_addresses && !client->inheriting)
 		await_first_attempts(client);
 	client->listener.notify = connection_changed;
 	rpcrdma_listener_add(client->fs->client, &client->listener);

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "rpc/nfs/v4/record.h"
+
 static void copy_names(struct nfs4_cleanup *cleanup, const char *names,
 		       unsigned int folders)
 {
@@ -29,6 +31,7 @@ void nfs4_undo_unseen_open(struct nfs4_call *call)
 			return;
 		/* So that the cleanup cannot close what is opened next. */
 		open->state.owner = ++client->last_owner;
+		nfs4_record_open(open);
 	}
 	cleanup = nfs4_cleanup_add(client, NFS4_CLEANUP_UNDO_OPEN, open);
 	if (!cleanup)

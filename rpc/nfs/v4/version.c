@@ -9,8 +9,10 @@
 #include "rpc/nfs/v4/build.h"
 #include "rpc/nfs/v4/cleanup.h"
 #include "rpc/nfs/v4/dispatch.h"
+#include "rpc/nfs/v4/inherit.h"
 #include "rpc/nfs/v4/manager.h"
 #include "rpc/nfs/v4/reclaim.h"
+#include "rpc/nfs/v4/record.h"
 #include "rpc/nfs/v4/session.h"
 #include "rpc/nfs/v4/trunking.h"
 
@@ -112,18 +114,28 @@ static unsigned int delegation_limit(const struct rdmanfs_options *options)
 					 CACHE_BYTES_PER_DELEGATION);
 }
 
-static int attach(struct rdmanfs *fs, struct nfs_attach *request)
+static struct nfs4_client *create(struct rdmanfs *fs, bool has_remoteports)
 {
 	struct nfs4_client *client = nfs4_client_create(fs);
+
+	fs->state = client;
+	if (!client)
+		return NULL;
+	client->many_addresses =
+		has_remoteports && rpcrdma_connection_count(fs->client) > 1;
+	client->delegations.limit = delegation_limit(fs->options);
+	return client;
+}
+
+static int attach(struct rdmanfs *fs, struct nfs_attach *request)
+{
+	struct nfs4_client *client = create(fs, request->config->remoteports);
 	int rc;
 
-	if (!client)
+	if (!client || nfs4_record_add_client(client)) {
+		destroy(fs);
 		return nfs_fail(-ENOMEM, "out of memory");
-	fs->state = client;
-	client->many_addresses = request->config->remoteports &&
-				 rpcrdma_connection_count(fs->client) > 1;
-	client->hard = request->config->recovery == RPCRDMA_HARD;
-	client->delegations.limit = delegation_limit(fs->options);
+	}
 	request->covered = 0;
 	nfs4_back_channel_begin(client);
 
@@ -138,6 +150,40 @@ static int attach(struct rdmanfs *fs, struct nfs_attach *request)
 		destroy(fs);
 	}
 	return rc;
+}
+
+static int inherit(struct rdmanfs *fs)
+{
+	struct nfs4_client *client =
+		create(fs, rdmanfs_options_text(fs->options, "remoteports"));
+
+	return client ? nfs4_inherit_client(client) : -ENOMEM;
+}
+
+static int adopt(struct rdmanfs_file *file, ledger_ref record)
+{
+	return nfs4_inherit_open(file->fs->state, file, record);
+}
+
+static int resume(struct rdmanfs *fs, const struct nfs_heirs *files,
+		  nfs_locked_fn locked, void *context)
+{
+	struct nfs4_client *client = fs->state;
+	int rc = nfs4_inherit_rest(client, files, locked, context);
+
+	if (rc)
+		return rc;
+	nfs4_back_channel_begin(client);
+	pthread_mutex_lock(&client->lock);
+	nfs4_trunking_begin(client);
+	rc = nfs4_manager_start(client);
+	pthread_mutex_unlock(&client->lock);
+	return rc;
+}
+
+static ledger_ref state_record(const struct rdmanfs_file *file)
+{
+	return ledger_ref_of(file->fs->ledger, nfs4_open_of(file)->record);
 }
 
 static void detach(struct rdmanfs *fs)
@@ -270,4 +316,8 @@ const struct nfs_version nfs4_version = {
 	.forget = forget,
 	.open_at_once = open_at_once,
 	.close_at_once = close_at_once,
+	.inherit = inherit,
+	.adopt = adopt,
+	.resume = resume,
+	.state_record = state_record,
 };

@@ -6,6 +6,8 @@
  *
  * Copies of 1 MiB go into registered blocks, which spare a registration for
  * each WRITE, unless locked memory is too scarce. At most 64 are.
+ *
+ * With a ledger, all that memory is the ledger's.
  */
 #include "rpc/nfs/write/budget.h"
 
@@ -21,7 +23,10 @@
 #define SMALLEST ((size_t)512)
 #define SIZES 16 /* to 16 MiB; a larger copy is neither rounded up nor kept */
 
+_Static_assert(SLAB_BLOCKS *BLOCK_BYTES <= LEDGER_MAX_SIZE, "a slab must fit");
+
 struct nfs_budget {
+	struct ledger *ledger;
 	size_t limit;
 	size_t window;
 	atomic_size_t used;
@@ -48,6 +53,7 @@ int nfs_budget_create(struct rdmanfs *fs)
 
 	if (!budget)
 		return -ENOMEM;
+	budget->ledger = fs->ledger;
 	budget->limit =
 		(size_t)rdmanfs_options_number(fs->options, "uncommitted");
 	budget->window = MIN(share, nfs_budget_stride(budget));
@@ -61,12 +67,25 @@ int nfs_budget_create(struct rdmanfs *fs)
 	return 0;
 }
 
+static void give_back(const struct nfs_budget *budget, char *data)
+{
+	if (budget->ledger && data)
+		ledger_block_give(budget->ledger, data);
+	else
+		free(data);
+}
+
 void nfs_budget_destroy(struct rdmanfs *fs)
 {
 	if (!fs->budget)
 		return;
-	for (unsigned int i = 0; i < SIZES; i++)
-		freelist_destroy(&fs->budget->sizes[i]);
+	for (unsigned int i = 0; i < SIZES; i++) {
+		struct freelist *list = &fs->budget->sizes[i];
+
+		while (list->first)
+			give_back(fs->budget, freelist_take(list));
+		freelist_destroy(list);
+	}
 	pthread_mutex_destroy(&fs->budget->lock);
 	free(fs->budget);
 }
@@ -76,13 +95,27 @@ size_t nfs_budget_window(const struct rdmanfs *fs)
 	return fs->budget->window;
 }
 
+static void *make_slab(struct rdmanfs *fs)
+{
+	const size_t size = SLAB_BLOCKS * BLOCK_BYTES;
+	void *slab;
+
+	if (!fs->ledger)
+		return rpcrdma_buffer_alloc(fs->client, size, &slab) ? NULL :
+								       slab;
+	slab = ledger_block_take(fs->ledger, size);
+	if (!slab || !rpcrdma_buffer_register(fs->client, slab, size))
+		return slab;
+	ledger_block_give(fs->ledger, slab);
+	return NULL;
+}
+
 static void add_slab_locked(struct rdmanfs *fs)
 {
 	struct nfs_budget *budget = fs->budget;
-	void *slab;
+	void *slab = make_slab(fs);
 
-	if (rpcrdma_buffer_alloc(fs->client, SLAB_BLOCKS * BLOCK_BYTES,
-				 &slab)) {
+	if (!slab) {
 		budget->max_blocks = 0;
 		return;
 	}
@@ -135,20 +168,24 @@ static char *take_new(struct nfs_budget *budget, size_t capacity)
 
 		if (!data)
 			i--;
-		free(data);
+		give_back(budget, data);
 	}
-	return malloc(capacity);
+	return budget->ledger ? ledger_block_take(budget->ledger, capacity) :
+				malloc(capacity);
 }
 
-bool nfs_copy_alloc(struct rdmanfs *fs, size_t size, struct nfs_copy *copy)
+static inline bool alloc_within(struct rdmanfs *fs, size_t limit, size_t size,
+				struct nfs_copy *copy)
 {
 	struct nfs_budget *budget = fs->budget;
-	unsigned int list = list_for(size);
+	unsigned int list =
+		list_for(budget->ledger ? MAX(size, LEDGER_MIN_BLOCK) : size);
 	size_t capacity = list < SIZES ? SMALLEST << list : size;
 	size_t charge = capacity + NFS_COPY_OVERHEAD;
 
 	copy->capacity = capacity;
-	if (atomic_fetch_add(&budget->used, charge) + charge <= budget->limit) {
+	copy->extent = NULL;
+	if (atomic_fetch_add(&budget->used, charge) + charge <= limit) {
 		copy->data = capacity == BLOCK_BYTES ? take_block(fs) : NULL;
 		copy->registered = copy->data;
 		if (!copy->data && list < SIZES)
@@ -163,6 +200,17 @@ bool nfs_copy_alloc(struct rdmanfs *fs, size_t size, struct nfs_copy *copy)
 	return false;
 }
 
+bool nfs_copy_alloc(struct rdmanfs *fs, size_t size, struct nfs_copy *copy)
+{
+	return alloc_within(fs, fs->budget->limit, size, copy);
+}
+
+bool nfs_copy_alloc_beyond_limit(struct rdmanfs *fs, size_t size,
+				 struct nfs_copy *copy)
+{
+	return alloc_within(fs, SIZE_MAX, size, copy);
+}
+
 void nfs_copy_free(struct rdmanfs *fs, struct nfs_copy *copy)
 {
 	struct nfs_budget *budget = fs->budget;
@@ -170,6 +218,8 @@ void nfs_copy_free(struct rdmanfs *fs, struct nfs_copy *copy)
 
 	if (!copy->data)
 		return;
+	ledger_remove(fs->ledger, copy->extent);
+	copy->extent = NULL;
 	if (copy->registered) {
 		pthread_mutex_lock(&budget->lock);
 		budget->idle[budget->idle_count++] = copy->data;
@@ -178,7 +228,7 @@ void nfs_copy_free(struct rdmanfs *fs, struct nfs_copy *copy)
 		budget->kept += copy->capacity;
 		freelist_free(&budget->sizes[list], copy->data);
 	} else {
-		free(copy->data);
+		give_back(budget, copy->data);
 	}
 	budget->used -= copy->capacity + NFS_COPY_OVERHEAD;
 	copy->data = NULL;

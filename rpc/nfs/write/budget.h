@@ -11,6 +11,7 @@ struct nfs_copy {
 	char *data;
 	size_t capacity;
 	bool registered;
+	struct ledger_extent *extent; /* see journal.h; freed with it */
 };
 
 int nfs_budget_create(struct rdmanfs *fs);
@@ -24,6 +25,8 @@ size_t nfs_budget_window(const struct rdmanfs *fs);
 
 /* False at the limit. The capacity may be more than was asked for. */
 bool nfs_copy_alloc(struct rdmanfs *fs, size_t size, struct nfs_copy *copy);
+bool nfs_copy_alloc_beyond_limit(struct rdmanfs *fs, size_t size,
+				 struct nfs_copy *copy);
 void nfs_copy_free(struct rdmanfs *fs, struct nfs_copy *copy);
 
 #endif

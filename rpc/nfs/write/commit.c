@@ -65,7 +65,7 @@ void nfs_commit_end_locked(struct nfs_writeback *wb, int status)
 {
 	struct range *range, *next;
 	uint64_t verifier;
-	int error = 0;
+	bool counted = false;
 
 	memcpy(&verifier, wb->commit.io.verifier, sizeof(verifier));
 	cds_list_for_each_entry_safe(range, next, &wb->uncommitted.order,
@@ -76,11 +76,12 @@ void nfs_commit_end_locked(struct nfs_writeback *wb, int status)
 			cds_list_del(&range->link);
 			cds_list_add_tail(&range->link, &wb->lost);
 		} else {
-			error = status;
+			/* First, or an heir could find neither. */
+			nfs_inode_count_error(wb->inode, counted ? 0 : status);
+			counted = true;
 			range_map_remove(&wb->uncommitted, range);
 		}
 	}
-	nfs_inode_count_error(wb->inode, error);
 	wb->committing = false;
 }
 

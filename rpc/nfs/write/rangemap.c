@@ -9,6 +9,8 @@
 #include <errno.h>
 #include <urcu/compiler.h>
 
+#include "rpc/nfs/write/journal.h"
+
 void range_map_init(struct range_map *map, struct cds_list_head *idle,
 		    struct freelist *ranges)
 {
@@ -16,6 +18,7 @@ void range_map_init(struct range_map *map, struct cds_list_head *idle,
 	CDS_INIT_LIST_HEAD(&map->order);
 	map->idle = idle;
 	map->ranges = ranges;
+	map->ledger = NULL;
 }
 
 struct range *range_map_find(const struct range_map *map, uint64_t start,
@@ -36,6 +39,7 @@ void range_map_remove(struct range_map *map, struct range *range)
 {
 	extent_remove(&map->tree, &range->bytes);
 	cds_list_del(&range->link);
+	ledger_remove(map->ledger, range->extent);
 	range_owner_put(map, range->owner);
 	freelist_free(map->ranges, range);
 }
@@ -49,6 +53,15 @@ static int insert(struct range_map *map, const struct range *range,
 	if (!copy)
 		return -ENOMEM;
 	*copy = *range;
+	if (range->extent) {
+		copy->extent = nfs_journal_add_part(map->ledger, range->extent,
+						    range->bytes.start,
+						    range->bytes.end);
+		if (!copy->extent) {
+			freelist_free(map->ranges, copy);
+			return -ENOMEM;
+		}
+	}
 	extent_insert(&map->tree, &copy->bytes);
 	cds_list_add(&copy->link, after);
 	copy->owner->holds++;
@@ -60,18 +73,24 @@ static int cut(struct range_map *map, struct range *range, uint64_t start,
 	       uint64_t end)
 {
 	struct range tail = *range;
+	int rc = 0;
 
 	if (range->bytes.start < start) {
 		range->bytes.end = start;
 		tail.bytes.start = end;
-		return tail.bytes.end > end ? insert(map, &tail, &range->link) :
-					      0;
-	}
-	if (range->bytes.end > end)
+		if (tail.bytes.end > end)
+			rc = insert(map, &tail, &range->link);
+	} else if (range->bytes.end > end) {
 		range->bytes.start = end;
-	else
+	} else {
 		range_map_remove(map, range);
-	return 0;
+		return 0;
+	}
+	if (range->extent) {
+		range->extent->start = range->bytes.start;
+		range->extent->end = range->bytes.end;
+	}
+	return rc;
 }
 
 int range_map_erase(struct range_map *map, uint64_t start, uint64_t end)

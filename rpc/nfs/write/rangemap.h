@@ -24,6 +24,8 @@ struct range {
 	/* The user's; both halves of a split range keep them. */
 	uint64_t commits;
 	uint64_t verifier;
+	/* See journal.h; or NULL. A range that is put gives its write's. */
+	struct ledger_extent *extent;
 	/* In "order", unless the user moves it. Halves stay side by side. */
 	struct cds_list_head link;
 };
@@ -33,6 +35,7 @@ struct range_map {
 	struct cds_list_head order; /* oldest first */
 	struct cds_list_head *idle;
 	struct freelist *ranges; /* where they come from */
+	struct ledger *ledger; /* the user sets it, if ranges have extents */
 };
 
 void range_map_init(struct range_map *map, struct cds_list_head *idle,

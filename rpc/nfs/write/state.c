@@ -62,6 +62,7 @@ struct nfs_writeback *nfs_writeback_create(struct nfs_inode *inode,
 	CDS_INIT_LIST_HEAD(&wb->syncers);
 	range_map_init(&wb->uncommitted, &wb->settled,
 		       &inode->fs->freelists->ranges);
+	wb->uncommitted.ledger = inode->fs->ledger;
 	return wb;
 }
 

@@ -19,6 +19,7 @@
  *
  * A file calls only those that are listed below it:
  *
+ *   replay.c     the writes that an earlier process accepted
  *   write.c      rdmanfs_write(): copying and gathering
  *   direct.c     the short way for a stable write
  *   resize.c     changes of size, in their place among the writes
@@ -30,8 +31,8 @@
  *   waiters.c    the requests that wait for writes
  *   state.c      what is declared here
  *
- * Under them are budget.c, span.c, trail.c, and rangemap.c with its tree,
- * extent.c.
+ * Under them are budget.c, span.c, trail.c, journal.h, and rangemap.c with its
+ * tree, extent.c.
  */
 #ifndef RPC_NFS_WRITE_STATE_H
 #define RPC_NFS_WRITE_STATE_H

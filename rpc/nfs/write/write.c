@@ -15,6 +15,7 @@
 #include "rpc/nfs/core/inode.h"
 #include "rpc/nfs/core/request.h"
 #include "rpc/nfs/write/direct.h"
+#include "rpc/nfs/write/journal.h"
 #include "rpc/nfs/write/queue.h"
 #include "rpc/nfs/write/sweep.h"
 #include "rpc/nfs/write/writeback.h"
@@ -36,6 +37,33 @@ static void submit(struct nfs_write *write)
 }
 
 /* Copies */
+
+/* Its extent is published once the write has its place among the others. */
+static bool copy_alloc(struct rdmanfs *fs, size_t size, struct nfs_copy *copy)
+{
+	if (!nfs_copy_alloc(fs, size, copy))
+		return false;
+	if (!fs->ledger)
+		return true;
+	copy->extent = ledger_add(fs->ledger, sizeof(*copy->extent));
+	if (!copy->extent)
+		nfs_copy_free(fs, copy);
+	return copy->extent;
+}
+
+static void publish_locked(const struct nfs_write *write)
+{
+	const struct ledger *ledger = write->file->fs->ledger;
+	struct ledger_extent *extent = write->copy.extent;
+
+	extent->file = write->file->record;
+	extent->data = ledger_ref_of(ledger, write->data);
+	extent->order = ledger_first_number(ledger) + write->number;
+	extent->origin = write->bytes.start;
+	extent->start = write->bytes.start;
+	extent->end = write->bytes.end;
+	ledger_publish(extent, LEDGER_EXTENT);
+}
 
 /* The newest write holds the caller's bytes, and may wait for more. */
 static void accept_locked(struct nfs_writeback *wb, struct nfs_write *write)
@@ -59,6 +87,11 @@ static bool grow(struct nfs_write *write, size_t size)
 	if (!nfs_copy_alloc(fs, MIN(2 * size, fs->limits.wsize), &larger))
 		return false;
 	memcpy(larger.data, write->data, write->bytes.end - write->bytes.start);
+	larger.extent = write->copy.extent;
+	write->copy.extent = NULL;
+	ledger_fence();
+	if (larger.extent)
+		larger.extent->data = ledger_ref_of(fs->ledger, larger.data);
 	nfs_copy_free(fs, &write->copy);
 	write->copy = larger;
 	write->data = larger.data;
@@ -81,6 +114,9 @@ static bool gather_locked(struct nfs_writeback *wb, struct rdmanfs_file *file,
 	if (end > write->bytes.end) {
 		file->fs->early_bytes += end - write->bytes.end;
 		write->bytes.end = end;
+		ledger_fence();
+		if (write->copy.extent)
+			write->copy.extent->end = end;
 	}
 	accept_locked(wb, write);
 	return true;
@@ -92,6 +128,8 @@ static void begin_gathering_locked(struct nfs_write *write)
 
 	write->early = true;
 	enqueue_locked(wb, write);
+	if (write->copy.extent)
+		publish_locked(write);
 	accept_locked(wb, write);
 	wb->gather_is_new = true;
 }
@@ -104,7 +142,7 @@ static bool gather_first_locked(struct rdmanfs_file *file, const void *data,
 	struct nfs_copy copy;
 
 	if (!count || count >= file->fs->limits.wsize ||
-	    !nfs_copy_alloc(file->fs, count, &copy))
+	    !copy_alloc(file->fs, count, &copy))
 		return false;
 	write = nfs_write_create(file, memcpy(copy.data, data, count), offset,
 				 offset + count);
@@ -157,7 +195,7 @@ static void submit_copy(struct nfs_request *request, size_t capacity)
 		return;
 	}
 	write->buffered = true;
-	if (!nfs_copy_alloc(op->fs, capacity, &write->copy)) {
+	if (!copy_alloc(op->fs, capacity, &write->copy)) {
 		/* It waits behind the copies, which slows its writer down. */
 		write->request = request;
 		write->stable = true;

@@ -95,6 +95,8 @@ static void end_write_locked(struct nfs_write *write)
 		return;
 	}
 	nfs_inode_count_error(wb->inode, write->error);
+	ledger_remove(wb->inode->fs->ledger, write->copy.extent);
+	write->copy.extent = NULL;
 	if (!write->number) /* what a rewrite did not save is given up */
 		range_map_erase(&wb->uncommitted, write->bytes.start,
 				write->bytes.end);
@@ -110,6 +112,7 @@ static void record_locked(struct nfs_write_rpc *rpc, uint32_t count)
 		.bytes = { .start = io->offset, .end = io->offset + count },
 		.owner = &write->owner,
 		.commits = wb->commits,
+		.extent = write->copy.extent,
 	};
 	static const struct rdmanfs_change unknown;
 	const struct rdmanfs_change *change =

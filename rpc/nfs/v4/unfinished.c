@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "rpc/nfs/v4/unfinished.h"
+
+#include <fcntl.h>
+
+#include "rpc/nfs/core/inode.h"
+#include "rpc/nfs/v4/record.h"
+#include "rpc/nfs/v4/recovery.h"
+
+/* Whatever the server answers, it has had its say. */
+static int end_session(struct nfs4_client *client, int connection,
+		       const char *session)
+{
+	BIND_CONN_TO_SESSION4 args = { .dir = CDFC4_FORE }, bound;
+	struct nfs4_control control;
+	int rc;
+
+	memcpy(args.sessionid, session, sizeof(args.sessionid));
+	for (bool is_bound = false;; is_bound = true) {
+		nfs4_control_init_alone(&control, client,
+					NFS4_STAT_DESTROY_SESSION);
+		control.connection = connection;
+		rc = nfs4_control_run(&control, NFS4_DESTROY_SESSION,
+				      args.sessionid, NULL);
+		if (rc || is_bound ||
+		    control.rpc.compound.status !=
+			    NFS4ERR_CONN_NOT_BOUND_TO_SESSION)
+			return rc;
+		nfs4_control_init_alone(&control, client,
+					NFS4_STAT_BIND_CONN_TO_SESSION);
+		control.connection = connection;
+		rc = nfs4_control_run(&control, NFS4_BIND_CONN_TO_SESSION,
+				      &args, &bound);
+		if (rc)
+			return rc;
+	}
+}
+
+int nfs4_end_old_sessions(struct nfs4_client *client, int connection)
+{
+	static const sessionid4 none;
+
+	for (size_t i = 0; i < 2 && client->has_old_sessions; i++) {
+		char *session = client->record->sessions[i];
+		int rc = memcmp(session, none, sizeof(none)) ?
+				 end_session(client, connection, session) :
+				 0;
+
+		if (rc)
+			return rc;
+		memset(session, 0, sizeof(none));
+	}
+	client->has_old_sessions = false;
+	return 0;
+}
+
+/* Returns 1 if the server now has the range as it was asked. */
+static int send_again(struct nfs4_client *client,
+		      struct nfs4_lock_owner *lock_owner)
+{
+	const struct nfs4_range *request = &lock_owner->unfinished;
+	const struct nfs4_open *open = lock_owner->open;
+	bool unlock = request->type == F_UNLCK;
+	const LOCKU4args locku = { .locktype = WRITE_LT,
+				   .lock_stateid = lock_owner->state.id,
+				   .offset = request->first,
+				   .length = nfs4_range_length(request) };
+	struct nfs4_control control;
+	stateid4 stateid;
+	LOCK4args lock;
+	int rc;
+
+	if (lock_owner->lost ||
+	    !nfs4_state_valid(client,
+			      unlock ? &lock_owner->state : &open->state))
+		return unlock;
+	nfs4_lock_args(client, lock_owner, request, &lock);
+	nfs4_control_init_file(&control, client,
+			       unlock ? NFS4_STAT_LOCKU : NFS4_STAT_LOCK,
+			       &open->fh, &open->cred);
+	control.yields = false;
+	rc = unlock ? nfs4_control_run(&control, NFS4_LOCKU, &locku, &stateid) :
+		      nfs4_control_run(&control, NFS4_LOCK, &lock, &stateid);
+	if (rc || unlock)
+		return rc ?: 1;
+	if (control.rpc.compound.status != NFS4_OK)
+		return 0;
+	nfs4_state_set(&lock_owner->state, &stateid, client->epoch);
+	return 1;
+}
+
+static int forget(struct nfs4_client *client,
+		  struct nfs4_lock_owner *lock_owner)
+{
+	struct rdmanfs_file *file =
+		(struct rdmanfs_file *)lock_owner->unfinished.file;
+
+	(void)client;
+	if (!file)
+		return 0;
+	lock_owner->unfinished.file = NULL;
+	nfs4_record_request(lock_owner, NULL);
+	nfs_file_put(file);
+	return 0;
+}
+
+static int finish(struct nfs4_client *client,
+		  struct nfs4_lock_owner *lock_owner)
+{
+	struct nfs4_range_reserve reserve = { 0 };
+	int rc;
+
+	if (!lock_owner->unfinished.file)
+		return 0;
+	rc = nfs4_range_reserve_fill(&reserve) ?:
+						 send_again(client, lock_owner);
+	if (rc > 0) {
+		nfs4_ranges_apply(&lock_owner->ranges, &lock_owner->unfinished,
+				  &reserve);
+		nfs4_record_lock_owner(lock_owner);
+		nfs4_record_ranges(client, lock_owner);
+	}
+	nfs4_range_reserve_free(&reserve);
+	return rc < 0 ? rc : forget(client, lock_owner);
+}
+
+static int finish_on(struct nfs4_client *client, struct nfs4_open *open)
+{
+	return nfs4_visit_lock_owners(client, open, finish);
+}
+
+int nfs4_finish_old_locking(struct nfs4_client *client)
+{
+	int rc = client->inheriting ? nfs4_visit_opens(client, finish_on) : 0;
+
+	if (!rc)
+		client->inheriting = false;
+	return rc;
+}
+
+static int forget_on(struct nfs4_client *client, struct nfs4_open *open)
+{
+	return nfs4_visit_lock_owners(client, open, forget);
+}
+
+void nfs4_forget_old_locking(struct nfs4_client *client)
+{
+	if (client->inheriting)
+		nfs4_visit_opens(client, forget_on);
+	client->inheriting = false;
+}
