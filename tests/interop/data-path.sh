@@ -128,8 +128,7 @@ test_idle_readers_do_not_keep_read_ahead_from_others() {
 		read_on 1024 <&$fd >/dev/null
 	done
 	wait_for reads_in_few_calls
-	kill "$OURS_PID"
-	assert wait "$OURS_PID"
+	terminate_busy_mount
 }
 
 test_what_was_just_written_is_not_fetched() {

@@ -10,5 +10,6 @@ check_PROGRAMS += tests/interop/status-peer
 tests_interop_status_peer_LDADD = tools/common/libcommon.la
 EXTRA_DIST += tests/interop/rdmanfs.sh
 EXTRA_DIST += tests/interop/fleet.sh tests/interop/remount.sh
+EXTRA_DIST += tests/interop/mount-restart.sh tests/data/restart.sh tests/lib/restart.sh
 EXTRA_DIST += tests/interop/mtu.sh
 EXTRA_DIST += tests/interop/check-hw.sh

@@ -101,7 +101,7 @@ test_lazy_unmount_finishes() {
 	assert timeout 10 umount -l "$OURS_ROOT"
 	kill_waiters TERM
 	assert_daemon_exits
-	assert wait "$OURS_PID"
+	assert wait "$OURS_KEEPER"
 }
 
 test_forced_unmount_finishes() {
@@ -164,7 +164,7 @@ test_soft_mounts_give_up() {
 	wait_for touch "$soft/file" "$OURS/file"
 }
 
-test_a_terminated_daemon_writes_its_data_and_unmounts() {
+test_a_terminated_daemon_writes_its_data() {
 	mount_ours
 	prepare_waiters pause
 	release_waiters
@@ -172,9 +172,7 @@ test_a_terminated_daemon_writes_its_data_and_unmounts() {
 	exec {open}<"$OURS/pause"
 	ln "$OURS/pause" "$OURS/link"
 	rm "$OURS/link"
-	kill "$OURS_PID"
-	assert wait "$OURS_PID"
-	refute is_mounted "$OURS_ROOT"
+	terminate_busy_mount
 	exec {open}<&-
 	assert server_has pause written
 	assert_eq "$(ls -A "$TEST_SCRATCH")" pause

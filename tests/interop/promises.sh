@@ -2,21 +2,14 @@
 # shellcheck shell=bash
 # The mount's promises while the server, its callers or the daemon itself fail.
 
+# shellcheck source=tests/lib/restart.sh
+. "${BASH_SOURCE[0]%/*}/../lib/restart.sh"
 # shellcheck source=tests/lib/waiter.sh
 . "${BASH_SOURCE[0]%/*}/../lib/waiter.sh"
 # shellcheck source=tests/lib/workload.sh
 . "${BASH_SOURCE[0]%/*}/../lib/workload.sh"
 
 has_calls_waiting() { mount_stat 'any(.connections[]; .in_flight + .queued > 0)' >/dev/null; }
-
-# steps LINE...: has the coprocess WRITER, a file-steps, take them.
-steps() {
-	local line
-	for line; do
-		echo "$line" >&"${WRITER[1]}"
-		read -r _ <&"${WRITER[0]}"
-	done
-}
 
 test_an_fsync_waits_for_the_stores_of_a_file_that_is_closing() {
 	local syncer
@@ -195,7 +188,7 @@ test_sigterm_ends_the_daemon_whatever_its_callers_wait_for() {
 	freeze_server
 	release_waiters
 	kill "$OURS_PID"
-	assert wait "$OURS_PID"
+	assert wait "$OURS_KEEPER"
 	assert grep -q 'may be lost' "$OURS_LOG"
 	for how in "${!WAITERS[@]}"; do refute wait "${WAITERS[$how]}"; done
 }
@@ -205,17 +198,16 @@ test_sigterm_saves_mapped_stores() {
 	mount_ours
 	coproc WRITER { exec file-steps "$OURS/file"; }
 	steps 'truncate 3000000' 'map A 0 3000000' close
-	kill "$OURS_PID"
-	assert wait "$OURS_PID"
+	terminate_busy_mount
 	assert_eq "$(tr -d A <"$TEST_SCRATCH/file" | wc -c)" 0 'the number of lost bytes'
 }
 
 has_a_stuck_thread() { grep -q ') D ' "/proc/$1/task"/*/stat; }
 
 # The unlock has the daemon wait for the page that the reader has locked.
-versions test_a_killed_daemon_dies_and_frees_its_callers 4.2
-test_a_killed_daemon_dies_and_frees_its_callers() {
-	local reader locker
+versions test_a_killed_daemon_dies_with_its_callers 4.2
+test_a_killed_daemon_dies_with_its_callers() {
+	local reader locker stuck
 	truncate -s 20M "$TEST_SCRATCH/file"
 	mount_ours actimeo=600
 	mkfifo unlock fetch
@@ -232,9 +224,11 @@ test_a_killed_daemon_dies_and_frees_its_callers() {
 	wait_for has_calls_waiting
 	echo >unlock
 	wait_for has_a_stuck_thread "$OURS_PID"
-	kill -KILL "$OURS_PID"
+	stuck=$OURS_PID
+	kill_daemon
+	kill -KILL $reader $locker || true
 	wait_for has_exited $reader
 	wait_for has_exited $locker
-	wait_for test ! -e "/proc/$OURS_PID"
-	assert umount -c "$OURS_ROOT"
+	wait_for test ! -e "/proc/$stuck"
+	thaw_server
 }

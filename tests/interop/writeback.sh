@@ -90,18 +90,17 @@ write_and_stay() {
 test_sigterm_saves_what_the_kernel_holds() {
 	mount_ours writeback
 	write_and_stay
-	kill "$OURS_PID"
-	assert wait "$OURS_PID"
+	terminate_busy_mount
 	assert_eq "$(<"$TEST_SCRATCH/file")" dirty
 }
 
-test_a_close_fails_once_the_daemon_has_been_killed() {
+test_a_close_fails_once_the_mount_has_been_aborted() {
 	local writer
 	mount_ours writeback
 	write_and_stay
 	writer=$WRITER_PID
-	kill -KILL "$OURS_PID"
-	wait_for has_exited "$OURS_PID"
+	refute umount -cf "$OURS_ROOT"
+	wait_for has_exited "$OURS_KEEPER"
 	echo >&"${WRITER[1]}"
 	refute wait "$writer"
 	assert umount -c "$OURS_ROOT"

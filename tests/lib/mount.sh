@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2034 # test files read the variables
 # Mounts that go away with the test. Each call makes a new one.
 
-declare -A DAEMONS=() # mount point -> process
+declare -A DAEMONS=() # mount point -> its keeper
 MOUNTS=0
 
 # is_mounted DIR: does not touch DIR, so a dead mount cannot block it.
@@ -14,21 +14,23 @@ is_mounted() {
 	return 1
 }
 
-mounted_or_exited() { is_mounted "$OURS_ROOT" || has_exited "$OURS_PID"; }
+mounted_or_exited() { is_mounted "$OURS_ROOT" || has_exited "$OURS_KEEPER"; }
 
 # mount_ours [OPTIONS]: sets OURS (the test's folder, through the mount),
-# OURS_ROOT (the mount point), OURS_PID and OURS_LOG (the daemon's).
+# OURS_ROOT (the mount point), OURS_KEEPER (our child), OURS_PID (the first
+# daemon) and OURS_LOG.
 mount_ours() {
 	OURS_ROOT=$TEST_TMP/ours$((++MOUNTS))
 	OURS=$OURS_ROOT/$TEST_DIR OURS_LOG=$OURS_ROOT.log
 	mkdir "$OURS_ROOT"
 	(cd / && exec mount.rdmanfs "$TEST_SERVER:$TEST_EXPORT" "$OURS_ROOT" \
 		-o "$TEST_OPTIONS,foreground${1:+,$1}") &>"$OURS_LOG" &
-	OURS_PID=$!
+	OURS_KEEPER=$!
 	wait_for mounted_or_exited
 	is_mounted "$OURS_ROOT" || fail "cannot mount"
-	DAEMONS[$OURS_ROOT]=$OURS_PID
+	DAEMONS[$OURS_ROOT]=$OURS_KEEPER
 	assert test -d "$OURS"
+	read -r OURS_PID _ <"/proc/$OURS_KEEPER/task/$OURS_KEEPER/children" || true
 }
 
 # unmount_ours [MOUNT_POINT]: the daemon must then exit, with status 0.
@@ -39,6 +41,13 @@ unmount_ours() {
 	assert umount -c "$point"
 	wait_for has_exited "$pid"
 	wait "$pid" || fail "the daemon of $point exited with status $?"
+}
+
+# A busy mount stays, dead, so that nobody writes to the folder below it.
+terminate_busy_mount() {
+	kill "$OURS_PID"
+	assert wait "$OURS_KEEPER"
+	assert umount -cl "$OURS_ROOT"
 }
 
 # Ends a test that passed. One that unmounted by itself has made its own checks.

@@ -13,6 +13,7 @@
 #include "tools/common/text.h"
 
 static atomic_bool to_syslog;
+static __thread char last_failure[TEXT_MAX];
 
 void vmessage(int priority, const char *format, va_list args)
 {
@@ -20,6 +21,8 @@ void vmessage(int priority, const char *format, va_list args)
 
 	vsnprintf(raw, sizeof(raw), format, args);
 	text_safe(raw, line, sizeof(line));
+	if (priority == LOG_ERR)
+		memcpy(last_failure, line, strlen(line) + 1);
 	if (to_syslog) {
 		syslog(priority, "%s", line);
 		return;
@@ -45,6 +48,11 @@ int fail(int status, const char *format, ...)
 	vmessage(LOG_ERR, format, args);
 	va_end(args);
 	return status;
+}
+
+const char *message_last_failure(void)
+{
+	return last_failure;
 }
 
 int fail_getopt(int status, int result, char *const *argv)

@@ -16,6 +16,9 @@ void vmessage(int priority, const char *format, va_list args)
 int fail(int status, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
+/* The text of this thread's latest error, or "". */
+const char *message_last_failure(void);
+
 /* Reports getopt_long()'s '?' or ':'. Its option string must begin with ':'. */
 int fail_getopt(int status, int result, char *const *argv);
 

@@ -16,10 +16,12 @@
 
 #include "tools/common/message.h"
 #include "tools/common/units.h"
+#include "tools/mount/board.h"
 
 #define MAX_BUDGET (96U << 20)
 #define MAX_EXTRA (1U << 30) /* for reads */
 #define RAM_PER_EXTRA 8
+#define USUAL_CREDITS 64 /* if no connection is up */
 #define MAX_PLAIN_BYTES (64U << 20)
 #define MAX_IO_SIZE (1U << 20)
 #define MIN_IO_SIZE (64U << 10)
@@ -78,7 +80,7 @@ static size_t credits(const struct mount *mount)
 	for (unsigned int i = 0; i < connections; i++)
 		if (!rpcrdma_connection_info(mount->client, i, &info))
 			most = MAX(most, info.credits);
-	return most * connections;
+	return (most ?: USUAL_CREDITS) * connections;
 }
 
 /* The library then copies small payloads, unless they are in its buffers. */
@@ -189,6 +191,7 @@ int buffers_create(struct mount *mount)
 		credits(mount) + MAX(mount->settings->workers,
 				     rpcrdma_connection_count(mount->client));
 	size_t all = budget(mount, reads);
+	size_t promised = mount->board ? mount->board->max_write : 0;
 	size_t bytes = MIN(all, MAX_BUDGET), extra = all - bytes;
 	struct buffer_pool small = {
 		.size = SMALL_SIZE,
@@ -206,13 +209,15 @@ int buffers_create(struct mount *mount)
 		.per_chunk = 1,
 	};
 
-	if (bytes < MIN_BUDGET)
+	if (bytes < MAX(MIN_BUDGET, 2 * promised))
 		return fail(
 			-ENOMEM,
 			"locked memory is limited to %s, and a mount needs %s: raise it with \"ulimit -l\", or memlock in limits.conf(5)",
 			format_size(4.0 * (double)bytes).text,
-			format_size(4.0 * MIN_BUDGET).text);
-	while (large.size > MIN_IO_SIZE && large.size > bytes / 8)
+			format_size(4.0 * (double)MAX(MIN_BUDGET, 2 * promised))
+				.text);
+	while (large.size > MAX(MIN_IO_SIZE, promised) &&
+	       large.size > bytes / 8)
 		large.size /= 2;
 	large.limit = bytes / 4 * 3 / (HEADROOM + large.size);
 	allow_reads(&small, reads, &extra);

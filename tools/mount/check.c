@@ -16,6 +16,7 @@
 #include "tools/common/message.h"
 #include "tools/mount/buffers.h"
 #include "tools/mount/kernel-mount.h"
+#include "tools/mount/mountpoint.h"
 
 #define FUSE_CONF "/etc/fuse.conf"
 
@@ -41,7 +42,8 @@ int check_host(const struct settings *settings)
 	const char *directory = settings->directory;
 	struct statx info;
 
-	if (is_mounted(directory, settings->source))
+	if (is_mounted(directory, settings->source) &&
+	    !mountpoint_is_dead(directory))
 		return fail(-EBUSY, "%s is already mounted on %s",
 			    settings->source, directory);
 	if (statx(AT_FDCWD, directory, AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT,

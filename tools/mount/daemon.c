@@ -2,69 +2,102 @@
 #include "tools/mount/daemon.h"
 
 #include <errno.h>
-#include <poll.h>
-#include <signal.h>
+#include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
-#include <sys/signalfd.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "rpc/fs/setup.h"
 #include "tools/common/clock.h"
 #include "tools/common/message.h"
-#include "tools/common/report.h"
 #include "tools/common/status.h"
 #include "tools/common/text.h"
-#include "tools/common/util.h"
+#include "tools/common/units.h"
+#include "tools/mount/attach.h"
+#include "tools/mount/board.h"
 #include "tools/mount/buffers.h"
+#include "tools/mount/inherit.h"
 #include "tools/mount/kernel-refs.h"
 #include "tools/mount/leave.h"
 #include "tools/mount/log.h"
 #include "tools/mount/notifier.h"
 #include "tools/mount/observer.h"
+#include "tools/mount/process.h"
+#include "tools/mount/report.h"
 #include "tools/mount/retries.h"
 #include "tools/mount/session.h"
-#include "tools/mount/waiters.h"
-#include "tools/mount/watch.h"
-#include "tools/mount/workers.h"
+#include "tools/mount/stalls.h"
+#include "tools/mount/supervise.h"
 
 struct daemon {
 	struct mount mount;
+	struct settings settings;
+	struct rdmanfs *fs;
 	struct workers *workers;
 	struct status_server *status;
 	int signal_fd;
+	struct link_message order; /* that came with the device */
 };
 
-static struct json_object *report(void *context)
+static bool is_first(const struct daemon *daemon)
 {
-	const struct mount *mount = context;
-	const struct fs_cache *cache = mount->cache;
-	struct json_object *object = report_attachment(cache->fs);
-	struct json_object *counts = json_add_object(object, "cache");
-
-	json_add_text(object, "target", mount->settings->source);
-	json_add_text(object, "mountpoint", mount->settings->directory);
-	json_add_count(counts, "inodes", cache->nr_inodes);
-	json_add_count(counts, "names", cache->nr_names);
-	json_add_count(counts, "access_entries", cache->nr_access_entries);
-	json_add_count(counts, "directory_bytes", cache->listing_bytes);
-	json_add_count(counts, "bytes", cache->bytes);
-	json_add_count(counts, "max_bytes", cache->settings.max_bytes);
-	json_add_count(counts, "evicted_names", cache->evicted_names);
-	json_add_count(counts, "kernel_lookups", mount->nr_lookups);
-	json_add_count(counts, "kernel_readdirs", mount->nr_readdirs);
-	return object;
+	return !daemon->mount.board->init[0];
 }
 
-/* If it fails, it has detached. */
-static int mount_init(struct mount *mount, const struct settings *settings,
-		      struct rdmanfs *fs)
+/* Before the keeper, so that nothing holds the mount command's output open. */
+static void go_quiet(const struct mount *mount)
 {
-	struct fs_user user = { &kernel_observer, mount, now_ns };
+	if (mount->board->uses_syslog ||
+	    settings_flag(mount->settings, "foreground"))
+		return;
+	process_go_quiet();
+	mount->board->uses_syslog = true;
+}
+
+static void go_to_background(const struct mount *mount)
+{
+	go_quiet(mount);
+	link_say(LINK_FD, LINK_BACKGROUND);
+}
+
+/* Starting */
+
+/* Returns -1 to go on, else the exit status. */
+static int prepare(struct daemon *daemon, int argc, char **argv, bool is_heir)
+{
+	struct mount *mount = &daemon->mount;
 	int rc;
 
-	mount->settings = settings;
+	if (board_open(BOARD_FD, &mount->board))
+		return EXIT_MOUNT_FAILURE;
+	if (mount->board->uses_syslog)
+		process_go_quiet();
+	daemon->signal_fd = process_prepare("mount.rdmanfs");
+	if (daemon->signal_fd < 0)
+		return EXIT_MOUNT_FAILURE;
+	/* Or libibverbs leaks the queues of an adapter that is removed. */
+	setenv("RDMAV_ALLOW_DISASSOC_DESTROY", "1", 0);
+	log_capture_libfuse();
+	rc = ledger_open(LEDGER_FD, &mount->ledger);
+	if (rc == -EPROTONOSUPPORT)
+		return fail(
+			EXIT_MOUNT_FAILURE,
+			"the mount is in a later format than this program's %d",
+			LEDGER_FORMAT);
+	if (rc)
+		return fail(EXIT_MOUNT_FAILURE, "cannot map shared memory: %s",
+			    strerror(-rc));
+	mount->settings = &daemon->settings;
+	return settings_parse_again(
+		&daemon->settings, argc, argv, mount->board->directory,
+		is_heir ? mount->board->heirs_options : mount->board->options);
+}
+
+static int mount_init(struct mount *mount, struct rdmanfs *fs)
+{
 	mount->client = rdmanfs_client(fs);
 	mount->intake = (pthread_rwlock_t)
 		PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
@@ -72,45 +105,115 @@ static int mount_init(struct mount *mount, const struct settings *settings,
 	CDS_INIT_LIST_HEAD(&mount->waiting);
 	CDS_INIT_LIST_HEAD(&mount->postponed);
 	CDS_INIT_LIST_HEAD(&mount->retries);
-	rc = fs_cache_create(fs, &user, &mount->cache);
-	if (rc)
-		return fail(rc, "%s: %s", settings->source, strerror(-rc));
-	mount->reads_check =
-		!mount->cache->settings.files.min_ns || settings->kernel_opens;
-	return 0;
-}
-
-static int open_events(struct daemon *daemon)
-{
-	sigset_t stop;
-
-	sigemptyset(&stop);
-	sigaddset(&stop, SIGTERM);
-	sigaddset(&stop, SIGINT);
-	sigaddset(&stop, SIGHUP);
-	pthread_sigmask(SIG_BLOCK, &stop, NULL);
-	daemon->signal_fd = signalfd(-1, &stop, SFD_CLOEXEC);
-	daemon->mount.event_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (daemon->signal_fd < 0 || daemon->mount.event_fd < 0)
+	mount->handle_serial = arc4random();
+	mount->event_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (mount->event_fd < 0)
 		return fail(-errno, "cannot start: %s", strerror(errno));
-	return 0;
+	return buffers_create(mount);
 }
 
-static int start_threads(struct daemon *daemon)
+static void heed_cache(struct mount *mount)
+{
+	const struct fs_settings *caching = &mount->cache->settings;
+	uint64_t longest = MAX(caching->files.max_ns, caching->dirs.max_ns);
+
+	mount->reads_check =
+		!caching->files.min_ns || mount->settings->kernel_opens;
+	mount->board->longest_loan_ns =
+		MAX(mount->board->longest_loan_ns, longest);
+}
+
+static int create_cache(struct daemon *daemon)
 {
 	struct mount *mount = &daemon->mount;
-	int rc = guard_watch(mount->guard, fuse_session_fd(mount->session));
+	struct fs_user user = { &kernel_observer, mount, now_ns };
+	int rc = fs_cache_create(daemon->fs, &user, &mount->cache);
 
-	if (!rc)
-		rc = notifier_create(mount);
+	if (rc) {
+		daemon->fs = NULL;
+	} else {
+		fs_hold(mount->cache->root);
+		rc = node_obtain(mount->cache->root);
+		fs_unhold(mount->cache->root);
+	}
+	return rc ? fail(rc, "%s: %s", mount->settings->source, strerror(-rc)) :
+		    0;
+}
+
+static int inherit_cache(struct daemon *daemon)
+{
+	struct mount *mount = &daemon->mount;
+	struct fs_user user = { &kernel_observer, mount, now_ns };
+	int rc = inherit_ledger(mount, daemon->fs) ?:
+			 fs_cache_inherit(daemon->fs, &user, &mount->cache);
+
+	return rc ? fail(rc, "cannot read the ledger: %s", strerror(-rc)) : 0;
+}
+
+/* Returns it. If the keeper has failed, it has said why. */
+static int await_device(struct daemon *daemon)
+{
+	int fd = -1;
+
+	link_say(LINK_FD, LINK_ATTACHED);
+	while (daemon->order.type != LINK_DEVICE)
+		if (link_receive(LINK_FD, &daemon->order, &fd))
+			return -EPIPE;
+	return fd < 0 ? fail(-EMFILE, "%s", strerror(EMFILE)) : fd;
+}
+
+static void end_pause(const struct daemon *daemon)
+{
+	struct board *board = daemon->mount.board;
+
+	(void)snprintf(board->version, sizeof(board->version), "%s",
+		       PACKAGE_VERSION);
+	if (daemon->order.cause == START_MOUNT)
+		return;
+	board->last_pause_ns = now_ns() - board->pause_began;
+	board->paused_ns += board->last_pause_ns;
+	board->restarts += daemon->order.cause == START_RESTART;
+	board->upgrades += daemon->order.cause == START_UPGRADE;
+}
+
+static int start_serving(struct daemon *daemon)
+{
+	struct mount *mount = &daemon->mount;
+	int rc = notifier_create(mount);
+
+	if (!rc && mount->has_inherited)
+		rc = inherit_callers(mount, daemon->order.fate);
+	if (rc)
+		return fail(rc, "cannot take over: %s", strerror(-rc));
 	rpcrdma_set_event_callback(mount->client, log_connection_event, mount);
+	if (mount->has_inherited)
+		stalls_look_at_connections(mount);
+	end_pause(daemon);
 	/* First, so that whoever can use the mount can ask about it. */
-	if (!rc)
-		rc = status_serve(mount->device, report, mount,
-				  &daemon->status);
-	if (!rc)
-		rc = mount_workers_start(mount, &daemon->workers);
+	rc = status_serve(mount->device, mount_report, mount, &daemon->status);
+	rc = rc ?: mount_workers_start(mount, &daemon->workers);
 	return rc ? fail(rc, "cannot start: %s", strerror(-rc)) : 0;
+}
+
+static int start(struct daemon *daemon, bool is_heir)
+{
+	struct mount *mount = &daemon->mount;
+	bool first = is_first(daemon);
+	int device;
+	int rc = first ? attach_first(mount, go_to_background, &daemon->fs) :
+			 attach_again(mount, is_heir, &daemon->fs);
+
+	rc = rc ?: mount_init(mount, daemon->fs);
+	if (!rc && first)
+		rc = create_cache(daemon);
+	device = rc ?: await_device(daemon);
+	if (device < 0)
+		return device;
+	rc = first ? 0 : inherit_cache(daemon);
+	if (rc)
+		return rc;
+	heed_cache(mount);
+	return session_open(mount, device) ?: start_serving(daemon);
 }
 
 static void say_mounted(const struct mount *mount)
@@ -124,73 +227,91 @@ static void say_mounted(const struct mount *mount)
 	(void)fflush(stdout);
 }
 
-static void supervise(struct daemon *daemon)
+static void say_serving(const struct daemon *daemon)
 {
-	struct pollfd fds[] = {
-		{ .fd = daemon->signal_fd, .events = POLLIN },
-		{ .fd = daemon->mount.event_fd, .events = POLLIN },
-	};
-	eventfd_t events;
+	const struct mount *mount = &daemon->mount;
+	int program = open("/proc/self/exe", O_PATH | O_CLOEXEC);
 
-	while (!fds[0].revents &&
-	       !mount_workers_session_ended(daemon->workers)) {
-		mount_workers_place(daemon->workers);
-		poll(fds, ARRAY_SIZE(fds), waiters_check(&daemon->mount));
-		if (fds[1].revents)
-			eventfd_read(daemon->mount.event_fd, &events);
-		watch_open_files(&daemon->mount);
-	}
+	if (mount->has_inherited)
+		message(LOG_NOTICE,
+			"%s: a new daemon (version %s) serves after a pause of %s",
+			mount->settings->directory, PACKAGE_VERSION,
+			format_duration((double)mount->board->last_pause_ns)
+				.text);
+	else if (mount->settings->verbose)
+		say_mounted(mount);
+	go_quiet(mount);
+	link_send(LINK_FD, &(struct link_message){ .type = LINK_SERVING },
+		  program);
+	if (program >= 0)
+		close(program);
+	if (!mount->has_inherited)
+		log_memreg(mount);
 }
 
-static int finish(struct daemon *daemon)
+/* Ending */
+
+static int detach(struct daemon *daemon)
 {
 	struct mount *mount = &daemon->mount;
 	int rc;
 
 	status_stop(daemon->status);
 	leave(mount, daemon->workers);
+	mount->board->finished = true;
 	rpcrdma_set_event_callback(mount->client, NULL, NULL);
 	kernel_refs_forget_all(mount);
 	rc = fs_cache_detach(mount->cache);
 	if (rc)
 		message(LOG_ERR, "%s: writes may be lost: %s",
 			mount->settings->directory, strerror(-rc));
-
-	notifier_destroy(mount->notifier);
-	buffers_destroy(mount->buffers);
 	retries_destroy(mount);
-	if (daemon->signal_fd >= 0)
-		close(daemon->signal_fd);
-	if (daemon->mount.event_fd >= 0)
-		close(daemon->mount.event_fd);
 	return rc;
 }
 
-int daemon_run(const struct settings *settings, struct rdmanfs *fs,
-	       struct guard *guard, void (*ready)(void *context), void *context)
+static int finish(struct daemon *daemon)
 {
-	struct daemon daemon = { .signal_fd = -1,
-				 .mount = { .guard = guard, .event_fd = -1 } };
-	struct mount *mount = &daemon.mount;
-	int rc, finish_rc;
+	struct mount *mount = &daemon->mount;
+	int rc = mount->cache ? detach(daemon) : rdmanfs_detach(daemon->fs);
 
-	rc = mount_init(mount, settings, fs);
-	if (rc)
-		return rc;
-	rc = buffers_create(mount);
-	if (!rc)
-		rc = open_events(&daemon);
-	if (!rc)
-		rc = session_open(mount);
-	if (!rc)
-		rc = start_threads(&daemon);
-	if (!rc) {
-		if (settings->verbose)
-			say_mounted(mount);
-		ready(context);
-		log_memreg(mount);
-		supervise(&daemon);
-	}
-	finish_rc = finish(&daemon);
-	return rc ? rc : finish_rc;
+	notifier_destroy(mount->notifier);
+	buffers_destroy(mount->buffers);
+	nodes_destroy(mount);
+	ledger_close(mount->ledger);
+	board_close(mount->board);
+	settings_release(&daemon->settings);
+	return rc;
+}
+
+/* What a later daemon has not made its own, it leaves as it is for the next. */
+static int refuse(struct daemon *daemon, bool first, int status)
+{
+	struct link_message refusal = { .type = LINK_REFUSED };
+
+	(void)snprintf(refusal.text, sizeof(refusal.text), "%s",
+		       message_last_failure());
+	link_send(LINK_FD, &refusal, -1);
+	if (!first)
+		_exit(status);
+	finish(daemon);
+	return status;
+}
+
+int daemon_main(int argc, char **argv, bool is_heir)
+{
+	static struct daemon daemon;
+	int status = prepare(&daemon, argc, argv, is_heir), rc;
+	bool first;
+
+	if (status >= 0)
+		return refuse(&daemon, false, status);
+	first = is_first(&daemon);
+	rc = start(&daemon, is_heir);
+	if (rc) /* -EINVAL is for options that do not go together */
+		return refuse(&daemon, first,
+			      rc == -EINVAL && !daemon.fs ? EXIT_MOUNT_USAGE :
+							    EXIT_MOUNT_FAILURE);
+	say_serving(&daemon);
+	supervise(&daemon.mount, daemon.workers, daemon.signal_fd, argv);
+	return finish(&daemon) ? EXIT_MOUNT_FAILURE : EXIT_SUCCESS;
 }

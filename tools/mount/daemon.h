@@ -1,17 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A mount's life, from an attached export until all is freed. */
+/* A daemon's life, from its start by a keeper until all is freed. */
 #ifndef TOOLS_MOUNT_DAEMON_H
 #define TOOLS_MOUNT_DAEMON_H
 
-#include "tools/mount/guard.h"
-#include "tools/mount/settings.h"
+#include <stdbool.h>
 
-/*
- * Mounts, calls "ready", serves until it is unmounted or told to stop, and
- * detaches, as it also does on failure. It says why it fails.
- */
-int daemon_run(const struct settings *settings, struct rdmanfs *fs,
-	       struct guard *guard, void (*ready)(void *context),
-	       void *context);
+/* In ROLE_DAEMON or ROLE_HEIR. Returns the exit status. */
+int daemon_main(int argc, char **argv, bool is_heir);
 
 #endif

@@ -72,6 +72,8 @@ static void lend(struct dirents *out, const char *text,
 	if (!inode)
 		return;
 	entry->entry_timeout = kernel_name_lend(dir, text, inode);
+	if (entry->entry_timeout > 0 && node_obtain(inode))
+		entry->entry_timeout = 0;
 	if (entry->entry_timeout > 0) {
 		writeback_give_inode(out->rq, inode);
 		entry->ino = node_id(inode);

@@ -12,8 +12,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "tools/mount/board.h"
 #include "tools/mount/buffers.h"
-#include "tools/mount/guard.h"
 #include "tools/mount/notifier.h"
 
 /* Requests to one doorbell. A large one has kept the others long enough. */
@@ -47,11 +47,21 @@ static bool follows_background(uint32_t opcode)
 	}
 }
 
+bool intake_is_shut(const struct mount *mount)
+{
+	enum gate gate = mount->gate;
+
+	return gate == GATE_SHUT ||
+	       (gate == GATE_AJAR && !notifier_is_busy(mount->notifier));
+}
+
 /* Returns its size, with the intake held; or -errno. */
 static ssize_t read_request(struct mount *mount, struct fuse_buf *buf)
 {
 	ssize_t size;
 
+	if (intake_is_shut(mount))
+		return -EAGAIN;
 	buf->mem = receive_area(mount, &buf->size);
 	if (!buf->mem)
 		return -ENOMEM;
@@ -73,7 +83,10 @@ static void take_up(struct mount *mount, const struct fuse_buf *buf)
 	uint32_t opcode = header->opcode;
 
 	if (opcode != FUSE_NOTIFY_REPLY && opcode != FUSE_INTERRUPT)
-		guard_note(mount->guard, header->unique);
+		atomic_store_explicit(&mount->board->latest_unique,
+				      header->unique & ~UNIQUE_RESENT,
+				      memory_order_relaxed);
+	arrival.header = header;
 	if (may_be_background(opcode))
 		fuse_session_process_buf(mount->session, buf);
 	pthread_rwlock_unlock(&mount->intake);
@@ -83,11 +96,23 @@ static void take_up(struct mount *mount, const struct fuse_buf *buf)
 	if (follows_background(opcode))
 		mount_await_intake(mount);
 	if (opcode == FUSE_NOTIFY_REPLY)
-		notifier_mark_seen(mount->notifier);
+		notifier_mark_seen(mount->notifier, header->unique);
 	else
 		fuse_session_process_buf(mount->session, buf);
 	if (opcode == FUSE_INTERRUPT)
 		eventfd_write(mount->event_fd, 1);
+}
+
+void intake_one(struct mount *mount, struct fuse_in_header *request,
+		struct intent_record *intent)
+{
+	const struct fuse_buf buf = { .size = request->len, .mem = request };
+
+	arrival.intent = intent;
+	pthread_rwlock_rdlock(&mount->intake);
+	take_up(mount, &buf);
+	ledger_remove(mount->ledger, arrival.intent);
+	arrival.intent = NULL;
 }
 
 static bool more_are_waiting(const struct mount *mount)
@@ -106,6 +131,7 @@ void intake_batch(struct mount *mount, void (*on_backlog)(struct mount *mount),
 	size_t bytes = 0;
 
 	*batch = (struct batch){ 0 };
+	mount->nr_readers++;
 	rpcrdma_batch_begin(mount->client);
 	while (!batch->full && (size = read_request(mount, &buf)) > 0) {
 		bytes += (size_t)size;
@@ -118,5 +144,6 @@ void intake_batch(struct mount *mount, void (*on_backlog)(struct mount *mount),
 		take_up(mount, &buf);
 	}
 	rpcrdma_batch_end(mount->client);
+	mount->nr_readers--;
 	batch->mount_gone = size == -ENODEV || size == -ECONNABORTED;
 }

@@ -3,7 +3,7 @@
 #ifndef TOOLS_MOUNT_INTAKE_H
 #define TOOLS_MOUNT_INTAKE_H
 
-#include "tools/mount/mount.h"
+#include "tools/mount/request.h"
 
 struct batch {
 	unsigned int count;
@@ -17,5 +17,10 @@ struct batch {
  */
 void intake_batch(struct mount *mount, void (*on_backlog)(struct mount *mount),
 		  struct batch *batch);
+/* Starts one that has been read already, with any intent that it left. */
+void intake_one(struct mount *mount, struct fuse_in_header *request,
+		struct intent_record *intent);
+/* Whether mount->gate lets no request be read now. */
+bool intake_is_shut(const struct mount *mount);
 
 #endif

@@ -8,6 +8,7 @@
 #include "rpc/fs/attr-cache.h"
 #include "tools/common/clock.h"
 #include "tools/mount/caller.h"
+#include "tools/mount/handles.h"
 #include "tools/mount/kernel-pages.h"
 #include "tools/mount/notifier.h"
 #include "tools/mount/writeback.h"
@@ -26,7 +27,7 @@ static void note_size(const struct request *rq, struct fs_inode *inode)
 {
 	struct kernel_inode *kernel = kernel_of(inode);
 
-	kernel->safe_size = inode->attr.size;
+	node_set_safe_size(inode, inode->attr.size);
 	if (!kernel_size_in_doubt(inode) || !rq || !will_be_heeded(rq, kernel))
 		return;
 	kernel->may_be_long = false;
@@ -86,8 +87,10 @@ static void doubt_appends(struct fs_inode *inode, uint64_t size)
 	struct fs_file *file;
 
 	cds_list_for_each_entry(file, &inode->files, in_inode)
-		if (size < kernel_file_of(file)->least_size)
+		if (size < kernel_file_of(file)->least_size) {
 			kernel_file_of(file)->least_size = size;
+			handle_note(file);
+		}
 }
 
 /* The kernel has yet to count the writes that we have not answered. */
@@ -134,7 +137,7 @@ void kernel_size_set(struct fs_inode *inode, uint64_t size)
 		if (*least != SIZE_NEVER_IN_DOUBT)
 			*least = MIN(*least, size);
 	}
-	kernel->safe_size = size;
+	node_set_safe_size(inode, size);
 	kernel->may_be_short = size < inode->attr.size;
 	kernel->may_be_long = size > inode->attr.size;
 }

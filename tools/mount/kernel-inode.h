@@ -14,10 +14,9 @@
 
 #include "rpc/fs/file.h"
 #include "tools/mount/mount.h"
+#include "tools/mount/records.h"
 
 #define SIZE_NEVER_IN_DOUBT UINT64_MAX
-/* A node id is an address, with the incarnation in the bits above it. */
-#define ADDRESS_BITS 48
 
 /* The latest write(2), as far as rollback.h needs it. */
 struct direct_write {
@@ -38,7 +37,7 @@ enum acl_state {
 
 /* Every cached file has one: fields for files in use go in kernel_inode. */
 struct kernel_stub {
-	_Atomic uint64_t lookups; /* its references; kernel-refs.h */
+	struct node_record *_Atomic node; /* nodes.h */
 
 	/* Its own names, under the names' lock; kernel-names.h */
 	const struct fs_name *lent_as; /* NULL unless it was only this one */
@@ -52,8 +51,6 @@ struct kernel_stub {
 	bool outdated : 1;
 	bool superseded : 1;
 	bool unseen : 1;
-
-	_Atomic uint16_t incarnation; /* writeback.h */
 };
 
 _Static_assert(sizeof(struct kernel_stub) <= 24, "a name may take 400 bytes");
@@ -122,11 +119,13 @@ struct stream {
 };
 
 struct kernel_file {
+	struct handle_record *record; /* handles.h; NULL with "noopen" */
 	struct stream streams[MAX_STREAMS]; /* the latest first */
 	/* The least that the kernel may have had since appends were right. */
 	uint64_t least_size;
 	uint64_t kept_until; /* unopened.h */
 	fuse_ino_t node; /* through which it was opened */
+	bool doubted_appends; /* an earlier daemon did */
 	bool lost_writes; /* since that became stale; writeback.h */
 	bool uncached; /* uncached.h */
 	bool fills_pages; /* even so, for a mapping; refill.h */
@@ -142,49 +141,26 @@ static inline struct kernel_stub *kernel_stub_of(const struct fs_stub *stub)
 	return (struct kernel_stub *)stub->upper;
 }
 
+static inline struct node_record *node_of(const struct fs_stub *stub)
+{
+	return kernel_stub_of(stub)->node;
+}
+
+static inline bool kernel_knows_stub(const struct fs_stub *stub)
+{
+	const struct node_record *node = node_of(stub);
+
+	return node && node->lookups;
+}
+
 static inline bool kernel_knows(const struct fs_inode *inode)
 {
-	return kernel_stub_of(inode->stub)->lookups;
+	return kernel_knows_stub(inode->stub);
 }
 
 static inline struct kernel_file *kernel_file_of(const struct fs_file *file)
 {
 	return (struct kernel_file *)file->upper;
-}
-
-static inline struct fs_stub *stub_of(const struct mount *mount, fuse_ino_t id)
-{
-	if (id == FUSE_ROOT_ID)
-		return mount->cache->root->stub;
-	return handle_pointer(id & ((UINT64_C(1) << ADDRESS_BITS) - 1));
-}
-
-/* A reference, or NULL without memory. */
-static inline struct fs_inode *inode_get(const struct mount *mount,
-					 fuse_ino_t id)
-{
-	return fs_stub_inode(stub_of(mount, id));
-}
-
-static inline fuse_ino_t node_id(const struct fs_inode *inode)
-{
-	uint64_t incarnation = kernel_stub_of(inode->stub)->incarnation;
-
-	if (inode == inode->cache->root)
-		return FUSE_ROOT_ID;
-	return incarnation << ADDRESS_BITS | (uintptr_t)inode->stub;
-}
-
-/*
- * Has the kernel drop its attributes and, unless the offset is negative, these
- * pages, which can block. A length of 0 is all the rest. It fails only if there
- * is nothing to drop.
- */
-static inline void kernel_drop(const struct fs_inode *inode, off_t offset,
-			       off_t length)
-{
-	fuse_lowlevel_notify_inval_inode(mount_of(inode)->session,
-					 node_id(inode), offset, length);
 }
 
 /* The kernel opens these by itself, so a LOOKUP is our only say in it. */

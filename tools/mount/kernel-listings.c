@@ -2,10 +2,17 @@
 #include "tools/mount/kernel-listings.h"
 
 #include "tools/common/clock.h"
+#include "tools/mount/handles.h"
 #include "tools/mount/notifier.h"
 
 /* For listing_until; 0 is for no copy. */
 #define LONG_AGO 1
+
+static bool uses_copy(const struct fs_dir *dir)
+{
+	return record_of_dir(dir) &&
+	       (record_of_dir(dir)->flags & HANDLE_USES_LISTING);
+}
 
 static bool will_last(const struct fs_inode *dir, uint64_t until)
 {
@@ -38,6 +45,7 @@ static void set_flags(struct fs_dir *dir, struct fuse_file_info *fi)
 		return;
 	}
 	kernel->listers++;
+	record_of_dir(dir)->flags |= HANDLE_USES_LISTING;
 	fi->cache_readdir = 1;
 	/* Only a READDIR shows that an opener has dropped the old pages. */
 	fi->keep_cache = kernel->listing_begun;
@@ -54,7 +62,12 @@ void need_listing_opened(struct fs_op *op, fs_step_fn next)
 	struct fuse_file_info *fi = &request_of(op)->opened_dir;
 
 	fs_op_push(op, next);
-	*fi = (struct fuse_file_info){ .fh = (uintptr_t)op->list.dir };
+	*fi = (struct fuse_file_info){ .fh = handle_for_dir(request_of(op),
+							    op->list.dir) };
+	if (!fi->fh) {
+		fs_op_resume(op, -ENOMEM);
+		return;
+	}
 	set_flags(op->list.dir, fi);
 	if (!fi->keep_cache && mount_of(op)->may_keep_listings)
 		notifier_run(op, NOTIFY_AT_ONCE, drop_pages, fs_op_resume);
@@ -62,12 +75,22 @@ void need_listing_opened(struct fs_op *op, fs_step_fn next)
 		fs_op_resume(op, 0);
 }
 
+/* Its copy is of no listing that we have, and so is never current. */
+void kernel_listing_inherit(struct fs_dir *dir)
+{
+	if (!uses_copy(dir))
+		return;
+	kernel_of(dir->inode)->listers++;
+	kernel_of(dir->inode)->listing_until = LONG_AGO;
+}
+
 void kernel_listing_close(struct fs_dir *dir)
 {
 	struct fs_inode *inode = dir->inode;
 
 	fs_hold(inode);
-	kernel_of(inode)->listers -= dir->nr_kept > 0;
+	kernel_of(inode)->listers -= uses_copy(dir);
+	handle_dir_closed(dir);
 	fs_dir_close(dir);
 	fs_unhold(inode);
 }
@@ -79,8 +102,8 @@ void need_no_false_listing(struct fs_op *op, fs_step_fn next)
 	const struct fs_dir *dir = op->list.dir;
 
 	fs_op_push(op, next);
-	kernel->listing_begun |= dir->nr_kept > 0;
-	if (dir->nr_kept && op->list.index == dir->batch->count &&
+	kernel->listing_begun |= uses_copy(dir);
+	if (uses_copy(dir) && op->list.index == dir->batch->count &&
 	    (op->inode->entries_changed_at >= kernel->listing ||
 	     now_ns() >= kernel->listing_until))
 		notifier_run(op, NOTIFY_AT_ONCE, drop_pages, fs_op_resume);

@@ -16,6 +16,8 @@
 
 /* For op->list.dir: sets the request's opened_dir. Close it after a failure. */
 void need_listing_opened(struct fs_op *op, fs_step_fn next);
+/* For one that an earlier daemon opened, with its inode held. */
+void kernel_listing_inherit(struct fs_dir *dir);
 /* In the place of fs_dir_close(). It holds the inode. */
 void kernel_listing_close(struct fs_dir *dir);
 /* After fs_dir_read(), and before the answer. */

@@ -14,6 +14,7 @@
 #include "tools/common/clock.h"
 #include "tools/mount/busy.h"
 #include "tools/mount/kernel-listings.h"
+#include "tools/mount/loans.h"
 #include "tools/mount/notifier.h"
 
 #define RECALL_PATIENCE_NS (5 * NS_PER_SEC)
@@ -24,6 +25,7 @@ struct notice {
 	struct cds_list_head link;
 	struct fs_inode *dir;
 	struct fs_stub *stub; /* pinned, or NULL */
+	struct loan_record *loan;
 	char names[]; /* "/name/", as busy_through() takes it */
 };
 
@@ -173,7 +175,7 @@ double kernel_name_lend(struct fs_inode *dir, const char *text,
 	fs_names_lock(dir->cache);
 	name = fs_name_find_locked(dir, text);
 	trusted = name && name->stub == (inode ? inode->stub : NULL) &&
-		  fs_name_is_trusted_locked(name);
+		  fs_name_is_trusted_locked(name) && loan_note_locked(name);
 	if (trusted && inode)
 		note_loan_locked(name, now);
 	else if (trusted)
@@ -197,7 +199,8 @@ void kernel_name_moved(struct fs_inode *dir, const char *name,
 		if (to->stub && kernel_stub_of(to->stub)->lent_as == from)
 			kernel_stub_of(to->stub)->lent_as = to;
 		mark_lent_locked(to);
-		recall = !fs_name_is_trusted_locked(to) ||
+		recall = !loan_note_locked(to) ||
+			 !fs_name_is_trusted_locked(to) ||
 			 !kernel_names_can_be_lent(to_dir);
 	}
 	fs_names_unlock(dir->cache);
@@ -215,19 +218,30 @@ void kernel_name_leaves_inode(const struct fs_name *name)
 
 /* Taking back */
 
-static void add_notice_locked(struct request *job, const struct fs_name *name)
+static void add_notice_for_locked(struct request *job, struct fs_inode *dir,
+				  const char *text, struct fs_stub *stub,
+				  struct loan_record *loan)
 {
-	size_t size = strlen(name->text) + sizeof("//");
+	size_t size = strlen(text) + sizeof("//");
 	struct notice *notice = malloc(sizeof(*notice) + size);
 
-	if (!notice)
+	if (!notice) {
+		loan_end(mount_of(dir), loan);
 		return;
-	notice->dir = fs_inode_get(name->dir);
-	notice->stub = fs_stub_pin(name->stub);
-	(void)snprintf(notice->names, size, "/%s/", name->text);
+	}
+	notice->dir = fs_inode_get(dir);
+	notice->stub = fs_stub_pin(stub);
+	notice->loan = loan;
+	(void)snprintf(notice->names, size, "/%s/", text);
 	cds_list_add_tail(&notice->link, &job->recall.names);
-	mount_of(&job->op)->nr_evictions += job->recall.evicting;
-	kernel_of(name->dir)->evictions += job->recall.evicting;
+	mount_of(dir)->nr_evictions += job->recall.evicting;
+	kernel_of(dir)->evictions += job->recall.evicting;
+}
+
+static void add_notice_locked(struct request *job, struct fs_name *name)
+{
+	add_notice_for_locked(job, name->dir, name->text, name->stub,
+			      loan_take_locked(name));
 }
 
 /* An expired name stays in the kernel's memory, but harms nobody by going. */
@@ -288,6 +302,7 @@ static void notices_given(struct fs_op *op, int status)
 	cds_list_for_each_entry_safe(notice, next, &job->recall.names, link) {
 		if (job->recall.evicting)
 			eviction_told(notice->dir);
+		loan_end(mount_of(op), notice->loan);
 		fs_stub_unpin(notice->stub);
 		fs_inode_put(notice->dir);
 		free(notice);
@@ -322,6 +337,21 @@ static struct request *take_back_locked(struct request *job,
 	return job;
 }
 
+static struct request *take_back_inherited_locked(struct fs_inode *dir)
+{
+	struct request *job = NULL;
+	struct loan_record *loan;
+
+	while ((loan = loan_take_inherited_locked(dir))) {
+		job = job ?: job_create(mount_of(dir), dir);
+		if (job)
+			add_notice_for_locked(job, dir, loan->text, NULL, loan);
+		else
+			loan_end(mount_of(dir), loan);
+	}
+	return job;
+}
+
 static void start_recall(struct request *job)
 {
 	if (!job)
@@ -334,10 +364,11 @@ void kernel_names_recall(struct fs_inode *dir)
 {
 	struct kernel_inode *kernel = kernel_of(dir);
 	struct fs_name *name, *next;
-	struct request *job = NULL;
+	struct request *job;
 
 	kernel_listing_outdate(dir);
 	fs_names_lock(dir->cache);
+	job = take_back_inherited_locked(dir);
 	cds_list_for_each_entry_safe(name, next, &kernel->lent, upper)
 		job = take_back_locked(job, name);
 	cds_list_for_each_entry_safe(name, next, &kernel->absent, upper)
@@ -420,13 +451,15 @@ void kernel_names_evict(struct fs_cache *cache, struct cds_list_head *names)
 	struct fs_name *name;
 
 	mount->has_evicted = true;
-	if (!job)
-		return;
 	cds_list_for_each_entry(name, names, lru)
-		if (name->stub ? kernel_stub_of(name->stub)->lookups > 0 :
-				 is_lent_locked(name))
+		if (job && (name->stub ? kernel_knows_stub(name->stub) :
+					 is_lent_locked(name)))
 			add_notice_locked(job, name);
-	notifier_run(&job->op, NOTIFY_IN_TURN, give_notices, notices_given);
+		else
+			loan_end(mount, loan_take_locked(name));
+	if (job)
+		notifier_run(&job->op, NOTIFY_IN_TURN, give_notices,
+			     notices_given);
 }
 
 /* Refusing */
@@ -455,7 +488,7 @@ static bool kernel_may_have_name(struct fs_inode *dir, const char *text)
 
 	fs_names_lock(dir->cache);
 	name = fs_name_find_locked(dir, text);
-	has = name ? name->stub && kernel_stub_of(name->stub)->lookups :
+	has = name ? name->stub && kernel_knows_stub(name->stub) :
 		     mount_of(dir)->has_evicted;
 	fs_names_unlock(dir->cache);
 	return has;

@@ -107,7 +107,8 @@ static void give_size(struct fs_op *op, int status)
 		return;
 	}
 	if (!is_written_back(op->inode))
-		kernel->safe_size = MAX(kernel->safe_size, job->refresh.size);
+		node_set_safe_size(op->inode,
+				   MAX(kernel->safe_size, job->refresh.size));
 	if (!job->refresh.end) {
 		refreshed(op, 0);
 		return;

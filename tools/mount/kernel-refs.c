@@ -10,7 +10,7 @@
 
 void kernel_refs_add(struct fs_inode *inode)
 {
-	if (!kernel_stub_of(inode->stub)->lookups++)
+	if (!node_of(inode->stub)->lookups++)
 		fs_stub_pin(inode->stub);
 }
 
@@ -27,12 +27,16 @@ static void outdate_listing_of(const struct fs_inode *inode)
 /* Without memory the record stays as it is, which errs on the safe side. */
 void kernel_refs_forget(struct fs_stub *stub, uint64_t lookups)
 {
-	struct kernel_stub *kernel = kernel_stub_of(stub);
-	struct fs_inode *inode = fs_stub_inode(stub);
-	uint64_t had = kernel->lookups;
+	struct node_record *node = stub ? node_of(stub) : NULL;
+	struct fs_inode *inode;
+	uint64_t had;
 
+	if (!node)
+		return;
+	inode = fs_stub_inode(stub);
+	had = node->lookups;
 	fs_hold(inode);
-	while (!atomic_compare_exchange_weak(&kernel->lookups, &had,
+	while (!atomic_compare_exchange_weak(&node->lookups, &had,
 					     had - MIN(lookups, had)))
 		continue;
 	if (had && had <= lookups) {

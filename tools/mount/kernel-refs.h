@@ -5,9 +5,12 @@
 
 #include "tools/mount/kernel-inode.h"
 
-/* Under its lock, before an answer that names it. If that fails, forget one. */
+/*
+ * Under its lock, after node_obtain() and before an answer that names it. If
+ * that fails, forget one.
+ */
 void kernel_refs_add(struct fs_inode *inode);
-/* It holds the inode. */
+/* It holds the inode. NULL will do for a stub. */
 void kernel_refs_forget(struct fs_stub *stub, uint64_t lookups);
 /* Once the session is closed. */
 void kernel_refs_forget_all(struct mount *mount);

@@ -5,7 +5,6 @@
 
 #include "rpc/fs/setup.h"
 #include "tools/common/clock.h"
-#include "tools/mount/guard.h"
 #include "tools/mount/kernel-pages.h"
 #include "tools/mount/log.h"
 #include "tools/mount/notifier.h"
@@ -138,7 +137,6 @@ static void drain(struct mount *mount)
 void leave(struct mount *mount, struct workers *workers)
 {
 	stop_threads(mount, workers);
-	guard_stop(mount->guard);
 	session_close(mount);
 	fs_cache_close_all(mount->cache);
 	drain(mount);

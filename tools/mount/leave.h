@@ -6,7 +6,7 @@
 #include "tools/mount/workers.h"
 
 /*
- * Fails the callers, stops the threads, unmounts, and ends every request. It
+ * Fails the callers, stops the threads, and ends every request. It
  * takes a mount that was only partly set up, with no workers.
  */
 void leave(struct mount *mount, struct workers *workers);

@@ -2,6 +2,12 @@
 
 sbin_PROGRAMS += tools/mount/mount.rdmanfs
 tools_mount_mount_rdmanfs_SOURCES = \
+	tools/mount/attach.c \
+	tools/mount/attach.h \
+	tools/mount/backlog.c \
+	tools/mount/backlog.h \
+	tools/mount/board.c \
+	tools/mount/board.h \
 	tools/mount/buffers.c \
 	tools/mount/buffers.h \
 	tools/mount/busy.c \
@@ -16,10 +22,17 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/daemon.h \
 	tools/mount/dirents.c \
 	tools/mount/dirents.h \
-	tools/mount/guard.c \
-	tools/mount/guard.h \
+	tools/mount/handles.c \
+	tools/mount/handles.h \
+	tools/mount/inherit.c \
+	tools/mount/inherit.h \
 	tools/mount/intake.c \
 	tools/mount/intake.h \
+	tools/mount/intents.c \
+	tools/mount/intents.h \
+	tools/mount/keeper.c \
+	tools/mount/keeper.h \
+	tools/mount/kept.h \
 	tools/mount/kernel-attr.c \
 	tools/mount/kernel-attr.h \
 	tools/mount/kernel-inode.h \
@@ -34,10 +47,18 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/kernel-refs.h \
 	tools/mount/leave.c \
 	tools/mount/leave.h \
+	tools/mount/link.c \
+	tools/mount/link.h \
+	tools/mount/loans.c \
+	tools/mount/loans.h \
 	tools/mount/log.c \
 	tools/mount/log.h \
 	tools/mount/main.c \
 	tools/mount/mount.h \
+	tools/mount/mountpoint.c \
+	tools/mount/mountpoint.h \
+	tools/mount/nodes.c \
+	tools/mount/nodes.h \
 	tools/mount/notifier.c \
 	tools/mount/notifier.h \
 	tools/mount/observer.c \
@@ -53,18 +74,27 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/ops.h \
 	tools/mount/placement.c \
 	tools/mount/placement.h \
+	tools/mount/process.c \
+	tools/mount/process.h \
 	tools/mount/read-ahead.c \
 	tools/mount/read-ahead.h \
 	tools/mount/readers.c \
 	tools/mount/readers.h \
+	tools/mount/records.h \
 	tools/mount/refill.c \
 	tools/mount/refill.h \
+	tools/mount/remains.c \
+	tools/mount/remains.h \
 	tools/mount/remount.c \
 	tools/mount/remount.h \
 	tools/mount/reply.c \
 	tools/mount/reply.h \
+	tools/mount/report.c \
+	tools/mount/report.h \
 	tools/mount/request.c \
 	tools/mount/request.h \
+	tools/mount/restart.c \
+	tools/mount/restart.h \
 	tools/mount/retries.c \
 	tools/mount/retries.h \
 	tools/mount/rollback.c \
@@ -75,12 +105,18 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/settings.h \
 	tools/mount/spares.c \
 	tools/mount/spares.h \
+	tools/mount/stalls.c \
+	tools/mount/stalls.h \
+	tools/mount/supervise.c \
+	tools/mount/supervise.h \
 	tools/mount/transfers.c \
 	tools/mount/transfers.h \
 	tools/mount/uncached.c \
 	tools/mount/uncached.h \
 	tools/mount/unopened.c \
 	tools/mount/unopened.h \
+	tools/mount/upgrade.c \
+	tools/mount/upgrade.h \
 	tools/mount/waiters.c \
 	tools/mount/waiters.h \
 	tools/mount/walks.c \
@@ -90,7 +126,9 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/workers.c \
 	tools/mount/workers.h \
 	tools/mount/writeback.c \
-	tools/mount/writeback.h
+	tools/mount/writeback.h \
+	tools/mount/yield.c \
+	tools/mount/yield.h
 $(tools_mount_mount_rdmanfs_OBJECTS): | $(nfs_generated)
 # The private interface of rpc/fs is not in the shared library.
 tools_mount_mount_rdmanfs_LDADD = tools/common/libcommon.la \

@@ -6,12 +6,14 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "rpc/nfs/attach/resume.h"
 #include "tools/common/clock.h"
 #include "tools/common/interface.h"
 #include "tools/common/memreg.h"
 #include "tools/common/message.h"
 #include "tools/common/text.h"
 #include "tools/common/units.h"
+#include "tools/mount/stalls.h"
 
 /* The losses come every few seconds, until someone mends the network. */
 #define MTU_ADVICE_NS (600 * NS_PER_SEC)
@@ -66,6 +68,9 @@ void log_connection_event(void *context, const struct rpcrdma_event *event)
 	else if (!was_lost_at)
 		mount->lost_at = event->time_ns;
 	pthread_mutex_unlock(&mount->lock);
+	stalls_review(mount);
+	if (event->up)
+		nfs_attachment_note_server(mount->cache->fs);
 
 	if (!was_lost_at == !event->connections_up) {
 		(void)snprintf(what, sizeof(what), "server %s",
@@ -91,6 +96,12 @@ void log_memreg(const struct mount *mount)
 	message(LOG_INFO,
 		"%s: " NO_WINDOWS_COST ", which slows it; " NO_WINDOWS_CHOICE,
 		mount->settings->directory, info.device);
+}
+
+void log_hangup(const char *directory)
+{
+	message(LOG_NOTICE, "%s: SIGHUP changes nothing; SIGTERM unmounts",
+		directory);
 }
 
 void log_lost_writes(struct fs_inode *inode, int status)

@@ -16,5 +16,6 @@ void log_lost_writes(struct fs_inode *inode, int status);
 
 /* Sends libfuse's messages the way of ours. */
 void log_capture_libfuse(void);
+void log_hangup(const char *directory);
 
 #endif

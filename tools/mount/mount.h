@@ -18,20 +18,32 @@
 #include "rpc/fs/cache.h"
 #include "tools/mount/settings.h"
 
+/* Set in the number of a request that the kernel sends again; Linux 6.9 */
+#define UNIQUE_RESENT (UINT64_C(1) << 63)
+
 #define THREAD_SLOTS 1024
 #define READER_SLOTS 256
 
+struct board;
 struct buffers;
-struct guard;
+struct ledger;
 struct notifier;
+struct sleepers;
 struct spares;
 
 /* See readers.h. */
 struct reader {
 	pid_t thread;
 	unsigned int run; /* of files that it opened after looking them up */
-	fuse_ino_t awaited; /* looked up, and not yet opened */
+	const struct fs_stub *awaited; /* looked up, and not yet opened */
 	uint64_t size; /* that its small files have had */
+};
+
+/* Which requests the workers may read; see yield.h. */
+enum gate {
+	GATE_OPEN,
+	GATE_AJAR, /* any, while the notifier may be waiting for one */
+	GATE_SHUT,
 };
 
 struct mount {
@@ -43,7 +55,8 @@ struct mount {
 	dev_t device;
 	struct buffers *buffers;
 	struct notifier *notifier;
-	struct guard *guard;
+	struct board *board;
+	struct ledger *ledger;
 	struct spares *spares;
 	int event_fd; /* wakes the main thread */
 	bool reads_check; /* the kernel drops pages by itself, at a new mtime */
@@ -52,6 +65,9 @@ struct mount {
 	bool can_expire_names; /* the kernel can, without dropping them */
 	bool can_share_writes; /* uncached.h */
 	bool initialised; /* INIT has been answered */
+	bool has_inherited; /* from an earlier daemon */
+	uint64_t inherited_until; /* the kernel may trust what that said */
+	struct sleepers *sleepers; /* nodes.c */
 	uint64_t watched_at; /* the main thread's own */
 	uint64_t mtu_advised_at; /* the event callback's own */
 
@@ -67,6 +83,13 @@ struct mount {
 	struct cds_list_head retries; /* see retries.h */
 	struct reader readers[READER_SLOTS];
 
+	atomic_size_t nr_requests; /* of the kernel's, until they are freed */
+	atomic_size_t nr_resent; /* among those, but for waits for locks */
+	atomic_bool has_served; /* one that was not sent again */
+	atomic_uint nr_readers; /* threads that are reading requests */
+	_Atomic enum gate gate;
+	atomic_bool writes_through; /* no write is left unstable */
+	atomic_uint handle_serial;
 	atomic_size_t nr_write_backs; /* of mappings, as we leave */
 	atomic_size_t nr_kept_files; /* see unopened.h */
 	atomic_size_t nr_watches; /* under way */
@@ -82,11 +105,11 @@ struct mount {
 /* Of an inode or an operation. */
 #define mount_of(object) ((struct mount *)(object)->cache->upper)
 
-/* FUSE keeps our pointers as 64-bit node ids and file handles. */
-static inline void *handle_pointer(uint64_t handle)
+/* A record keeps a pointer in 64 bits. */
+static inline void *record_pointer(uint64_t bits)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	return (void *)(uintptr_t)handle;
+	return (void *)(uintptr_t)bits;
 }
 
 /*

@@ -11,6 +11,8 @@
 
 struct notifier {
 	int fuse_fd;
+	uint64_t mark_name; /* an earlier daemon's marks may still come */
+	atomic_uint busy; /* work that has yet to end */
 
 	pthread_mutex_t lock; /* over the rest; taken after any other */
 	pthread_cond_t has_work;
@@ -59,6 +61,7 @@ static void *run(void *context)
 	     rq = next_work_locked(notifier)) {
 		pthread_mutex_unlock(&notifier->lock);
 		rq->op.unlocked(&rq->op);
+		notifier->busy--;
 		pthread_mutex_lock(&notifier->lock);
 	}
 	notifier->threads--;
@@ -73,6 +76,7 @@ int notifier_create(struct mount *mount)
 	if (!new)
 		return -ENOMEM;
 	new->fuse_fd = fuse_session_fd(mount->session);
+	new->mark_name = ledger_first_number(mount->ledger);
 	pthread_mutex_init(&new->lock, NULL);
 	pthread_cond_init(&new->has_work, NULL);
 	pthread_cond_init(&new->marked, NULL);
@@ -144,6 +148,7 @@ void notifier_run(struct fs_op *op, enum notifier_pace pace,
 	op->step = next;
 	pthread_mutex_lock(&notifier->lock);
 	rc = post_locked(notifier, request_of(op), pace);
+	notifier->busy += !rc;
 	pthread_mutex_unlock(&notifier->lock);
 	fs_op_sent(op, rc);
 }
@@ -155,7 +160,7 @@ void notifier_await_workers(struct notifier *notifier, fuse_ino_t id)
 		struct fuse_out_header header;
 		struct fuse_notify_retrieve_out retrieve;
 	} mark = { { .len = sizeof(mark), .error = FUSE_NOTIFY_RETRIEVE },
-		   { .nodeid = id } };
+		   { .notify_unique = notifier->mark_name, .nodeid = id } };
 
 	pthread_mutex_lock(&notifier->lock);
 	if (write(notifier->fuse_fd, &mark, sizeof(mark)) > 0) {
@@ -167,8 +172,15 @@ void notifier_await_workers(struct notifier *notifier, fuse_ino_t id)
 	pthread_mutex_unlock(&notifier->lock);
 }
 
-void notifier_mark_seen(struct notifier *notifier)
+bool notifier_is_busy(const struct notifier *notifier)
 {
+	return notifier->busy;
+}
+
+void notifier_mark_seen(struct notifier *notifier, uint64_t unique)
+{
+	if (unique != notifier->mark_name)
+		return;
 	pthread_mutex_lock(&notifier->lock);
 	notifier->marks_seen++;
 	pthread_cond_broadcast(&notifier->marked);

@@ -34,6 +34,7 @@ void notifier_run(struct fs_op *op, enum notifier_pace pace,
  */
 void notifier_await_workers(struct notifier *notifier, fuse_ino_t id);
 /* For a worker that has read the mark which that puts in the queue. */
-void notifier_mark_seen(struct notifier *notifier);
+void notifier_mark_seen(struct notifier *notifier, uint64_t unique);
+bool notifier_is_busy(const struct notifier *notifier);
 
 #endif

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "tools/common/clock.h"
+#include "tools/mount/handles.h"
 #include "tools/mount/kernel-attr.h"
 #include "tools/mount/kernel-listings.h"
 #include "tools/mount/kernel-names.h"
@@ -51,6 +52,7 @@ static void unpacked(struct fs_inode *inode)
 	CDS_INIT_LIST_HEAD(&kernel->writes);
 	CDS_INIT_LIST_HEAD(&kernel->lent);
 	CDS_INIT_LIST_HEAD(&kernel->absent);
+	node_unpacked(inode);
 }
 
 static void contents_outdated(struct fs_inode *inode)
@@ -106,6 +108,9 @@ const struct fs_observer kernel_observer = {
 	.file_size = sizeof(struct kernel_file),
 	.pack = pack,
 	.unpacked = unpacked,
+	.stub_made = node_stub_made,
+	.stub_freed = node_stub_freed,
+	.write_failed = node_write_failed,
 	.attr_outdated = kernel_attr_recall,
 	.contents_outdated = contents_outdated,
 	.contents_doubted = contents_doubted,
@@ -113,6 +118,7 @@ const struct fs_observer kernel_observer = {
 	.resizing = kernel_size_overtaken,
 	.truncated = truncated,
 	.released = released,
+	.closed = handle_file_closed,
 	.writes_lost = log_lost_writes,
 	.renamed = kernel_name_moved,
 	.has_data = has_data,

@@ -40,9 +40,12 @@ static void get_size(struct fs_op *op)
 
 static void op_getattr(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *fi)
 {
+	struct request *rq = request_create(req, id, NULL, NULL);
+
+	if (rq)
+		rq->needs_no_attr = true;
 	/* Only read(2) and lseek(2) name the open file. */
-	request_start(request_create(req, id, NULL, NULL),
-		      fi ? get_size : get_attr);
+	request_start(rq, fi ? get_size : get_attr);
 }
 
 static void touch_if_same_size(struct fs_op *op)
@@ -194,6 +197,7 @@ static void op_setattr(fuse_req_t req, fuse_ino_t id, struct stat *st,
 		.mtime = to_time(st->st_mtim),
 		.ctime = to_time(st->st_ctim),
 	};
+	rq->needs_no_attr = false;
 	rq->setattr.names_file = fi;
 	rq->setattr.truncates = to_set & FUSE_SET_ATTR_SIZE;
 	request_start(rq, set_attr);

@@ -4,6 +4,7 @@
 
 #include "rpc/fs/dir.h"
 #include "tools/mount/dirents.h"
+#include "tools/mount/handles.h"
 #include "tools/mount/kernel-listings.h"
 #include "tools/mount/kernel-names.h"
 #include "tools/mount/ops.h"
@@ -63,8 +64,11 @@ static void op_opendir(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *fi)
 static void op_releasedir(fuse_req_t req, fuse_ino_t id,
 			  struct fuse_file_info *fi)
 {
+	struct fs_dir *dir = dir_of_handle(fuse_req_userdata(req), fi->fh);
+
 	(void)id;
-	kernel_listing_close(handle_pointer(fi->fh));
+	if (dir)
+		kernel_listing_close(dir);
 	fuse_reply_err(req, 0);
 }
 
@@ -86,9 +90,11 @@ static void start_listing(fuse_req_t req, fuse_ino_t id, size_t size,
 			  off_t offset, const struct fuse_file_info *fi,
 			  bool plus)
 {
-	struct request *rq = request_create(req, id, NULL, NULL);
-	struct fs_dir *dir = handle_pointer(fi->fh);
+	struct fs_dir *dir = dir_of_handle(fuse_req_userdata(req), fi->fh);
+	struct request *rq = dir ? request_create(req, id, NULL, NULL) : NULL;
 
+	if (!dir)
+		fuse_reply_err(req, ESTALE);
 	if (!rq)
 		return;
 	rq->op.cred = dir->cred;

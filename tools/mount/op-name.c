@@ -2,11 +2,13 @@
 /* Making, moving and removing names. */
 #include <errno.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "rpc/fs/namespace.h"
 #include "rpc/fs/revalidate.h"
+#include "tools/mount/intents.h"
 #include "tools/mount/kernel-names.h"
 #include "tools/mount/ops.h"
 #include "tools/mount/reply.h"
@@ -17,9 +19,17 @@ static void reply_made(struct fs_op *op, int status)
 	reply_entry(op, status);
 }
 
+static void made(struct fs_op *op, int status)
+{
+	reply_made(op, status_of_making(request_of(op), status));
+}
+
 static void make(struct fs_op *op)
 {
-	fs_make(op, reply_made);
+	if (intend_to_make(request_of(op)))
+		reply_status(op, -ENOMEM);
+	else
+		fs_make(op, made);
 }
 
 static void start_make(struct request *rq, mode_t mode, dev_t device)
@@ -49,12 +59,20 @@ static void op_symlink(fuse_req_t req, const char *text, fuse_ino_t dir,
 	start_make(request_create(req, dir, name, text), S_IFLNK, 0);
 }
 
+static void link_unless_done(struct fs_op *op, int status)
+{
+	if (status)
+		reply_made(op, MIN(status, 0));
+	else
+		fs_link(op, reply_made);
+}
+
 static void link_if_allowed(struct fs_op *op, int status)
 {
 	if (status)
 		reply_status(op, status == -EACCES ? -EPERM : status);
 	else
-		fs_link(op, reply_made);
+		need_to_link(op, link_unless_done);
 }
 
 /* Only root may be able to read the setting, which is on nearly everywhere. */
@@ -98,9 +116,17 @@ static void op_link(fuse_req_t req, fuse_ino_t id, fuse_ino_t dir,
 	start_with_other(request_create(req, dir, name, NULL), id, check_link);
 }
 
+static void unlink_unless_done(struct fs_op *op, int status)
+{
+	if (status)
+		reply_status(op, status);
+	else
+		fs_unlink(op, reply_status);
+}
+
 static void unlink_name(struct fs_op *op)
 {
-	fs_unlink(op, reply_status);
+	need_to_remove(op, unlink_unless_done);
 }
 
 static void op_unlink(fuse_req_t req, fuse_ino_t dir, const char *name)
@@ -108,9 +134,17 @@ static void op_unlink(fuse_req_t req, fuse_ino_t dir, const char *name)
 	request_start(request_create(req, dir, name, NULL), unlink_name);
 }
 
+static void rmdir_unless_done(struct fs_op *op, int status)
+{
+	if (status)
+		reply_status(op, status);
+	else
+		fs_rmdir(op, reply_status);
+}
+
 static void remove_dir(struct fs_op *op)
 {
-	fs_rmdir(op, reply_status);
+	need_to_remove(op, rmdir_unless_done);
 }
 
 static void op_rmdir(fuse_req_t req, fuse_ino_t dir, const char *name)
@@ -124,9 +158,19 @@ static void reply_renamed(struct fs_op *op, int status)
 	reply_status(op, status);
 }
 
+static void rename_unless_done(struct fs_op *op, int status)
+{
+	if (status == ALREADY_DONE)
+		kernel_name_moved(op->inode, op->name, op->other, op->to_name);
+	if (status)
+		reply_renamed(op, MIN(status, 0));
+	else
+		fs_rename(op, reply_renamed);
+}
+
 static void rename_name(struct fs_op *op)
 {
-	fs_rename(op, reply_renamed);
+	need_to_rename(op, rename_unless_done);
 }
 
 static void op_rename(fuse_req_t req, fuse_ino_t dir, const char *name,

@@ -8,6 +8,8 @@
 
 #include "rpc/fs/lookup.h"
 #include "rpc/fs/open.h"
+#include "tools/mount/handles.h"
+#include "tools/mount/intents.h"
 #include "tools/mount/kernel-attr.h"
 #include "tools/mount/kernel-names.h"
 #include "tools/mount/kernel-pages.h"
@@ -36,7 +38,7 @@ static void finish_open(struct fs_op *op, int status)
 		kernel_name_tried(rq, op->inode, op->name, -EIO);
 	if (status == -ESTALE && !rq->retried)
 		retry_expect(rq, op->inode);
-	reply_status(op, status);
+	reply_status(op, status_of_making(rq, status));
 }
 
 static void ask_for_retry(struct fs_op *op)
@@ -62,6 +64,7 @@ static void send_opened(struct request *rq)
 		kernel_of(file->inode)->has_pages = false;
 	if (is_written_back(file->inode))
 		writeback_opened(file);
+	handle_note(file);
 }
 
 /* The answer to a retry's LOOKUP carries the size, as ours cannot. */
@@ -215,7 +218,10 @@ static void create_file(struct fs_op *op)
 	request_of(op)->retried = retry_take(request_of(op), NULL);
 	if (kernel_would_read(op) && (op->make.mode & S_IRUSR))
 		ask_to_read_too(op, true);
-	open_on_server(op);
+	if ((op->make.flags & O_EXCL) && intend_to_make(request_of(op)))
+		finish_open(op, -ENOMEM);
+	else
+		open_on_server(op);
 }
 
 static void op_create(fuse_req_t req, fuse_ino_t dir, const char *name,
@@ -232,8 +238,11 @@ static void op_create(fuse_req_t req, fuse_ino_t dir, const char *name,
 
 static void op_release(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *fi)
 {
+	struct fs_file *file = file_of_handle(fuse_req_userdata(req), fi->fh);
+
 	(void)id;
-	fs_file_release(handle_pointer(fi->fh));
+	if (file)
+		handle_release(file);
 	fuse_reply_err(req, 0);
 }
 

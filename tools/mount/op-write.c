@@ -10,6 +10,8 @@
 #include "rpc/fs/revalidate.h"
 #include "tools/mount/buffers.h"
 #include "tools/mount/caller.h"
+#include "tools/mount/handles.h"
+#include "tools/mount/intents.h"
 #include "tools/mount/kernel-attr.h"
 #include "tools/mount/kernel-pages.h"
 #include "tools/mount/notifier.h"
@@ -66,6 +68,8 @@ static void reply_written(struct fs_op *op, int status)
 	}
 	if (!status && rq->req)
 		fuse_reply_write(request_claim(rq), op->io.size);
+	if (rq->mapped && cds_list_empty(&kernel_of(op->inode)->writes))
+		node_set_flag(op->inode, NODE_TAKES_MAPPED_WRITES, false);
 	reply_status(op, status);
 }
 
@@ -105,7 +109,8 @@ static void failed_to_extend(const struct request *rq)
 	if (!is_written_back(op->inode))
 		kernel_size_lost(op->inode);
 	else if (!rq->mapped)
-		kernel->safe_size = MIN(kernel->safe_size, op->io.size_before);
+		node_set_safe_size(op->inode,
+				   MIN(kernel->safe_size, op->io.size_before));
 }
 
 static void was_written(struct fs_op *op, int status)
@@ -174,6 +179,7 @@ static void place_append(struct request *rq)
 	} else {
 		kernel_file_of(op->file)->least_size = SIZE_NEVER_IN_DOUBT;
 		kernel_size_set(op->inode, size);
+		handle_note(op->file);
 	}
 }
 
@@ -185,6 +191,8 @@ static void write_has_buffer(struct fs_op *op, int status)
 	if (!status && append_may_be_misplaced(rq) &&
 	    (!rq->transfer.direct || rq->transfer.in_order))
 		place_append(rq);
+	if (!status && (rq->transfer.flags & O_APPEND))
+		status = intend_append(rq);
 	if (!status)
 		status = fs_write_fit(op);
 	if (status) {
@@ -196,8 +204,9 @@ static void write_has_buffer(struct fs_op *op, int status)
 	op->io.blind = op->io.kind == RDMANFS_WRITE_STABLE &&
 		       !kernel->has_pages && !(rq->transfer.flags & O_APPEND) &&
 		       op->io.offset + op->io.size <= op->io.size_before;
-	kernel->safe_size = MAX(kernel->safe_size,
-				rq->transfer.kernel_offset + op->io.size);
+	node_set_safe_size(op->inode,
+			   MAX(kernel->safe_size,
+			       rq->transfer.kernel_offset + op->io.size));
 	transfers_overtake(rq);
 	if (!rq->transfer.unpinned && fs_write_at_once(op, rq->buffer->data))
 		was_written(op, (int)op->io.size);
@@ -268,8 +277,28 @@ static void find_end(struct fs_op *op, int status)
  */
 static bool must_be_stable(const struct request *rq)
 {
+	if (mount_of(&rq->op)->writes_through)
+		return true;
 	return !rq->mapped && ((rq->transfer.flags & (O_DIRECT | O_DSYNC)) ||
 			       mount_of(&rq->op)->settings->sync);
+}
+
+/* It may have run, or so may a later piece of its write(2). */
+static bool append_has_its_place(const struct request *rq)
+{
+	return rq->had_begun ||
+	       (rq->resent && !kernel_file_of(rq->op.file)->doubted_appends);
+}
+
+static void append_again(struct fs_op *op)
+{
+	struct request *rq = request_of(op);
+
+	if (rq->had_begun)
+		op->io.offset = rq->intent->offset;
+	rq->transfer.moved = op->io.offset != rq->transfer.kernel_offset;
+	rq->transfer.flags &= ~O_APPEND;
+	write_has_buffer(op, intend_append(rq));
 }
 
 static void start_write(struct fs_op *op)
@@ -279,6 +308,8 @@ static void start_write(struct fs_op *op)
 	int error = rq->buffer ? 0 : -ENOMEM;
 
 	rollback_note_write(rq);
+	if (rq->mapped)
+		node_set_flag(op->inode, NODE_TAKES_MAPPED_WRITES, true);
 	transfer_begin(rq, &kernel->writes);
 	kernel->has_pages |= !rq->transfer.direct;
 	op->io.kind = must_be_stable(rq) ? RDMANFS_WRITE_STABLE :
@@ -289,10 +320,12 @@ static void start_write(struct fs_op *op)
 		error = fs_error_for_write(op->inode, &op->file->errors);
 	if (error)
 		reply_written(op, error);
-	else if (rq->transfer.flags & O_APPEND)
-		need_abandoned_writes_done(op, find_end);
-	else
+	else if (!(rq->transfer.flags & O_APPEND))
 		pin_data(op, 0);
+	else if (append_has_its_place(rq))
+		append_again(op);
+	else
+		need_abandoned_writes_done(op, find_end);
 }
 
 static void op_write(fuse_req_t req, fuse_ino_t id, const char *data,

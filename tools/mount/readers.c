@@ -32,7 +32,7 @@ void reader_found_name(const struct request *rq)
 	if (reader->awaited)
 		reader->run = 0;
 	if (S_ISREG(rq->op.child->attr.mode))
-		reader->awaited = node_id(rq->op.child);
+		reader->awaited = rq->op.child->stub;
 	else if (reader->run)
 		reader->run--;
 	unlock_reader(rq);
@@ -42,8 +42,8 @@ void reader_opened_file(const struct request *rq, const struct fs_inode *inode)
 {
 	struct reader *reader = lock_reader(rq);
 
-	if (reader->awaited == node_id(inode)) {
-		reader->awaited = 0;
+	if (reader->awaited == inode->stub) {
+		reader->awaited = NULL;
 		reader->run = MIN(reader->run + 1, CONVINCING_RUN);
 		/* Sizes vary, so a larger one is forgotten slowly. */
 		if (inode->attr.size <= FS_FIRST_READ_MAX)

@@ -7,6 +7,7 @@
 #include "rpc/fs/attr-cache.h"
 #include "tools/common/clock.h"
 #include "tools/mount/caller.h"
+#include "tools/mount/handles.h"
 #include "tools/mount/notifier.h"
 
 #define LOOK_AGAIN_NS (50 * NS_PER_US)
@@ -23,8 +24,10 @@ void refill_note(const struct request *rq)
 	const struct fs_op *op = &rq->op;
 	struct kernel_inode *kernel = kernel_of(op->inode);
 
-	kernel_file_of(op->file)->fills_pages =
-		kernel_file_of(op->file)->uncached;
+	if (kernel_file_of(op->file)->uncached) {
+		kernel_file_of(op->file)->fills_pages = true;
+		handle_note(op->file);
+	}
 	if (!kernel->filled_end) {
 		kernel->filled_by = rq->pid;
 		kernel->filled_start = op->io.offset;

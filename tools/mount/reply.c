@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <sys/param.h>
 
+#include "tools/mount/handles.h"
 #include "tools/mount/kernel-attr.h"
 #include "tools/mount/kernel-names.h"
 #include "tools/mount/kernel-refs.h"
@@ -35,8 +36,11 @@ bool send_entry(struct request *rq, const struct fuse_file_info *fi)
 {
 	struct fs_inode *child = rq->op.child;
 	struct fuse_entry_param entry = { 0 };
-	fuse_req_t req = request_claim(rq);
+	fuse_req_t req;
 
+	if (rq->req && node_obtain(child))
+		request_fail(rq, -ENOMEM);
+	req = request_claim(rq);
 	if (!req)
 		return false;
 	writeback_give_inode(rq, child);
@@ -77,5 +81,10 @@ void reply_synced(struct fs_op *op, int status)
 	if (!status && kernel_file_of(op->file)->lost_writes &&
 	    fs_file_allows(op->file, FS_WRITES))
 		status = -ESTALE;
+	/* Until it has been answered, a later daemon must report it again. */
+	if (status) {
+		request_fail(request_of(op), status);
+		handle_note(op->file);
+	}
 	reply_status(op, status);
 }

@@ -2,19 +2,50 @@
 #include "tools/mount/request.h"
 
 #include <errno.h>
+#include <linux/fuse.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "rpc/fs/revalidate.h"
 #include "tools/common/clock.h"
+#include "tools/mount/board.h"
 #include "tools/mount/buffers.h"
 #include "tools/mount/caller.h"
+#include "tools/mount/handles.h"
 #include "tools/mount/rollback.h"
 #include "tools/mount/waiters.h"
 
+__thread struct arrival arrival;
+
+static bool holds_back_health(const struct request *rq)
+{
+	return rq->resent && !rq->as_read;
+}
+
+/* A request that kills each daemon in turn must count against them all. */
+static void count_served(struct mount *mount, const struct request *rq)
+{
+	if (holds_back_health(rq))
+		mount->nr_resent--;
+	if (!mount->board->healthy) {
+		mount->has_served |= !rq->resent;
+		if (mount->has_served && !mount->nr_resent)
+			mount->board->healthy = true;
+	}
+	mount->nr_requests--;
+}
+
 static void request_free(struct fs_op *op)
 {
-	free(request_of(op));
+	struct request *rq = request_of(op);
+	struct mount *mount = mount_of(op);
+
+	ledger_remove(mount->ledger, rq->intent);
+	ledger_remove(mount->ledger, rq->retry);
+	if (rq->node)
+		count_served(mount, rq);
+	free(rq->as_read);
+	free(rq);
 }
 
 static struct request *request_alloc(struct mount *mount,
@@ -46,6 +77,27 @@ static void fetch_groups(struct fs_op *op)
 						 RPCRDMA_MAX_GROUPS);
 }
 
+static bool take_arrival(struct mount *mount, struct request *rq)
+{
+	const struct fuse_in_header *header = arrival.header;
+
+	if (header->opcode == FUSE_SETLKW) {
+		rq->as_read = malloc(header->len);
+		if (!rq->as_read)
+			return false;
+		memcpy(rq->as_read, header, header->len);
+	}
+	rq->unique = header->unique & ~UNIQUE_RESENT;
+	rq->resent = header->unique & UNIQUE_RESENT;
+	rq->intent = arrival.intent;
+	rq->had_begun = rq->intent;
+	arrival.intent = NULL;
+	if (holds_back_health(rq))
+		mount->nr_resent++;
+	mount->nr_requests++;
+	return true;
+}
+
 struct request *request_create(fuse_req_t req, fuse_ino_t id, const char *name,
 			       const char *to_name)
 {
@@ -56,8 +108,10 @@ struct request *request_create(fuse_req_t req, fuse_ino_t id, const char *name,
 		inode ? request_alloc(mount, inode, name, to_name) : NULL;
 
 	fs_inode_put(inode);
-	if (!rq) {
-		fuse_reply_err(req, ENOMEM);
+	if (!rq || !take_arrival(mount, rq)) {
+		if (rq)
+			fs_op_put(&rq->op);
+		fuse_reply_err(req, inode ? ENOMEM : ESTALE);
 		return NULL;
 	}
 	rq->req = req;
@@ -72,10 +126,20 @@ struct request *request_create(fuse_req_t req, fuse_ino_t id, const char *name,
 struct request *request_create_on_file(fuse_req_t req, fuse_ino_t id,
 				       const struct fuse_file_info *fi)
 {
-	struct request *rq = request_create(req, id, NULL, NULL);
+	const struct mount *mount = fuse_req_userdata(req);
+	struct fs_file *file = file_of_handle(mount, fi->fh);
+	struct request *rq;
 
-	if (rq)
-		rq->op.file = fs_file_get(handle_pointer(fi->fh));
+	if (!file && !mount->settings->kernel_opens) {
+		fuse_reply_err(req, ESTALE);
+		return NULL;
+	}
+	rq = request_create(req, id, NULL, NULL);
+	if (!rq)
+		return NULL;
+	rq->op.file = fs_file_get(file);
+	/* It must keep its place among the file's others; see intake.c. */
+	rq->needs_no_attr = true;
 	return rq;
 }
 
@@ -84,6 +148,23 @@ struct request *request_create_internal(struct mount *mount,
 					const char *name)
 {
 	return request_alloc(mount, inode, name, NULL);
+}
+
+static void take_first_step(struct fs_op *op, int status)
+{
+	/* What to do about a file that has gone is the step's to say. */
+	if (status && status != -ESTALE)
+		reply_status(op, status);
+	else
+		request_of(op)->first(op);
+}
+
+static void fetch_others_attr(struct fs_op *op, int status)
+{
+	if (!status && node_lacks_attr(op->other))
+		fs_need_attr(op, op->other, take_first_step);
+	else
+		take_first_step(op, status);
 }
 
 /* Within the first step, so that it cannot be abandoned before that. */
@@ -99,8 +180,10 @@ static void begin(struct fs_op *op, int status)
 	waiters_note(rq);
 	if (mount->stopping && !rq->mapped)
 		reply_status(op, -ENOTCONN);
+	else if (!rq->needs_no_attr && node_lacks_attr(op->inode))
+		fs_need_attr(op, op->inode, fetch_others_attr);
 	else
-		rq->first(op);
+		fetch_others_attr(op, 0);
 }
 
 void request_start(struct request *rq, void (*first)(struct fs_op *op))

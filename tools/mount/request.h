@@ -11,9 +11,10 @@
 
 #include <urcu/compiler.h>
 
-#include "tools/mount/kernel-inode.h"
+#include "tools/mount/nodes.h"
 
 struct buffer;
+struct fuse_in_header;
 struct request;
 
 typedef bool (*holds_up_fn)(const struct request *other,
@@ -57,12 +58,20 @@ struct request {
 	void (*first)(struct fs_op *op);
 	uint64_t started;
 	fuse_ino_t node; /* by which the kernel named op.inode */
+	uint64_t unique; /* the kernel's number for it, less UNIQUE_RESENT */
+	struct fuse_in_header *as_read; /* a copy, if it may wait for a lock */
 	pid_t pid;
+	bool resent; /* an earlier daemon had read it */
+	bool had_begun; /* and left its intent */
 	bool mapped; /* a WRITE of stores that succeeded long ago; it goes on */
+	bool needs_no_attr; /* not even of an inode that has just woken */
 	bool direct_write;
 	bool may_wait_for_lock; /* which any signal ends */
 
-	bool retried; /* see retries.h */
+	struct intent_record *intent; /* these two: intents.h */
+	bool found_at_target;
+	bool retried; /* these two: retries.h */
+	struct retry_record *retry;
 	bool named; /* the kernel has taken an answer that names op.child */
 	bool only_walks; /* see walks.h */
 	uint32_t acl_generation; /* for need_searchers() */
@@ -119,6 +128,14 @@ static inline struct request *request_of(struct fs_op *op)
 {
 	return caa_container_of(op, struct request, op);
 }
+
+/* What libfuse does not pass on, of the request that this thread is taking. */
+struct arrival {
+	const struct fuse_in_header *header;
+	struct intent_record *intent;
+};
+
+extern __thread struct arrival arrival;
 
 /* With no lock. If it returns NULL it has answered. Names may be NULL. */
 struct request *request_create(fuse_req_t req, fuse_ino_t id, const char *name,

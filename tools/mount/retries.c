@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "tools/common/clock.h"
+#include "tools/mount/board.h"
 
 /* The kernel can end the walk by itself, and then nothing more comes. */
 #define RETRY_PATIENCE_NS (5 * NS_PER_SEC)
@@ -13,30 +14,72 @@ struct retry {
 	pid_t thread;
 	const struct fs_stub *stub; /* only compared; its node id may change */
 	uint64_t until;
+	struct retry_record *record; /* or NULL */
 };
 
-static void retry_destroy(struct retry *retry)
+static void retry_destroy(const struct mount *mount, struct retry *retry)
 {
+	ledger_remove(mount->ledger, retry->record);
 	cds_list_del(&retry->link);
 	free(retry);
 }
 
-void retry_expect(const struct request *rq, const struct fs_inode *inode)
+static void add(struct mount *mount, const struct retry *wanted)
 {
-	struct retry *retry = rq->req ? malloc(sizeof(*retry)) : NULL;
-	struct mount *mount = mount_of(inode);
+	struct retry *retry = malloc(sizeof(*retry));
 
-	if (!retry)
+	if (!retry) {
+		ledger_remove(mount->ledger, wanted->record);
 		return;
-	retry->thread = rq->pid;
-	retry->stub = inode->stub;
-	retry->until = now_ns() + RETRY_PATIENCE_NS;
+	}
+	*retry = *wanted;
 	pthread_mutex_lock(&mount->lock);
 	cds_list_add_tail(&retry->link, &mount->retries);
 	pthread_mutex_unlock(&mount->lock);
 }
 
-bool retry_take(const struct request *rq, const struct fs_inode *inode)
+void retry_expect(const struct request *rq, struct fs_inode *inode)
+{
+	struct retry retry = { .thread = rq->pid,
+			       .stub = inode->stub,
+			       .until = now_ns() + RETRY_PATIENCE_NS };
+	struct mount *mount = mount_of(inode);
+
+	if (!rq->req)
+		return;
+	if (!node_obtain(inode))
+		retry.record = ledger_add(mount->ledger, sizeof(*retry.record));
+	if (retry.record) {
+		retry.record->thread = retry.thread;
+		retry.record->until = retry.until;
+		retry.record->node = node_ref(inode);
+		ledger_publish(retry.record, RECORD_RETRY);
+	}
+	add(mount, &retry);
+}
+
+void retries_inherit(struct mount *mount)
+{
+	uint64_t until = now_ns() + RETRY_PATIENCE_NS;
+	struct retry_record *record;
+
+	ledger_for_each(record, mount->ledger, RECORD_RETRY) {
+		if (record->until < mount->board->pause_began) {
+			ledger_remove(mount->ledger, record);
+			continue;
+		}
+		add(mount, &(struct retry){
+				   .thread = record->thread,
+				   .stub = node_stub(
+					   mount, node_at(mount, record->node)),
+				   .until = until,
+				   .record = record,
+			   });
+	}
+}
+
+/* The request keeps the record, in case it is sent again. */
+bool retry_take(struct request *rq, const struct fs_inode *inode)
 {
 	struct mount *mount = mount_of(&rq->op);
 	struct retry *retry, *next;
@@ -45,10 +88,12 @@ bool retry_take(const struct request *rq, const struct fs_inode *inode)
 	pthread_mutex_lock(&mount->lock);
 	cds_list_for_each_entry_safe(retry, next, &mount->retries, link) {
 		if (retry->until < rq->started) {
-			retry_destroy(retry);
+			retry_destroy(mount, retry);
 		} else if (retry->thread == rq->pid) {
 			here = !inode || retry->stub == inode->stub;
-			retry_destroy(retry);
+			rq->retry = retry->record;
+			retry->record = NULL;
+			retry_destroy(mount, retry);
 			break;
 		}
 	}
@@ -76,5 +121,5 @@ void retries_destroy(struct mount *mount)
 	struct retry *retry, *next;
 
 	cds_list_for_each_entry_safe(retry, next, &mount->retries, link)
-		retry_destroy(retry);
+		retry_destroy(mount, retry);
 }

@@ -10,12 +10,13 @@
 #include "tools/mount/request.h"
 
 /* As an OPEN fails so, or a retry's LOOKUP finds this inode. */
-void retry_expect(const struct request *rq, const struct fs_inode *inode);
+void retry_expect(const struct request *rq, struct fs_inode *inode);
 /* Whether the caller's was expected at this inode, or any if NULL. Once only.
  */
-bool retry_take(const struct request *rq, const struct fs_inode *inode);
+bool retry_take(struct request *rq, const struct fs_inode *inode);
 bool retry_by_another_is_due(const struct request *rq,
 			     const struct fs_inode *inode);
+void retries_inherit(struct mount *mount);
 void retries_destroy(struct mount *mount);
 
 #endif

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "tools/mount/caller.h"
+#include "tools/mount/handles.h"
 #include "tools/mount/kernel-attr.h"
 #include "tools/mount/notifier.h"
 
@@ -33,6 +34,8 @@ void rollback_note_write(const struct request *rq)
 		};
 	call->end = MAX(call->end, end);
 	call->extends |= end > op->inode->attr.size || kernel->may_be_short;
+	call->extends &= rq->transfer.direct;
+	handle_note_direct_write(op->file);
 }
 
 void rollback_note_failure(const struct request *rq)
@@ -40,6 +43,8 @@ void rollback_note_failure(const struct request *rq)
 	struct direct_write *call = &kernel_of(rq->op.inode)->direct_write;
 
 	call->failed |= call->thread == rq->pid;
+	if (rq->op.file)
+		handle_note_direct_write(rq->op.file);
 }
 
 bool is_rollback(const struct request *rq, uint64_t size)
@@ -49,6 +54,7 @@ bool is_rollback(const struct request *rq, uint64_t size)
 			call->thread == rq->pid && size < call->end;
 
 	call->failed = false;
+	handle_note_direct_write(rq->op.file);
 	if (kernel_file_of(rq->op.file)->uncached)
 		return expected && size >= call->least_size;
 	return expected;

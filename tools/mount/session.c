@@ -12,10 +12,9 @@
 #include <unistd.h>
 
 #include "tools/common/message.h"
-#include "tools/common/status.h"
 #include "tools/common/util.h"
+#include "tools/mount/board.h"
 #include "tools/mount/buffers.h"
-#include "tools/mount/kernel-mount.h"
 #include "tools/mount/ops.h"
 #include "tools/mount/uncached.h"
 #include "tools/mount/unopened.h"
@@ -34,33 +33,6 @@
 /* From 6.9 to 6.12.9, an OPENDIR keeps the pages whatever its flags say. */
 #define FIRST_MINOR_KEEPS_LISTINGS 40
 #define LAST_MINOR_KEEPS_LISTINGS 41
-
-static int add_kernel_options(const struct settings *settings, char **list)
-{
-	bool root = !geteuid();
-	char *source;
-	int rc;
-
-	if (asprintf(&source, "fsname=%s", settings->source) < 0)
-		return -1;
-	rc = fuse_opt_add_opt_escaped(list, source) |
-	     fuse_opt_add_opt(list, "subtype=" SUBTYPE);
-	free(source);
-
-	/* libfuse begins with nosuid and nodev, and holds users to them. */
-	if (root)
-		rc |= fuse_opt_add_opt(list, "suid");
-	if (root && settings->devices)
-		rc |= fuse_opt_add_opt(list, "dev");
-	if (!settings->one_user)
-		rc |= fuse_opt_add_opt(list, "allow_other");
-	if (settings->kernel_checks_modes)
-		rc |= fuse_opt_add_opt(list, "default_permissions");
-	for (size_t i = 0; i < ARRAY_SIZE(generic_flags); i++)
-		if (settings_flag(settings, generic_flags[i].name))
-			rc |= fuse_opt_add_opt(list, generic_flags[i].name);
-	return rc;
-}
 
 static void op_init(void *context, struct fuse_conn_info *conn)
 {
@@ -113,6 +85,10 @@ static ssize_t device_writev(int fd, struct iovec *iov, int count,
 {
 	const struct mount *mount = context;
 
+	/* An earlier daemon has answered INIT; only libfuse has yet to see it.
+	 */
+	if (!mount->initialised && mount->has_inherited)
+		return ((const struct fuse_out_header *)iov[0].iov_base)->len;
 	if (!mount->initialised && count > 1) {
 		((struct fuse_init_out *)iov[1].iov_base)->flags |=
 			FUSE_PARALLEL_DIROPS | FUSE_HANDLE_KILLPRIV;
@@ -130,9 +106,9 @@ static ssize_t device_read(int fd, void *buffer, size_t size, void *context)
 static struct fuse_session *create_session(struct mount *mount)
 {
 	struct fuse_lowlevel_ops ops = { .init = op_init };
-	char *argv[] = { "mount.rdmanfs", "-o", NULL, NULL };
-	struct fuse_args args = FUSE_ARGS_INIT(3, argv);
-	struct fuse_session *session = NULL;
+	char *argv[] = { "mount.rdmanfs", NULL };
+	struct fuse_args args = FUSE_ARGS_INIT(1, argv);
+	struct fuse_session *session;
 
 	add_lookup_ops(&ops);
 	add_attr_ops(&ops);
@@ -144,33 +120,43 @@ static struct fuse_session *create_session(struct mount *mount)
 	add_lock_ops(&ops);
 	if (mount->settings->kernel_opens)
 		add_unopened_ops(&ops);
-	if (add_kernel_options(mount->settings, &argv[2]))
-		message(LOG_ERR, "%s", strerror(ENOMEM));
-	else
-		session = fuse_session_new(&args, &ops, sizeof(ops), mount);
+	session = fuse_session_new(&args, &ops, sizeof(ops), mount);
 	fuse_opt_free_args(&args);
-	free(argv[2]);
 	return session;
+}
+
+/* The kernel queues it as it mounts. */
+static size_t read_init(struct mount *mount, uint64_t *init)
+{
+	size_t room;
+	void *request = receive_area(mount, &room);
+	ssize_t size =
+		request ? read(fuse_session_fd(mount->session), request, room) :
+			  0;
+
+	if (size > 0)
+		memcpy(init, request,
+		       MIN((size_t)size, sizeof(mount->board->init)));
+	receive_area_release(mount);
+	return MAX(size, 0);
 }
 
 static int answer_init(struct mount *mount)
 {
-	static const struct fuse_custom_io io = { .writev = device_writev,
-						  .read = device_read };
-	int fd = fuse_session_fd(mount->session);
-	struct fuse_buf buf = { 0 };
-	int rc = fuse_session_custom_io(mount->session, &io, fd);
+	struct board *board = mount->board;
+	uint64_t init[ARRAY_SIZE(board->init)];
+	struct fuse_buf buf = { .size = sizeof(init), .mem = init };
 
-	if (!rc)
-		rc = fuse_session_receive_buf(mount->session, &buf);
-	if (rc > 0)
+	memcpy(init, board->init, sizeof(init));
+	if (mount->has_inherited || read_init(mount, init))
 		fuse_session_process_buf(mount->session, &buf);
-	free(buf.mem);
-	if (rc <= 0 || fuse_session_exited(mount->session))
+	if (!init[0] || fuse_session_exited(mount->session))
 		return fail(-EPROTO, "the kernel did not start FUSE");
 	mount->initialised = true;
-	if (fcntl(fd, F_SETFL, O_NONBLOCK))
-		return fail(-errno, FUSE_DEVICE ": %s", strerror(errno));
+	if (!mount->has_inherited) {
+		board->max_write = (uint32_t)buffers_io_size(mount->buffers);
+		memcpy(board->init, init, sizeof(init));
+	}
 	return 0;
 }
 
@@ -196,31 +182,27 @@ static void allow_dirty_pages(const struct mount *mount)
 	tune(mount, "strict_limit", 0);
 }
 
-int session_open(struct mount *mount)
+int session_open(struct mount *mount, int device)
 {
+	static const struct fuse_custom_io io = { .writev = device_writev,
+						  .read = device_read };
 	int rc;
 
+	mount->device = mount->board->device;
 	mount->session = create_session(mount);
 	if (!mount->session ||
-	    fuse_session_mount(mount->session, mount->settings->directory))
-		return -EIO;
+	    fuse_session_custom_io(mount->session, &io, device))
+		return fail(-ENOMEM, "%s", strerror(ENOMEM));
 	rc = answer_init(mount);
-	if (rc)
-		return rc;
-	rc = status_device(mount->settings->directory, &mount->device);
-	if (rc)
-		return fail(rc, "%s: %s", mount->settings->directory,
-			    strerror(-rc));
-	if (mount->settings->writeback)
+	if (!rc && mount->settings->writeback && !mount->has_inherited)
 		allow_dirty_pages(mount);
-	return 0;
+	return rc;
 }
 
 void session_close(struct mount *mount)
 {
 	if (!mount->session)
 		return;
-	fuse_session_unmount(mount->session);
 	fuse_session_destroy(mount->session);
 	mount->session = NULL;
 }

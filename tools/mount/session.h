@@ -5,9 +5,8 @@
 
 #include "tools/mount/mount.h"
 
-/* Mounts, and answers INIT. Other requests then wait for the workers. */
-int session_open(struct mount *mount);
-/* Unmounts if that is still to do. */
+/* Takes the descriptor, and answers INIT if that is still to do. */
+int session_open(struct mount *mount, int device);
 void session_close(struct mount *mount);
 
 #endif

@@ -147,7 +147,22 @@ static int parse_options(struct rdmanfs_options *options, int argc, char **argv)
 	return rc;
 }
 
-int settings_parse(struct settings *settings, int argc, char **argv)
+/* A slash at the end would have a dead mount asked whether it is a folder. */
+static char *resolve(const char *directory)
+{
+	size_t length = strlen(directory);
+	char *trimmed, *resolved;
+
+	while (length > 1 && directory[length - 1] == '/')
+		length--;
+	trimmed = strndup(directory, length);
+	resolved = trimmed ? realpath(trimmed, NULL) : NULL;
+	free(trimmed);
+	return resolved;
+}
+
+int settings_parse_again(struct settings *settings, int argc, char **argv,
+			 const char *directory, const char *options)
 {
 	unsigned int parser_flags = RDMANFS_OPTIONS_MOUNT;
 	int status = parse_flags(settings, argc, argv, &parser_flags);
@@ -159,6 +174,7 @@ int settings_parse(struct settings *settings, int argc, char **argv)
 	if (rdmanfs_options_create(parser_flags, &settings->options))
 		return fail(EXIT_MOUNT_FAILURE, "%s", strerror(ENOMEM));
 	if (parse_options(settings->options, argc, argv) ||
+	    rdmanfs_options_parse(settings->options, options) ||
 	    rdmanfs_target_parse(argv[optind], &settings->target))
 		return fail(EXIT_MOUNT_USAGE, "%s", rdmanfs_last_error());
 
@@ -170,7 +186,8 @@ int settings_parse(struct settings *settings, int argc, char **argv)
 		return fail(EXIT_MOUNT_USAGE,
 			    "\"%s\" names no export: write SERVER:/EXPORT",
 			    settings->source);
-	settings->directory = realpath(argv[optind + 1], NULL);
+	settings->directory =
+		directory ? strdup(directory) : resolve(argv[optind + 1]);
 	if (!settings->directory)
 		return fail(EXIT_MOUNT_FAILURE, "mount point %s: %s",
 			    argv[optind + 1], strerror(errno));
@@ -182,6 +199,11 @@ int settings_parse(struct settings *settings, int argc, char **argv)
 			EXIT_MOUNT_USAGE,
 			"writeback needs files' attributes to be cached: leave out noac, and times of 0");
 	return -1;
+}
+
+int settings_parse(struct settings *settings, int argc, char **argv)
+{
+	return settings_parse_again(settings, argc, argv, NULL, "");
 }
 
 void settings_release(struct settings *settings)

@@ -33,6 +33,9 @@ struct settings {
 
 /* Returns -1 to go on, else the status to exit with. */
 int settings_parse(struct settings *settings, int argc, char **argv);
+/* For a daemon, which must not touch the directory. The options come last. */
+int settings_parse_again(struct settings *settings, int argc, char **argv,
+			 const char *directory, const char *options);
 void settings_release(struct settings *settings);
 
 bool settings_flag(const struct settings *settings, const char *name);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/fuse.h>
 
+#include "tools/mount/handles.h"
 #include "tools/mount/reply.h"
 #include "tools/mount/writeback.h"
 
@@ -39,22 +40,25 @@ static bool cannot_be_cached(const struct fs_file *file)
 bool send_open_file(struct request *rq)
 {
 	struct fs_file *file = rq->op.opened;
+	bool shares_writes = !rq->op.name && may_share_writes(file);
+	bool uncached = shares_writes || cannot_be_cached(file);
 	/* We drop its pages ourselves, and so know when they have gone. */
-	struct fuse_open_out out = { .fh = (uintptr_t)file,
-				     .open_flags = FOPEN_KEEP_CACHE };
-	struct fuse_file_info fi = { .fh = out.fh, .keep_cache = 1 };
+	struct fuse_open_out out = { .open_flags = FOPEN_KEEP_CACHE };
 
-	if (rq->op.name) {
-		fi.direct_io = cannot_be_cached(file);
-		kernel_file_of(file)->uncached = fi.direct_io;
-		return send_entry(rq, &fi);
-	}
-	if (may_share_writes(file))
-		out.open_flags |= FOPEN_DIRECT_IO | PARALLEL_DIRECT_WRITES;
-	else if (cannot_be_cached(file))
-		out.open_flags |= FOPEN_DIRECT_IO;
-	kernel_file_of(file)->uncached = out.open_flags & FOPEN_DIRECT_IO;
+	kernel_file_of(file)->uncached = uncached;
+	kernel_file_of(file)->node = rq->op.name ? 0 : rq->node;
+	out.fh = handle_for_file(rq, file);
+	if (!out.fh)
+		request_fail(rq, -ENOMEM);
+	if (rq->op.name)
+		return send_entry(rq, &(struct fuse_file_info){
+					      .fh = out.fh,
+					      .direct_io = uncached,
+					      .keep_cache = 1,
+				      });
+	out.open_flags |= (uncached ? FOPEN_DIRECT_IO : 0) |
+			  (shares_writes ? PARALLEL_DIRECT_WRITES : 0);
 	/* libfuse 3.14 has no name for the flag. */
-	return !fuse_reply_buf(request_claim(rq), (const char *)&out,
-			       sizeof(out));
+	return out.fh && !fuse_reply_buf(request_claim(rq), (const char *)&out,
+					 sizeof(out));
 }

@@ -7,6 +7,7 @@
 #include "tools/mount/waiters.h"
 
 #include <errno.h>
+#include <linux/fuse.h>
 #include <sys/eventfd.h>
 
 #include "tools/common/clock.h"
@@ -163,6 +164,46 @@ int waiters_check(struct mount *mount)
 	idle = cds_list_empty(&mount->waiting);
 	pthread_mutex_unlock(&mount->lock);
 	return idle ? IDLE_PERIOD_MS : BUSY_PERIOD_MS;
+}
+
+static bool can_be_left(const struct request *rq)
+{
+	return rq->as_read && rq->req && !fuse_req_interrupted(rq->req);
+}
+
+size_t waiters_for_locks(struct mount *mount)
+{
+	const struct request *rq;
+	size_t count = 0;
+
+	pthread_mutex_lock(&mount->lock);
+	cds_list_for_each_entry(rq, &mount->waiting, waiting)
+		count += can_be_left(rq);
+	pthread_mutex_unlock(&mount->lock);
+	return count;
+}
+
+static void leave_to_heir(struct fs_op *op, int status)
+{
+	struct request *rq = request_of(op);
+	struct waiter_record *waiter;
+
+	if (!rq->req)
+		return;
+	waiter = ledger_add(mount_of(op)->ledger,
+			    sizeof(*waiter) + rq->as_read->len);
+	if (!waiter) {
+		request_fail(rq, status);
+		return;
+	}
+	memcpy(waiter->request, rq->as_read, rq->as_read->len);
+	request_claim(rq);
+	ledger_publish(waiter, RECORD_WAITER);
+}
+
+void waiters_leave_to_heir(struct mount *mount)
+{
+	step_in_each(mount, can_be_left, leave_to_heir, -ENOLCK);
 }
 
 static bool has_caller(const struct request *rq)

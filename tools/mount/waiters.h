@@ -17,4 +17,9 @@ void waiters_note(const struct request *rq);
 /* Mapped writes go on either way, but may be left their answer. */
 void waiters_fail_all(struct mount *mount, bool mapped_too);
 
+/* How many requests for locks could be left to another daemon. */
+size_t waiters_for_locks(struct mount *mount);
+/* Records those. They will not be answered here, so exit next. */
+void waiters_leave_to_heir(struct mount *mount);
+
 #endif

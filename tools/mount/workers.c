@@ -27,6 +27,7 @@
 #define SPIN_NS (100 * NS_PER_MS)
 /* While it reads no requests: how often a worker sees whether it may again. */
 #define PAUSE_MS 10
+#define GATE_PAUSE_MS 1
 #define PLACEMENT_PERIOD_NS NS_PER_SEC
 
 enum source {
@@ -75,7 +76,8 @@ static void ignore_requests(const struct worker *worker)
 /* A WRITE cannot be read without its data, nor passed over. */
 static bool must_pause(const struct mount *mount)
 {
-	return buffers_overflow() && !mount->stopping;
+	return (buffers_overflow() && !mount->stopping) ||
+	       intake_is_shut(mount);
 }
 
 static int take_replies(struct mount *mount, unsigned int connection,
@@ -146,7 +148,9 @@ static int serve_once(struct worker *worker, int timeout_ms)
 	if (worker->paused)
 		end_pause_if_due(worker);
 	if (worker->paused && timeout_ms < 0)
-		timeout_ms = PAUSE_MS;
+		timeout_ms = worker->all->mount->gate == GATE_OPEN ?
+				     PAUSE_MS :
+				     GATE_PAUSE_MS;
 	count = epoll_wait(worker->epoll_fd, events, NR_SOURCES, timeout_ms);
 	for (int i = 0; i < count; i++) {
 		if (events[i].data.u32 == SOURCE_STOP)

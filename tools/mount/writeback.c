@@ -7,14 +7,16 @@
 #include <unistd.h>
 
 #include "rpc/fs/attr-cache.h"
+#include "tools/mount/handles.h"
 #include "tools/mount/kernel-attr.h"
 #include "tools/mount/log.h"
 #include "tools/mount/retries.h"
 
 static void change_node_id(struct fs_inode *inode)
 {
-	kernel_stub_of(inode->stub)->incarnation++;
 	kernel_of(inode)->unseen = true;
+	node_note(inode);
+	node_of(inode->stub)->incarnation++;
 	kernel_of(inode)->has_pages = false;
 }
 
@@ -43,6 +45,7 @@ void writeback_give_inode(const struct request *rq, struct fs_inode *inode)
 	kernel->superseded = false;
 	kernel->mtime = writeback_stamp(inode->attr.mtime);
 	kernel_size_set(inode, inode->attr.size);
+	node_note(inode);
 }
 
 void writeback_limit_name(const struct fs_inode *inode,
@@ -77,7 +80,7 @@ void writeback_grown(struct fs_inode *inode, uint64_t size)
 {
 	struct kernel_inode *kernel = kernel_of(inode);
 
-	kernel->safe_size = MAX(kernel->safe_size, size);
+	node_set_safe_size(inode, MAX(kernel->safe_size, size));
 	/* The byte may have come after the truncation, and undone it. */
 	if (kernel->cut)
 		change_node_id(inode);
@@ -90,8 +93,10 @@ void writeback_lose_write(const struct request *rq)
 	if (!kernel_file_of(rq->op.file)->lost_writes)
 		log_lost_writes(rq->op.inode, -ESTALE);
 	cds_list_for_each_entry(file, &rq->op.inode->files, in_inode)
-		if (kernel_file_of(file)->node == rq->node)
+		if (kernel_file_of(file)->node == rq->node) {
 			kernel_file_of(file)->lost_writes = true;
+			handle_note(file);
+		}
 }
 
 /* The kernel takes a short answer for a hole, which its own pages may end. */
