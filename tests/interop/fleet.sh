@@ -101,3 +101,59 @@ test_prometheus_gets_each_series_once_with_valid_labels() {
 	assert_eq "$(sed -E 's/^# [A-Z]+ //; s/[ {].*//' metrics | uniq | sort | uniq -d)" ''
 	assert_eq "$(grep -cvE '^# (HELP|TYPE) |^[a-z_]+\{([a-z]+="([^"\\]|\\["\\])*",?)+\} [0-9.]+$' metrics)" 0
 }
+
+has_reports() { (($(grep -c 'mounted on' rates) >= $1)); }
+
+test_stat_carries_on_through_a_restart_and_an_upgrade() {
+	local watcher
+	mount_on dir
+	dd if=/dev/zero of=dir/file bs=4k count=5 oflag=direct,sync status=none
+	rdmanfs stat dir 20ms >rates 2>error &
+	watcher=$!
+	wait_for has_reports 1
+	kill -KILL "$(daemon_of dir)"
+	wait_for grep -q ', 1 restarts' rates
+	dd if=/dev/zero of=dir/file bs=4k count=1 oflag=direct,sync status=none
+	assert rdmanfs upgrade dir
+	wait_for grep -q ', 1 upgrades' rates
+	refute grep -E ' -[0-9]|[0-9]{15}' rates
+	assert_match "$(rdmanfs stat dir)" '1 restarts, 1 upgrades.*stalls: +[1-9]'
+	rdmanfs stat --prometheus >metrics
+	assert_eq "$(sample restarts_total dir) $(sample upgrades_total dir)" '1 1'
+	assert_ge "$(sample stalls_total dir)" 1
+
+	stop_daemon dir
+	refute wait $watcher
+	assert_eq "$(<error)" 'rdmanfs: dir was unmounted'
+}
+
+test_upgrade_takes_every_mount_that_it_may_and_goes_on_after_a_failure() {
+	local ours theirs
+	mount_on dead
+	mount_on ours
+	mkdir copy theirs
+	mount --bind ours copy
+	chown 65534 theirs
+	mount_on theirs as_user 65534
+	ours=$(daemon_of ours) theirs=$(daemon_of theirs)
+
+	assert_status 1 as_user 65534 rdmanfs upgrade ours
+	assert_match "$OUTPUT" "only the mount's owner or root"
+	assert_status 0 as_user 65534 rdmanfs upgrade
+	assert_match "$OUTPUT" "^$TEST_TMP/theirs: now version [0-9.]+, process $(daemon_of theirs), "
+	assert_eq "$(daemon_of ours)" "$ours"
+	wait_for has_exited "$theirs"
+
+	kill_mount dead
+	assert_status 1 unshare -n rdmanfs upgrade
+	assert_match "$OUTPUT" 'dead: the mount is dead.*ours: now version.*theirs: now version'
+	assert_eq "$(rdmanfs stat --json | jq -cs 'map(.daemon.upgrades)')" '[null,1,2]'
+	echo data >ours/file
+	assert_eq "$(<"$TEST_SCRATCH/file")" data
+
+	# A daemon that tells of no keeper is one of a release that had none.
+	status-peer serve dead >old &
+	wait_for test -s old
+	assert_status 1 rdmanfs upgrade dead
+	assert_match "$OUTPUT" 'has no keeper'
+}
