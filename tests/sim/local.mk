@@ -156,6 +156,7 @@ tests_sim_nfs4_nfs4_SOURCES = $(own_allocations) \
 	tests/sim/nfs4/fixture.c \
 	tests/sim/nfs4/fixture.h \
 	tests/sim/nfs4/hostile.c \
+	tests/sim/nfs4/inherit.c \
 	tests/sim/nfs4/leaving.c \
 	tests/sim/nfs4/lost-lock.c \
 	tests/sim/nfs4/message.h \

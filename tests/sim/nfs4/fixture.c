@@ -185,7 +185,7 @@ int main(int argc, char **argv)
 	return run_back_channel_tests() + run_callback_tests() +
 	       run_session_tests() + run_state_tests() + run_reclaim_tests() +
 	       run_lost_lock_tests() + run_unseen_open_tests() +
-	       run_refusal_tests() + run_leaving_tests() + run_hostile_tests() +
-	       run_owner_tests() + run_acl_tests() + run_whole_file_tests() +
-	       run_write_back_tests();
+	       run_refusal_tests() + run_leaving_tests() + run_inherit_tests() +
+	       run_hostile_tests() + run_owner_tests() + run_acl_tests() +
+	       run_whole_file_tests() + run_write_back_tests();
 }

@@ -68,6 +68,7 @@ int run_lost_lock_tests(void);
 int run_unseen_open_tests(void);
 int run_refusal_tests(void);
 int run_leaving_tests(void);
+int run_inherit_tests(void);
 int run_hostile_tests(void);
 int run_owner_tests(void);
 int run_acl_tests(void);
