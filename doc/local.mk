@@ -12,7 +12,7 @@ dist_man_MANS += doc/rdmanfs.1
 dist_doc_DATA += doc/hardware.md doc/security.md
 
 dist_man_MANS += doc/librpcrdma.3
-dist_doc_DATA += doc/architecture.md
+dist_doc_DATA += doc/architecture.md doc/ledger.md
 
 dist_man_MANS += doc/librdmanfs.3 doc/rdmanfs_fs.3
 examplesdir = $(docdir)/examples
