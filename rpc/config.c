@@ -168,7 +168,8 @@ static void set_policy(struct rpcrdma_client *client,
 		.memreg = (enum xprt_memreg)config->memreg,
 		.resvport = (enum xprt_resvport)config->resvport,
 		.nconnect = or_default(config->nconnect,
-				       MAX(paths, client->locals.count)),
+				       MIN(MAX(paths, client->locals.count),
+					   RPCRDMA_MAX_CONNECTIONS)),
 		.credits = or_default(config->credits, DEFAULT_CREDITS),
 		.reverse_credits = config->flags & RPCRDMA_REVERSE_CALLS ?
 					   REVERSE_CREDITS :

@@ -10,7 +10,7 @@
 #include "xprt/cause.h"
 
 #define ADDRESS_TEXT_SIZE 64
-#define ADDRESS_LIST_MAX 64
+#define ADDRESS_LIST_MAX 256
 
 /* AF_UNSPEC stands for no address. */
 union address {
