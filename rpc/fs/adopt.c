@@ -50,8 +50,7 @@ static void note_writes(struct fs_inode *inode)
 	fs_unhold(inode);
 }
 
-int fs_adopt_rest(struct fs_cache *cache, struct fs_adoption *adoption,
-		  bool finishes)
+int fs_adopt_rest(struct fs_cache *cache, struct fs_adoption *adoption)
 {
 	int rc = nfs_resume_end(cache->fs, &adoption->handles, note_lock_owner,
 				adoption);
@@ -63,7 +62,7 @@ int fs_adopt_rest(struct fs_cache *cache, struct fs_adoption *adoption,
 
 		note_writes(file->inode);
 	}
-	return fs_silly_adopt_all(cache, finishes);
+	return fs_silly_adopt_all(cache);
 }
 
 void fs_adoption_clear(struct fs_adoption *adoption)

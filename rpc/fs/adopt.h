@@ -23,12 +23,8 @@ struct fs_file *fs_file_adopt(struct fs_adoption *adoption,
 			      struct fs_inode *inode, int flags,
 			      const struct rpcrdma_cred *cred,
 			      ledger_ref record, ledger_ref state_record);
-/*
- * Then their locks, writes and silly names. "finishes" if the user will finish
- * the renames that were under way. Afterwards, clear the adoption.
- */
-int fs_adopt_rest(struct fs_cache *cache, struct fs_adoption *adoption,
-		  bool finishes);
+/* Then their locks, writes and silly names. Afterwards, clear the adoption. */
+int fs_adopt_rest(struct fs_cache *cache, struct fs_adoption *adoption);
 void fs_adoption_clear(struct fs_adoption *adoption);
 
 #endif

@@ -42,6 +42,7 @@ struct fs_op {
 	bool abandoned;
 	bool must_complete; /* do not cancel the call in flight */
 
+	uint64_t tag; /* the user's name for it, in a ledger */
 	struct rpcrdma_cred cred;
 	/* If set, adds the supplementary groups when they are first needed. */
 	void (*fetch_groups)(struct fs_op *op);

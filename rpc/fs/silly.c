@@ -12,7 +12,6 @@
 #include "rpc/fs/entries.h"
 #include "rpc/fs/settle.h"
 #include "rpc/nfs/calls/cached.h"
-#include "rpc/nfs/ledger/records.h"
 
 struct fs_silly_name {
 	/*
@@ -69,12 +68,15 @@ static struct fs_silly_name *silly_alloc(struct fs_inode *dir,
 }
 
 /* Without room, a later process leaves the name behind. */
-static void add_record(struct ledger *ledger, struct fs_silly_name *silly)
+static void add_record(const struct fs_op *op, struct fs_silly_name *silly)
 {
+	struct ledger *ledger = op->cache->fs->ledger;
 	struct ledger_silly_name *record = ledger_add(ledger, sizeof(*record));
 
 	if (!record)
 		return;
+	record->makes_way = op->to_name != NULL;
+	record->tag = op->tag;
 	record->cred = silly->remover.cred;
 	nfs_inode_handle(silly->remover.inode->base, &record->dir);
 	nfs_inode_handle(silly->remover.victim->base, &record->file);
@@ -96,7 +98,7 @@ static struct fs_silly_name *silly_create(struct fs_op *op,
 		       ".nfs%016" PRIx64 "%08" PRIx32, op->victim->attr.fileid,
 		       (uint32_t)op->cache->silly_serial++);
 	if (op->cache->fs->ledger)
-		add_record(op->cache->fs->ledger, silly);
+		add_record(op, silly);
 	return silly;
 }
 
@@ -196,7 +198,7 @@ void fs_silly_keep(struct fs_op *op)
 	keep(op->hide.silly);
 }
 
-static int adopt(struct fs_cache *cache, struct ledger_silly_name *record)
+int fs_silly_adopt(struct fs_cache *cache, struct ledger_silly_name *record)
 {
 	struct fs_inode *dir = fs_inode_find(cache, &record->dir);
 	struct fs_inode *file = fs_inode_find(cache, &record->file);
@@ -218,20 +220,18 @@ static int adopt(struct fs_cache *cache, struct ledger_silly_name *record)
 	return silly ? 0 : -ENOMEM;
 }
 
-int fs_silly_adopt_all(struct fs_cache *cache, bool finishes)
+int fs_silly_adopt_all(struct fs_cache *cache)
 {
 	struct ledger_silly_name *record;
 	int rc = 0;
 
 	ledger_for_each(record, cache->fs->ledger, LEDGER_SILLY_NAME) {
-		/* Its caller heard of a failure: better left than removed. */
-		if ((!record->exists && !finishes) ||
-		    !ledger_handle_is_whole(&record->dir) ||
+		if (!ledger_handle_is_whole(&record->dir) ||
 		    !ledger_handle_is_whole(&record->file) ||
 		    !ledger_cred_is_whole(&record->cred))
 			ledger_remove(cache->fs->ledger, record);
-		else
-			rc = rc ?: adopt(cache, record);
+		else if (!fs_silly_awaits_rename(record))
+			rc = rc ?: fs_silly_adopt(cache, record);
 	}
 	return rc;
 }

@@ -7,6 +7,7 @@
 #define RPC_FS_SILLY_H
 
 #include "rpc/fs/op.h"
+#include "rpc/nfs/ledger/records.h"
 
 /* Whether the inode must keep this name, and whether it needs another. */
 bool fs_silly_name_is(const struct fs_inode *inode, const struct fs_inode *dir,
@@ -28,7 +29,18 @@ void fs_silly_restore(struct fs_op *op, fs_step_fn next);
  */
 void fs_silly_review(struct fs_inode *inode);
 
-/* See fs_adopt_rest(). */
-int fs_silly_adopt_all(struct fs_cache *cache, bool finishes);
+/*
+ * An earlier process's names. One that made way for a rename is the file's only
+ * name unless that succeeds, so the user adopts it then, or else removes its
+ * record and leaves the name.
+ */
+int fs_silly_adopt_all(struct fs_cache *cache);
+int fs_silly_adopt(struct fs_cache *cache, struct ledger_silly_name *record);
+
+static inline bool
+fs_silly_awaits_rename(const struct ledger_silly_name *record)
+{
+	return record->makes_way && !record->exists;
+}
 
 #endif

@@ -77,6 +77,47 @@ test_an_append_is_not_doubled() {
 	assert_eq "$(xargs <"$TEST_SCRATCH/log")" 'first second third'
 }
 
+test_an_append_that_had_not_begun_finds_the_end() {
+	echo first >"$TEST_SCRATCH/log"
+	mount_ours noac
+	start_script 'sysopen LOG, "log", O_WRONLY | O_APPEND or die; next_step;
+		syswrite LOG, "ours\n" or syswrite LOG, "ours\n"; say_result close LOG'
+	echo theirs >>"$TEST_SCRATCH/log"
+	freeze_server
+	echo >&"${SCRIPT[1]}"
+	wait_for has_call_in_flight
+	kill_daemon
+	thaw_server
+	script_says ok
+	end_script
+	assert_eq "$(xargs <"$TEST_SCRATCH/log")" 'first theirs ours'
+}
+
+test_an_open_file_in_the_way_of_a_rename_is_never_lost() {
+	local outcome
+	for outcome in finished abandoned; do
+		echo old >"$TEST_SCRATCH/to"
+		echo new >"$TEST_SCRATCH/from"
+		mount_ours actimeo=600
+		start_script 'open TO, "to" or die; stat "from"; next_step; say_result rename "from", "to"'
+		crash_after test ! -e "$TEST_SCRATCH/to"
+		if [ $outcome = abandoned ]; then
+			rm "$TEST_SCRATCH/from"
+			kill_and_expect EIO
+		else
+			kill_and_expect ok
+		fi
+		end_script
+		unmount_ours
+		if [ $outcome = finished ] && kernel_is_at_least 6.9; then
+			assert_eq "$(ls -A "$TEST_SCRATCH") $(<"$TEST_SCRATCH/to")" 'to new'
+		else
+			assert_eq "$(cat "$TEST_SCRATCH"/.nfs*)" old
+			rm "$TEST_SCRATCH"/.nfs*
+		fi
+	done
+}
+
 test_a_rename_is_finished_once() {
 	echo ours >"$TEST_SCRATCH/from"
 	mount_ours actimeo=600
@@ -244,6 +285,21 @@ test_the_kernels_own_cache_is_written() {
 	kill_daemon
 	steps 'write C 20000 10000' close
 	assert_eq "$(contents "$TEST_SCRATCH/file") $(contents "$OURS/file")" 'ABC ABC'
+}
+
+versions test_the_kernels_own_mtime_stays_its_own 4.2
+test_the_kernels_own_mtime_stays_its_own() {
+	local before
+	mount_ours writeback,actimeo=600
+	start_script 'open FILE, ">", "file" or die; syswrite FILE, "x";
+		select undef, undef, undef, 0.05; close FILE; next_step;
+		say_result rename "file", "moved"'
+	before=$(stat -c %y "$TEST_SCRATCH/file")
+	upgrade_daemon
+	echo >&"${SCRIPT[1]}"
+	script_says ok
+	assert_eq "$(stat -c %y "$TEST_SCRATCH/moved")" "$before"
+	end_script
 }
 
 test_callers_can_be_killed_while_the_server_is_away() {

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "rpc/fs/silly.h"
 #include "tools/mount/buffers.h"
 #include "tools/mount/intake.h"
 #include "tools/mount/records.h"
@@ -148,11 +149,33 @@ static void match_intents(struct mount *mount, const struct backlog *backlog,
 	while ((intent = ledger_next(mount->ledger, kind, size, &index))) {
 		struct fuse_in_header **request = find(backlog, intent->unique);
 
+		intent->silly_name = 0;
 		if (request && (kind == RECORD_APPEND_INTENT) ==
 				       ((*request)->opcode == FUSE_WRITE))
 			intents[request - backlog->requests] = intent;
 		else
 			ledger_remove(mount->ledger, intent);
+	}
+}
+
+/* If an earlier try made one too, one of the names is left behind. */
+static void match_silly_names(struct mount *mount,
+			      const struct backlog *backlog,
+			      struct intent_record **intents)
+{
+	struct ledger_silly_name *name;
+
+	ledger_for_each(name, mount->ledger, LEDGER_SILLY_NAME) {
+		struct fuse_in_header **request = find(backlog, name->tag);
+		struct intent_record *intent =
+			request ? intents[request - backlog->requests] : NULL;
+
+		if (!fs_silly_awaits_rename(name))
+			continue;
+		if (intent && !intent->silly_name)
+			intent->silly_name = ledger_ref_of(mount->ledger, name);
+		else
+			ledger_remove(mount->ledger, name);
 	}
 }
 
@@ -165,6 +188,7 @@ int backlog_begin(struct mount *mount, struct backlog *backlog)
 		return -ENOMEM;
 	match_intents(mount, backlog, RECORD_NAME_INTENT, intents);
 	match_intents(mount, backlog, RECORD_APPEND_INTENT, intents);
+	match_silly_names(mount, backlog, intents);
 	for (size_t i = 0; i < backlog->count; i++) {
 		intake_one(mount, backlog->requests[i], intents[i]);
 		free(backlog->requests[i]);

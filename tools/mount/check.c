@@ -37,28 +37,6 @@ bool is_mounted(const char *directory, const char *source)
 	return found;
 }
 
-int check_host(const struct settings *settings)
-{
-	const char *directory = settings->directory;
-	struct statx info;
-
-	if (is_mounted(directory, settings->source) &&
-	    !mountpoint_is_dead(directory))
-		return fail(-EBUSY, "%s is already mounted on %s",
-			    settings->source, directory);
-	if (statx(AT_FDCWD, directory, AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT,
-		  STATX_TYPE, &info))
-		return fail(-errno, "mount point %s: %s", directory,
-			    strerror(errno));
-	if (!S_ISDIR(info.stx_mode))
-		return fail(-ENOTDIR, "mount point %s: %s", directory,
-			    strerror(ENOTDIR));
-	if (access(FUSE_DEVICE, F_OK))
-		return fail(-ENODEV, "there is no " FUSE_DEVICE
-				     ": run \"modprobe fuse\"");
-	return 0;
-}
-
 static bool users_may_allow_others(void)
 {
 	FILE *file = fopen(FUSE_CONF, "re");
@@ -74,18 +52,8 @@ static bool users_may_allow_others(void)
 	return found;
 }
 
-/* What fusermount3 asks of those for whom it mounts. */
-static int check_user(const struct settings *settings)
+static int check_others(const struct settings *settings)
 {
-	const char *directory = settings->directory;
-	struct stat info;
-
-	if (access(directory, W_OK) || stat(directory, &info))
-		return fail(-errno, "mount point %s: %s", directory,
-			    strerror(errno));
-	if (info.st_mode & S_ISVTX && info.st_uid != getuid())
-		return fail(-EPERM, "mount point %s is sticky, and not yours",
-			    directory);
 	if (!settings->one_user && !users_may_allow_others())
 		return fail(
 			-EPERM,
@@ -93,13 +61,63 @@ static int check_user(const struct settings *settings)
 	return 0;
 }
 
-static int check_rights(const struct settings *settings)
+static int check_device(void)
 {
 	int fd = open(FUSE_DEVICE, O_RDWR | O_CLOEXEC);
 
 	if (fd < 0)
 		return fail(-errno, FUSE_DEVICE ": %s", strerror(errno));
 	close(fd);
+	return 0;
+}
+
+int check_host(const struct settings *settings)
+{
+	const char *directory = settings->directory;
+	struct statx info;
+
+	/* To remove it, and then fail, would uncover a local folder. */
+	if (mountpoint_is_dead(directory))
+		return check_device() ?: geteuid() ? check_others(settings) : 0;
+	if (is_mounted(directory, settings->source))
+		return fail(-EBUSY, "%s is already mounted on %s",
+			    settings->source, directory);
+	if (statx(AT_FDCWD, directory, AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT,
+		  STATX_TYPE, &info))
+		return fail(-errno, "mount point %s: %s", directory,
+			    strerror(errno));
+	if (!S_ISDIR(info.stx_mode))
+		return fail(-ENOTDIR, "mount point %s: %s", directory,
+			    strerror(ENOTDIR));
+	if (access(FUSE_DEVICE, F_OK))
+		return fail(-ENODEV, "there is no " FUSE_DEVICE
+				     ": run \"modprobe fuse\"");
+	return 0;
+}
+
+/* What fusermount3 asks of those for whom it mounts. */
+static int check_user(const struct settings *settings)
+{
+	const char *directory = settings->directory;
+	struct stat info;
+
+	if (mountpoint_is_dead(directory))
+		return 0;
+	if (access(directory, W_OK) || stat(directory, &info))
+		return fail(-errno, "mount point %s: %s", directory,
+			    strerror(errno));
+	if (info.st_mode & S_ISVTX && info.st_uid != getuid())
+		return fail(-EPERM, "mount point %s is sticky, and not yours",
+			    directory);
+	return check_others(settings);
+}
+
+static int check_rights(const struct settings *settings)
+{
+	int fd = check_device();
+
+	if (fd)
+		return fd;
 	/* It needs what mount(2) needs, and mounts nothing. */
 	fd = (int)syscall(SYS_fsopen, "fuse", 0);
 	if (fd >= 0)

@@ -97,8 +97,6 @@ void handle_note(const struct fs_file *file)
 	set_flag(record, HANDLE_UNCACHED, kernel->uncached);
 	set_flag(record, HANDLE_FILLS_PAGES, kernel->fills_pages);
 	set_flag(record, HANDLE_LOST_WRITES, kernel->lost_writes);
-	set_flag(record, HANDLE_DOUBTS_APPENDS,
-		 kernel->least_size != SIZE_NEVER_IN_DOUBT);
 	node_note(file->inode);
 }
 

@@ -60,7 +60,6 @@ static void take_record(struct fs_file *file, struct handle_record *record)
 		.lost_writes = record->flags & HANDLE_LOST_WRITES,
 		.uncached = record->flags & HANDLE_UNCACHED,
 		.fills_pages = record->flags & HANDLE_FILLS_PAGES,
-		.doubted_appends = record->flags & HANDLE_DOUBTS_APPENDS,
 	};
 	file->errors = (struct fs_error_marks){
 		.write = record->errors_by_write,
@@ -159,8 +158,7 @@ static int adopt_files(struct inheritance *inheritance)
 
 	rc = rc	   ?:
 		     fs_adopt_rest(inheritance->mount->cache,
-				   &inheritance->adoption,
-				   inheritance->fate != REQUESTS_FAILED);
+				   &inheritance->adoption);
 	for (size_t i = 0; i < files->count && !rc; i++)
 		review_file(inheritance, files->each[i].object);
 	fs_adoption_clear(&inheritance->adoption);

@@ -5,6 +5,7 @@
 
 #include "rpc/fs/lookup.h"
 #include "rpc/fs/names.h"
+#include "rpc/fs/silly.h"
 
 static int intend(struct request *rq, uint8_t kind,
 		  const struct fs_inode *object)
@@ -31,7 +32,20 @@ static int intend(struct request *rq, uint8_t kind,
 
 int intend_append(struct request *rq)
 {
-	return intend(rq, RECORD_APPEND_INTENT, NULL);
+	struct handle_record *file = kernel_file_of(rq->op.file)->record;
+	int rc = intend(rq, RECORD_APPEND_INTENT, NULL);
+
+	if (!rc && rq->unique > file->last_append)
+		file->last_append = rq->unique;
+	return rc;
+}
+
+/* Pieces that are moved wait for the earlier ones, so that one was not. */
+bool append_has_its_place(const struct request *rq)
+{
+	return rq->had_begun ||
+	       (rq->resent &&
+		rq->unique < kernel_file_of(rq->op.file)->record->last_append);
 }
 
 int intend_to_make(struct request *rq)
@@ -133,6 +147,21 @@ void need_to_rename(struct fs_op *op, fs_step_fn next)
 	fs_op_push(op, next);
 	swap_names(op);
 	look_up_if_needed(op, judge_target);
+}
+
+void rename_ended(const struct request *rq, int status)
+{
+	struct mount *mount = mount_of(&rq->op);
+	struct ledger_silly_name *name =
+		rq->had_begun ? ledger_at(mount->ledger, rq->intent->silly_name,
+					  LEDGER_SILLY_NAME, sizeof(*name)) :
+				NULL;
+
+	if (!name)
+		return;
+	name->makes_way = status != 0;
+	if (status || fs_silly_adopt(mount->cache, name))
+		ledger_remove(mount->ledger, name);
 }
 
 static void judge_link(struct fs_op *op, int status)

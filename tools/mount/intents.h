@@ -21,6 +21,8 @@
 
 /* Once its place is certain; op->io.offset. */
 int intend_append(struct request *rq);
+/* Whether it may have run, or so may a later piece of its write(2). */
+bool append_has_its_place(const struct request *rq);
 int intend_to_make(struct request *rq);
 /* What to answer, if that gave this status. */
 int status_of_making(const struct request *rq, int status);
@@ -31,6 +33,8 @@ int status_of_making(const struct request *rq, int status);
  */
 void need_to_remove(struct fs_op *op, fs_step_fn next);
 void need_to_rename(struct fs_op *op, fs_step_fn next);
+/* Before its answer: what was in its way may now go, if it has succeeded. */
+void rename_ended(const struct request *rq, int status);
 /* After ALREADY_DONE op->child is set. */
 void need_to_link(struct fs_op *op, fs_step_fn next);
 

@@ -42,6 +42,7 @@ struct loop {
 	int signal_fd;
 	int listener;
 	int ready_fd;
+	bool replaces; /* a dead mount, so there must always be one */
 	bool has_said_why; /* it cannot mount */
 	bool ended;
 	int status;
@@ -89,6 +90,7 @@ static int mount_now(struct loop *loop)
 	struct keeper *keeper = &loop->keeper;
 	dev_t device = 0;
 
+	loop->replaces = mountpoint_is_dead(loop->settings->directory);
 	keeper->device = mountpoint_mount(loop->settings, &device);
 	if (keeper->device < 0)
 		return keeper->device;
@@ -373,11 +375,11 @@ static void finish(struct loop *loop)
 	if (loop->listener >= 0)
 		close(loop->listener);
 	kept_dismiss(keeper, &keeper->daemon);
-	if (!keeper->has_served && keeper->device >= 0)
+	if (!keeper->has_served && keeper->device >= 0 && !loop->replaces)
 		waitpid(mountpoint_unmount(keeper->board->directory,
 					   keeper->board->device, true),
 			NULL, 0);
-	remains_give_up(keeper->remains);
+	remains_give_up(keeper->remains, keeper->board->latest_unique);
 	while ((wait_ms = remains_tend(&keeper->remains)) >= 0)
 		poll(NULL, 0, wait_ms);
 }

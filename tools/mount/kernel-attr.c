@@ -8,7 +8,6 @@
 #include "rpc/fs/attr-cache.h"
 #include "tools/common/clock.h"
 #include "tools/mount/caller.h"
-#include "tools/mount/handles.h"
 #include "tools/mount/kernel-pages.h"
 #include "tools/mount/notifier.h"
 #include "tools/mount/writeback.h"
@@ -87,10 +86,8 @@ static void doubt_appends(struct fs_inode *inode, uint64_t size)
 	struct fs_file *file;
 
 	cds_list_for_each_entry(file, &inode->files, in_inode)
-		if (size < kernel_file_of(file)->least_size) {
+		if (size < kernel_file_of(file)->least_size)
 			kernel_file_of(file)->least_size = size;
-			handle_note(file);
-		}
 }
 
 /* The kernel has yet to count the writes that we have not answered. */

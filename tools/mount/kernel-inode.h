@@ -125,7 +125,6 @@ struct kernel_file {
 	uint64_t least_size;
 	uint64_t kept_until; /* unopened.h */
 	fuse_ino_t node; /* through which it was opened */
-	bool doubted_appends; /* an earlier daemon did */
 	bool lost_writes; /* since that became stale; writeback.h */
 	bool uncached; /* uncached.h */
 	bool fills_pages; /* even so, for a mapping; refill.h */

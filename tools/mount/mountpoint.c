@@ -18,28 +18,44 @@
 #include "tools/mount/kernel-mount.h"
 #include "tools/mount/mount.h"
 
+#define ANSWER_SECONDS 2
+
 static bool is_reachable(const char *role, const struct mount_entry *entry)
 {
 	int fd = rendezvous_connect(role, entry->device, entry->owner);
 
 	if (fd >= 0)
 		close(fd);
-	return fd != -ESRCH;
+	return fd >= 0;
 }
 
-/* Only the last test is sure, but a live mount could keep us waiting in it. */
+/* In a child, since a live mount that we cannot reach may never answer. */
+static bool is_disconnected(const char *directory)
+{
+	struct statfs info;
+	int status = 0;
+	pid_t child = fork();
+
+	if (!child) {
+		closefrom(STDERR_FILENO + 1);
+		alarm(ANSWER_SECONDS);
+		_exit(!statfs(directory, &info) || errno != ENOTCONN);
+	}
+	return child > 0 && waitpid(child, &status, 0) == child && !status;
+}
+
 bool mountpoint_is_dead(const char *directory)
 {
 	const struct mount_entry *entry = NULL;
 	struct mount_table table = { 0 };
-	struct statfs info;
 	dev_t device;
 	bool dead;
 
 	if (!status_device(directory, &device) && !mount_table_read(&table))
 		entry = mount_table_find(&table, device, directory);
 	dead = entry && !is_reachable(RENDEZVOUS_KEEPER, entry) &&
-	       statfs(directory, &info) && errno == ENOTCONN;
+	       !is_reachable(RENDEZVOUS_DAEMON, entry) &&
+	       is_disconnected(directory);
 	mount_table_release(&table);
 	return dead;
 }

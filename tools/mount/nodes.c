@@ -24,15 +24,17 @@ static struct mount *mount_of_stub(const struct fs_stub *stub)
 	return cache->upper;
 }
 
-static size_t node_size(size_t handle_length)
+static size_t node_size(const struct mount *mount, size_t handle_length)
 {
-	return offsetof(struct node_record, handle) + handle_length;
+	return offsetof(struct node_record, handle) + handle_length +
+	       (mount->settings->writeback ? sizeof(uint64_t) : 0);
 }
 
 static void account(const struct fs_stub *stub, bool adding)
 {
 	struct fs_cache *cache = fs_stub_base(stub)->fs->upper;
-	size_t size = node_size(fs_stub_base(stub)->handle_length);
+	size_t size =
+		node_size(cache->upper, fs_stub_base(stub)->handle_length);
 
 	cache->bytes += adding ? size : -size;
 }
@@ -44,7 +46,7 @@ static mode_t type_of(const struct node_record *node)
 
 struct node_record *node_at(const struct mount *mount, ledger_ref ref)
 {
-	return ledger_at(mount->ledger, ref, RECORD_NODE, node_size(0));
+	return ledger_at(mount->ledger, ref, RECORD_NODE, node_size(mount, 0));
 }
 
 ledger_ref node_ref(const struct fs_inode *inode)
@@ -78,8 +80,12 @@ void node_note(const struct fs_inode *inode)
 {
 	struct node_record *node = node_of(inode->stub);
 
-	if (node)
-		node->errors_synced = (uint16_t)inode->errors_synced;
+	if (!node)
+		return;
+	node->errors_synced = (uint16_t)inode->errors_synced;
+	if (mount_of(inode)->settings->writeback)
+		memcpy(node->handle + node->handle_length,
+		       &kernel_of(inode)->mtime, sizeof(uint64_t));
 	node_set_flag(inode, NODE_UNSEEN, kernel_of(inode)->unseen);
 }
 
@@ -113,7 +119,8 @@ int node_obtain(struct fs_inode *inode)
 	if (node_of(inode->stub))
 		return 0;
 	fh = nfs_inode_handle(inode->base, &room);
-	node = ledger_add(mount_of(inode)->ledger, node_size(fh->len));
+	node = ledger_add(mount_of(inode)->ledger,
+			  node_size(mount_of(inode), fh->len));
 	if (!node)
 		return -ENOMEM;
 	node->flags = (inode->attr.mode & S_IFMT) >> NODE_TYPE_SHIFT;
@@ -194,7 +201,7 @@ static int inherit(const struct mount *mount, struct node_record *node)
 	bool wanted = node->flags & (NODE_IS_ROOT | NODE_HAS_FILES);
 
 	if (node->handle_length > RDMANFS_MAX_HANDLE ||
-	    node_size(node->handle_length) >
+	    node_size(mount, node->handle_length) >
 		    ledger_size_of(mount->ledger, node))
 		return -EBADMSG;
 	if (!wanted && !node->lookups) {
@@ -278,8 +285,11 @@ static void wake_file(struct fs_inode *inode, const struct node_record *node)
 	kernel->unseen = node->flags & NODE_UNSEEN;
 	kernel->superseded = mount_of(inode)->settings->writeback;
 	kernel->may_be_long = !kernel->superseded;
-	if (kernel->superseded)
-		inode->attr.size = node->safe_size;
+	if (!kernel->superseded)
+		return;
+	inode->attr.size = node->safe_size;
+	memcpy(&kernel->mtime, node->handle + node->handle_length,
+	       sizeof(kernel->mtime));
 }
 
 void node_unpacked(struct fs_inode *inode)

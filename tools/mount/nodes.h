@@ -15,7 +15,7 @@
 
 /* These three: under the inode's lock. */
 int node_obtain(struct fs_inode *inode);
-/* After a change to "unseen", or to the inode's errors_synced. */
+/* After a change to "unseen" or "mtime", or to the inode's errors_synced. */
 void node_note(const struct fs_inode *inode);
 void node_set_safe_size(const struct fs_inode *inode, uint64_t size);
 /* Likewise. */

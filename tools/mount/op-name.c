@@ -154,6 +154,7 @@ static void op_rmdir(fuse_req_t req, fuse_ino_t dir, const char *name)
 
 static void reply_renamed(struct fs_op *op, int status)
 {
+	rename_ended(request_of(op), status);
 	kernel_name_tried(request_of(op), op->other, op->to_name, status);
 	reply_status(op, status);
 }

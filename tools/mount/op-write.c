@@ -179,7 +179,6 @@ static void place_append(struct request *rq)
 	} else {
 		kernel_file_of(op->file)->least_size = SIZE_NEVER_IN_DOUBT;
 		kernel_size_set(op->inode, size);
-		handle_note(op->file);
 	}
 }
 
@@ -283,13 +282,6 @@ static bool must_be_stable(const struct request *rq)
 			       mount_of(&rq->op)->settings->sync);
 }
 
-/* It may have run, or so may a later piece of its write(2). */
-static bool append_has_its_place(const struct request *rq)
-{
-	return rq->had_begun ||
-	       (rq->resent && !kernel_file_of(rq->op.file)->doubted_appends);
-}
-
 static void append_again(struct fs_op *op)
 {
 	struct request *rq = request_of(op);
@@ -316,8 +308,11 @@ static void start_write(struct fs_op *op)
 					   RDMANFS_WRITE_BUFFERED;
 	if (writeback_is_stale(rq))
 		error = -ESTALE;
-	if (!error && !rq->mapped && !rq->transfer.direct)
+	if (!error && !rq->mapped && !rq->transfer.direct) {
 		error = fs_error_for_write(op->inode, &op->file->errors);
+		if (error)
+			handle_note(op->file);
+	}
 	if (error)
 		reply_written(op, error);
 	else if (!(rq->transfer.flags & O_APPEND))

@@ -45,7 +45,8 @@ struct node_record {
 	};
 	_Atomic uint64_t stub; /* the daemon's own */
 	uint16_t errors_synced;
-	uint8_t handle[];
+	uint8_t handle[]; /* then, with "writeback", 8 bytes: the kernel's mtime
+			   */
 };
 
 enum {
@@ -53,10 +54,9 @@ enum {
 	HANDLE_UNCACHED = 1 << 1, /* these three: struct kernel_file */
 	HANDLE_FILLS_PAGES = 1 << 2,
 	HANDLE_LOST_WRITES = 1 << 3,
-	HANDLE_DOUBTS_APPENDS = 1 << 4,
-	HANDLE_WRITE_EXTENDS = 1 << 5, /* these two: struct direct_write */
-	HANDLE_WRITE_FAILED = 1 << 6,
-	HANDLE_USES_LISTING = 1 << 7, /* kernel-listings.h */
+	HANDLE_WRITE_EXTENDS = 1 << 4, /* these two: struct direct_write */
+	HANDLE_WRITE_FAILED = 1 << 5,
+	HANDLE_USES_LISTING = 1 << 6, /* kernel-listings.h */
 };
 
 /* An open file or directory. A file handle is its place and its serial. */
@@ -73,6 +73,7 @@ struct handle_record {
 	uint64_t unique; /* of the request that opened it */
 	uint64_t node_id; /* through which */
 	uint64_t object; /* the daemon's own */
+	uint64_t last_append; /* the unique of the latest that was placed */
 	uint64_t write_end; /* these three: struct direct_write */
 	uint64_t write_least_size;
 	int32_t write_thread;
@@ -102,7 +103,8 @@ struct retry_record {
 /* A request that must not run twice, and has begun; see intents.h. */
 struct intent_record {
 	uint8_t kind;
-	uint8_t reserved[7];
+	uint8_t reserved[3];
+	ledger_ref silly_name; /* that made way for it; the daemon's own */
 	uint64_t unique;
 	uint64_t offset; /* where an append goes */
 	struct rdmanfs_fh object[]; /* what a name led to; empty if unknown */

@@ -64,32 +64,38 @@ static void bury(int pid_fd, int device)
 		close(device);
 }
 
+/* All, since one that yielded shares its clone with those that followed. */
+static void fail_from(struct remains *list, uint64_t latest_unique)
+{
+	for (; list; list = list->next) {
+		list->fails_requests = true;
+		list->unique = latest_unique / UNIQUE_STEP * UNIQUE_STEP +
+			       UNIQUE_SLACK;
+	}
+}
+
 void remains_add(struct remains **list, int pid_fd, int device,
 		 uint64_t latest_unique, bool fail_requests)
 {
 	struct remains *remains = malloc(sizeof(*remains));
 
-	if (!remains) {
+	if (remains) {
+		*remains = (struct remains){ .next = *list,
+					     .pid_fd = pid_fd,
+					     .device = device };
+		*list = remains;
+	} else {
 		bury(pid_fd, device);
-		return;
 	}
-	*remains = (struct remains){
-		.next = *list,
-		.pid_fd = pid_fd,
-		.device = device,
-		.unique = latest_unique / UNIQUE_STEP * UNIQUE_STEP +
-			  UNIQUE_SLACK,
-		.fails_requests = fail_requests,
-	};
-	*list = remains;
+	if (fail_requests && device >= 0)
+		fail_from(*list, latest_unique);
 }
 
-void remains_give_up(struct remains *list)
+void remains_give_up(struct remains *list, uint64_t latest_unique)
 {
-	for (; list; list = list->next) {
-		list->fails_requests = true;
+	fail_from(list, latest_unique);
+	for (; list; list = list->next)
 		list->is_last = true;
-	}
 }
 
 /* The kernel refuses an answer to a request that is not waiting for one. */

@@ -25,7 +25,7 @@ int device_resend(int device);
 void remains_add(struct remains **list, int pid_fd, int device,
 		 uint64_t latest_unique, bool fail_requests);
 /* No daemon will follow, so they must fail those that nobody has read too. */
-void remains_give_up(struct remains *list);
+void remains_give_up(struct remains *list, uint64_t latest_unique);
 /* Returns in how many ms to call it again, or -1 if all have gone. */
 int remains_tend(struct remains **list);
 

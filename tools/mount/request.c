@@ -32,7 +32,8 @@ static void count_served(struct mount *mount, const struct request *rq)
 		if (mount->has_served && !mount->nr_resent)
 			mount->board->healthy = true;
 	}
-	mount->nr_requests--;
+	if (!rq->left)
+		mount->nr_requests--;
 }
 
 static void request_free(struct fs_op *op)
@@ -88,6 +89,7 @@ static bool take_arrival(struct mount *mount, struct request *rq)
 		memcpy(rq->as_read, header, header->len);
 	}
 	rq->unique = header->unique & ~UNIQUE_RESENT;
+	rq->op.tag = rq->unique;
 	rq->resent = header->unique & UNIQUE_RESENT;
 	rq->intent = arrival.intent;
 	rq->had_begun = rq->intent;

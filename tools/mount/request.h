@@ -62,6 +62,7 @@ struct request {
 	struct fuse_in_header *as_read; /* a copy, if it may wait for a lock */
 	pid_t pid;
 	bool resent; /* an earlier daemon had read it */
+	bool left; /* to an heir; it no longer counts among the requests */
 	bool had_begun; /* and left its intent */
 	bool mapped; /* a WRITE of stores that succeeded long ago; it goes on */
 	bool needs_no_attr; /* not even of an inode that has just woken */

@@ -2,6 +2,7 @@
 #include "tools/mount/restart.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -136,8 +137,8 @@ void restart_after_yield(struct keeper *keeper)
 {
 	keeper->board->yielded = false;
 	keeper->board->healthy = false;
-	keeper->kept_device = keeper->daemon.device;
-	keeper->daemon.device = -1;
+	/* Its remains keep a descriptor too, in case a thread is stuck. */
+	keeper->kept_device = fcntl(keeper->daemon.device, F_DUPFD_CLOEXEC, 0);
 	keeper->fate = REQUESTS_KEPT;
 	keeper->failures = 0;
 	keeper->restart_at = 0;

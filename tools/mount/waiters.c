@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <linux/fuse.h>
+#include <sched.h>
 #include <sys/eventfd.h>
 
 #include "tools/common/clock.h"
@@ -192,18 +193,23 @@ static void leave_to_heir(struct fs_op *op, int status)
 		return;
 	waiter = ledger_add(mount_of(op)->ledger,
 			    sizeof(*waiter) + rq->as_read->len);
-	if (!waiter) {
+	if (waiter) {
+		memcpy(waiter->request, rq->as_read, rq->as_read->len);
+		request_claim(rq);
+		ledger_publish(waiter, RECORD_WAITER);
+	} else {
 		request_fail(rq, status);
-		return;
 	}
-	memcpy(waiter->request, rq->as_read, rq->as_read->len);
-	request_claim(rq);
-	ledger_publish(waiter, RECORD_WAITER);
+	rq->left = true;
+	mount_of(op)->nr_requests--;
 }
 
 void waiters_leave_to_heir(struct mount *mount)
 {
 	step_in_each(mount, can_be_left, leave_to_heir, -ENOLCK);
+	/* A worker may be in the middle of answering one that we missed. */
+	while (mount->nr_requests)
+		sched_yield();
 }
 
 static bool has_caller(const struct request *rq)

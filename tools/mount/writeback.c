@@ -156,6 +156,7 @@ void writeback_attr_set(const struct request *rq)
 			writeback_stamp(op->set.attr.mtime);
 	if (rq->setattr.truncates)
 		kernel_size_set(op->inode, op->set.attr.size);
+	node_note(op->inode);
 }
 
 bool writeback_can_lock(const struct fs_op *op)

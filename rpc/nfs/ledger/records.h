@@ -151,7 +151,9 @@ struct ledger_nfs4_ranges {
 struct ledger_silly_name {
 	uint8_t kind;
 	uint8_t exists; /* otherwise the RENAME may or may not have run */
-	uint8_t reserved[2];
+	uint8_t makes_way; /* for a rename, which may have to put it back */
+	uint8_t reserved[5];
+	uint64_t tag; /* of the operation that made it */
 	struct rpcrdma_cred cred;
 	struct rdmanfs_fh dir;
 	struct rdmanfs_fh file;

@@ -206,6 +206,30 @@ static int undo_open(struct nfs4_client *client, struct nfs4_cleanup *cleanup)
 	return rc;
 }
 
+/* It does not wait out a DELAY, which may be for that very delegation. */
+static int reopen(struct nfs4_client *client, struct nfs4_cleanup *cleanup)
+{
+	struct nfs4_open *open = cleanup->reopened;
+	uint64_t owner = open->state.owner;
+	struct nfs4_control control;
+	OPEN4resok grant;
+	OPEN4args args;
+	int rc;
+
+	if (open->refs == 1 || nfs4_state_valid(client, &open->state))
+		return 0;
+	nfs4_open_args(client, open, &args);
+	begin(&control, client, NFS4_STAT_OPEN, cleanup);
+	rc = nfs4_control_run(&control, NFS4_OPEN, &args, &grant);
+	if (rc || control.rpc.compound.status != NFS4_OK)
+		return rc == -EINPROGRESS ? 0 : rc;
+	if (open->state.owner == owner)
+		nfs4_open_granted(client, open, &grant, client->epoch);
+	else
+		nfs4_open_decline(client, open, &grant);
+	return 0;
+}
+
 static int perform(struct nfs4_client *client, struct nfs4_cleanup *cleanup)
 {
 	struct nfs4_control control;
@@ -220,6 +244,8 @@ static int perform(struct nfs4_client *client, struct nfs4_cleanup *cleanup)
 		return undo_lock(client, cleanup);
 	case NFS4_CLEANUP_UNDO_OPEN:
 		return undo_open(client, cleanup);
+	case NFS4_CLEANUP_REOPEN:
+		return reopen(client, cleanup);
 	default:
 		nfs4_control_init_alone(&control, client,
 					NFS4_STAT_DESTROY_SESSION);

@@ -295,6 +295,28 @@ static int give_back_all(struct nfs4_client *client, uint8_t record_kind,
 	return 0;
 }
 
+static void reopened(struct nfs4_client *client, struct nfs4_cleanup *cleanup)
+{
+	nfs4_open_put(client, cleanup->reopened);
+	free(cleanup);
+}
+
+/* Only an open keeps a file that another client removes (RFC 8881 10.4.4). */
+static void reopen_if_delegated(struct nfs4_client *client,
+				struct nfs4_open *open)
+{
+	struct nfs4_cleanup *cleanup =
+		open->has_file && !open->state.epoch ?
+			nfs4_cleanup_add(client, NFS4_CLEANUP_REOPEN, open) :
+			NULL;
+
+	if (!cleanup)
+		return;
+	open->refs++;
+	cleanup->reopened = open;
+	cleanup->free = reopened;
+}
+
 int nfs4_inherit_rest(struct nfs4_client *client, const struct nfs_heirs *files,
 		      nfs_locked_fn locked, void *context)
 {
@@ -306,8 +328,10 @@ int nfs4_inherit_rest(struct nfs4_client *client, const struct nfs_heirs *files,
 	rc = rc ?: take_lock_owners(&adoption);
 	if (rc)
 		return rc;
-	for (size_t i = 0; i < opens->count; i++)
+	for (size_t i = 0; i < opens->count; i++) {
+		reopen_if_delegated(client, opens->each[i].object);
 		nfs4_open_put(client, opens->each[i].object);
+	}
 	nfs_heirs_clear(opens);
 	return give_back_all(client, LEDGER_NFS4_OPENING, NFS4_CLEANUP_UNDO_OPEN) ?:
 		       give_back_all(client, LEDGER_NFS4_DELEGATION,

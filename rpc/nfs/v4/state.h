@@ -91,6 +91,7 @@ enum nfs4_cleanup_kind {
 	NFS4_CLEANUP_UNDO_OPEN, /* an OPEN that was given up */
 	NFS4_CLEANUP_RETURN_DELEGATION,
 	NFS4_CLEANUP_DESTROY_SESSION,
+	NFS4_CLEANUP_REOPEN, /* before the delegation that it rested on goes */
 };
 
 /* State that we no longer want, for the manager to give back in this epoch. */
@@ -113,6 +114,7 @@ struct nfs4_cleanup {
 			unsigned int folders;
 		} open;
 		sessionid4 session;
+		struct nfs4_open *reopened; /* a reference */
 	};
 };
 

@@ -54,9 +54,9 @@ int nfs4_end_old_sessions(struct nfs4_client *client, int connection)
 	return 0;
 }
 
-/* Returns 1 if the server now has the range as it was asked. */
-static int send_again(struct nfs4_client *client,
-		      struct nfs4_lock_owner *lock_owner)
+static int send_once(struct nfs4_client *client,
+		     const struct nfs4_lock_owner *lock_owner,
+		     stateid4 *stateid, uint32_t *status)
 {
 	const struct nfs4_range *request = &lock_owner->unfinished;
 	const struct nfs4_open *open = lock_owner->open;
@@ -66,27 +66,46 @@ static int send_again(struct nfs4_client *client,
 				   .offset = request->first,
 				   .length = nfs4_range_length(request) };
 	struct nfs4_control control;
-	stateid4 stateid;
 	LOCK4args lock;
 	int rc;
 
-	if (lock_owner->lost ||
-	    !nfs4_state_valid(client,
-			      unlock ? &lock_owner->state : &open->state))
-		return unlock;
 	nfs4_lock_args(client, lock_owner, request, &lock);
 	nfs4_control_init_file(&control, client,
 			       unlock ? NFS4_STAT_LOCKU : NFS4_STAT_LOCK,
 			       &open->fh, &open->cred);
-	control.yields = false;
-	rc = unlock ? nfs4_control_run(&control, NFS4_LOCKU, &locku, &stateid) :
-		      nfs4_control_run(&control, NFS4_LOCK, &lock, &stateid);
-	if (rc || unlock)
-		return rc ?: 1;
-	if (control.rpc.compound.status != NFS4_OK)
-		return 0;
-	nfs4_state_set(&lock_owner->state, &stateid, client->epoch);
-	return 1;
+	rc = unlock ? nfs4_control_run(&control, NFS4_LOCKU, &locku, stateid) :
+		      nfs4_control_run(&control, NFS4_LOCK, &lock, stateid);
+	*status = control.rpc.compound.status;
+	return rc;
+}
+
+/*
+ * Returns 1 if the server now has the range as it was asked. In a grace period
+ * it cannot have run before, and waiting would cost other locks their reclaim.
+ */
+static int send_again(struct nfs4_client *client,
+		      struct nfs4_lock_owner *lock_owner)
+{
+	bool unlock = lock_owner->unfinished.type == F_UNLCK;
+	unsigned int delays = 0;
+	stateid4 stateid;
+	uint32_t status;
+	int rc;
+
+	if (lock_owner->lost ||
+	    !nfs4_state_valid(client, unlock ? &lock_owner->state :
+					       &lock_owner->open->state))
+		return unlock;
+	while ((rc = send_once(client, lock_owner, &stateid, &status)) ==
+		       -EINPROGRESS &&
+	       status != NFS4ERR_GRACE)
+		if (!nfs4_back_off(client, nfs4_backoff_ms(delays++)))
+			return -ECANCELED;
+	if (rc && rc != -EINPROGRESS)
+		return rc;
+	if (!unlock && status == NFS4_OK)
+		nfs4_state_set(&lock_owner->state, &stateid, client->epoch);
+	return unlock || status == NFS4_OK;
 }
 
 static int forget(struct nfs4_client *client,

@@ -43,6 +43,13 @@ void nfs4_undo_unseen_open(struct nfs4_call *call)
 		copy_names(cleanup, op->name, 0);
 	else if (op->proc == NFS_WRITE_WHOLE)
 		copy_names(cleanup, op->name, op->whole.folders);
+	if (!cleanup->open.folders)
+		cleanup->record = nfs4_record_add_opening(
+			client,
+			&(struct nfs4_open){ .state.owner = unseen->owner,
+					     .access = open->access,
+					     .cred = open->cred },
+			op->fh, cleanup->open.names);
 }
 
 void nfs4_note_unseen_open(struct nfs4_call *call)

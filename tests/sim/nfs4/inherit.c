@@ -155,6 +155,37 @@ TEST(what_no_file_claims_is_given_back)
 	detach_cleanly();
 }
 
+TEST(an_open_that_rested_on_a_delegation_is_made_before_that_goes)
+{
+	struct rdmanfs_file *first;
+
+	model.delegates = true;
+	begin();
+	first = file;
+	file = nfs_open_delegated(first->inode, O_RDONLY, &fs->cred);
+	assert_non_null(file);
+	state_record = nfs_file_state_record(file);
+	assert_int_equal(rdmanfs_close(first, NULL), 0);
+	IDLE_UNTIL(!model_count(MODEL_OPEN));
+	take_over(die(), true);
+	IDLE_UNTIL(!model_count(MODEL_DELEGATION));
+	assert_int_equal(model_count(MODEL_OPEN), 1);
+}
+
+TEST(a_lock_that_meets_a_grace_period_holds_nothing_up)
+{
+	const struct rdmanfs_lock lock = { 1, 5, 1, F_WRLCK };
+	struct pending locking;
+
+	begin();
+	model_fail(OP_LOCK, NFS4ERR_GRACE, MODEL_FOREVER);
+	assert_int_equal(rdmanfs_lock(file, &lock, 0, later(&locking)), 0);
+	PROGRESS_UNTIL(model.fail_times != MODEL_FOREVER);
+	take_over(die(), true);
+	assert_int_equal(getattr(), 0);
+	assert_int_equal(model_locked(), 0);
+}
+
 TEST(an_open_whose_reply_never_came_is_undone)
 {
 	struct rdmanfs_file *other;
@@ -273,6 +304,8 @@ int run_inherit_tests(void)
 	const struct CMUnitTest tests[] = {
 		HEIR(opens_and_locks_are_taken_over_without_a_call_about_them),
 		HEIR(what_no_file_claims_is_given_back),
+		HEIR(an_open_that_rested_on_a_delegation_is_made_before_that_goes),
+		HEIR(a_lock_that_meets_a_grace_period_holds_nothing_up),
 		HEIR(an_open_whose_reply_never_came_is_undone),
 		HEIR(a_lock_whose_reply_never_came_is_known),
 		HEIR(an_unlock_whose_reply_never_came_loses_no_lock),
