@@ -29,6 +29,7 @@ rpc_fs_libfs_la_SOURCES = \
 	rpc/fs/inode.h \
 	rpc/fs/io.c \
 	rpc/fs/io.h \
+	rpc/fs/lasting.h \
 	rpc/fs/listed.c \
 	rpc/fs/listed.h \
 	rpc/fs/listings.c \

@@ -8,7 +8,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "rpc/nfs/attach/resume.h"
+#include "rpc/fs/lasting.h"
 #include "tools/common/clock.h"
 #include "tools/common/message.h"
 

@@ -29,8 +29,8 @@ static int add(struct backlog *backlog, const struct fuse_in_header *request)
 	copy = malloc(request->len);
 	if (!copy)
 		return -ENOMEM;
-	backlog->requests[backlog->count++] =
-		memcpy(copy, request, request->len);
+	memcpy(copy, request, request->len);
+	backlog->requests[backlog->count++] = copy;
 	return 0;
 }
 

@@ -8,7 +8,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "rpc/nfs/ledger/ledger.h"
+#include "rpc/fs/lasting.h"
 #include "tools/common/clock.h"
 #include "tools/common/message.h"
 

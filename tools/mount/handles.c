@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "tools/mount/handles.h"
 
-#include "rpc/nfs/attach/resume.h"
+#include "rpc/fs/lasting.h"
 
 #define SERIAL_SHIFT 32
 

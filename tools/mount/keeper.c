@@ -15,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "rpc/nfs/ledger/ledger.h"
+#include "rpc/fs/lasting.h"
 #include "tools/common/clock.h"
 #include "tools/common/message.h"
 #include "tools/common/rendezvous.h"
@@ -404,7 +404,7 @@ static int run(struct loop *loop)
 	return loop->status;
 }
 
-static int loop_init(struct loop *loop, char **argv, int board_fd)
+static bool loop_init(struct loop *loop, char **argv, int board_fd)
 {
 	*loop = (struct loop){
 		.keeper = { .argv = argv,
@@ -419,9 +419,10 @@ static int loop_init(struct loop *loop, char **argv, int board_fd)
 	};
 	loop->keeper.program_fd = open("/proc/self/exe", O_PATH | O_CLOEXEC);
 	if (loop->keeper.program_fd < 0)
-		return fail(-errno, "/proc/self/exe: %s", strerror(errno));
-	return board_fd < 0 ? board_fd :
-			      board_open(board_fd, &loop->keeper.board);
+		message(LOG_ERR, "/proc/self/exe: %s", strerror(errno));
+	else if (board_fd >= 0)
+		board_open(board_fd, &loop->keeper.board);
+	return loop->keeper.board;
 }
 
 /* Links are not followed, since an upgrade may well change one. */
@@ -442,7 +443,7 @@ int keeper_mount(const struct settings *settings, char **argv, int ready_fd)
 	struct board *board;
 
 	(void)signal(SIGXFSZ, SIG_IGN);
-	if (loop_init(&loop, argv, board_create()))
+	if (!loop_init(&loop, argv, board_create()))
 		return EXIT_MOUNT_FAILURE;
 	board = loop.keeper.board;
 	note_program(board);
@@ -467,7 +468,7 @@ int keeper_take_over(char **argv)
 	struct keeper *keeper;
 	struct loop loop;
 
-	if (loop_init(&loop, argv, BOARD_FD))
+	if (!loop_init(&loop, argv, BOARD_FD))
 		return EXIT_MOUNT_FAILURE;
 	keeper = &loop.keeper;
 	if (keeper->board->uses_syslog)

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "rpc/nfs/attach/resume.h"
+#include "rpc/fs/lasting.h"
 #include "tools/common/clock.h"
 #include "tools/common/interface.h"
 #include "tools/common/memreg.h"

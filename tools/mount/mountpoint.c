@@ -39,7 +39,9 @@ static bool is_disconnected(const char *directory)
 	if (!child) {
 		closefrom(STDERR_FILENO + 1);
 		alarm(ANSWER_SECONDS);
-		_exit(!statfs(directory, &info) || errno != ENOTCONN);
+		_exit(statfs(directory, &info) && errno == ENOTCONN ?
+			      EXIT_SUCCESS :
+			      EXIT_FAILURE);
 	}
 	return child > 0 && waitpid(child, &status, 0) == child && !status;
 }

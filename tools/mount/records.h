@@ -7,7 +7,7 @@
 #ifndef TOOLS_MOUNT_RECORDS_H
 #define TOOLS_MOUNT_RECORDS_H
 
-#include "rpc/nfs/ledger/records.h"
+#include "rpc/fs/lasting.h"
 
 enum {
 	RECORD_NODE = LEDGER_FIRST_UPPER_KIND,

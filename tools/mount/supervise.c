@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "rpc/nfs/write/sweep.h"
+#include "rpc/fs/lasting.h"
 #include "tools/common/clock.h"
 #include "tools/common/message.h"
 #include "tools/common/util.h"
@@ -94,7 +94,7 @@ static void hear_keeper(struct supervisor *supervisor)
 		yield_cancel(mount, &supervisor->yield);
 	if (said.type == LINK_FLUSH) {
 		mount->writes_through = true;
-		nfs_sweep_urgently(mount->cache->fs);
+		fs_hurry_writes(mount->cache);
 	}
 	supervisor->stop |= said.type == LINK_STOP;
 	if (fd >= 0)

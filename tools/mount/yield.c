@@ -4,7 +4,7 @@
 #include <sched.h>
 #include <sys/param.h>
 
-#include "rpc/nfs/write/sweep.h"
+#include "rpc/fs/lasting.h"
 #include "tools/common/clock.h"
 #include "tools/mount/board.h"
 #include "tools/mount/stalls.h"
@@ -43,7 +43,7 @@ static bool is_at_rest(struct mount *mount)
 	size_t requests = mount->nr_requests;
 
 	return requests == waiters_for_locks(mount) &&
-	       !mount->cache->fs->early_writes;
+	       !fs_has_unstable_writes(mount->cache);
 }
 
 static bool shut_gate(struct mount *mount)
@@ -69,11 +69,10 @@ static void pause_callers(struct mount *mount, struct yield *yield,
 enum yield_progress yield_step(struct mount *mount, struct yield *yield,
 			       const char **reason)
 {
-	struct rdmanfs *fs = mount->cache->fs;
 	uint64_t now = now_ns();
 
-	if (fs->early_writes)
-		nfs_sweep_urgently(fs);
+	if (fs_has_unstable_writes(mount->cache))
+		fs_hurry_writes(mount->cache);
 	else if (!yield->paused_at && !mount->lost_at &&
 		 now >= yield->pause_from)
 		pause_callers(mount, yield, now);
