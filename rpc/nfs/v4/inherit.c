@@ -152,6 +152,7 @@ static int claim(const struct adoption *adoption,
 		cds_hlist_add_head(&lock_owner->inode_link,
 				   &nfs4_inode_of(file)->lock_owners);
 	lock_owner->listed = true;
+	((struct rdmanfs_file *)file)->has_locked = true;
 	return adoption->locked(adoption->context, file->record,
 				lock_owner->caller_id);
 }
