@@ -11,6 +11,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -139,6 +140,7 @@ static int pool_grow(struct mount *mount, struct buffer_pool *pool)
 
 		buffer->data = (char *)memory + i * stride + pool->headroom;
 		buffer->pool = pool;
+		buffer->populated = false;
 		cds_list_add_tail(&buffer->link, &pool->free);
 	}
 	chunk->next = pool->chunks;
@@ -395,6 +397,18 @@ static bool can_spare_a_buffer(struct mount *mount)
 	       (receiving + 1 < pool->count || !pool_grow(mount, pool));
 }
 
+/*
+ * A killed process takes no page fault, so the kernel would fail the request
+ * that it was reading into such a page, and not send it again.
+ */
+static void populate(char *area, size_t size)
+{
+	size_t skip = (uintptr_t)area % getpagesize();
+
+	if (area)
+		madvise(area - skip, skip + size, MADV_POPULATE_WRITE);
+}
+
 void *receive_area(struct mount *mount, size_t *size)
 {
 	struct buffers *buffers = mount->buffers;
@@ -408,10 +422,16 @@ void *receive_area(struct mount *mount, size_t *size)
 			buffers->receiving++;
 		pthread_mutex_unlock(&buffers->lock);
 	}
-	if (receive_buffer)
+	if (receive_buffer) {
+		if (!receive_buffer->populated)
+			populate(receive_buffer->data - WRITE_HEADER, *size);
+		receive_buffer->populated = true;
 		return receive_buffer->data - WRITE_HEADER;
-	if (!receive_spare)
+	}
+	if (!receive_spare) {
 		receive_spare = malloc(*size);
+		populate(receive_spare, *size);
+	}
 	return receive_spare;
 }
 

@@ -16,6 +16,7 @@ struct buffer {
 	union {
 		struct cds_list_head link;
 		size_t size; /* of plain memory */
+		bool populated; /* as a receive area */
 	};
 };
 
