@@ -175,7 +175,7 @@ int inherit_callers(struct mount *mount, enum request_fate fate)
 	rc = rc ?: adopt_all(&inheritance, RECORD_DIR, adopt_dir);
 	if (rc)
 		return rc;
-	retries_inherit(mount);
+	retries_inherit(mount, &inheritance.backlog);
 	rc = backlog_begin(mount, &inheritance.backlog);
 	ledger_adopted(mount->ledger);
 	return rc;

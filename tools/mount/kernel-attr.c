@@ -18,8 +18,8 @@
 static bool will_be_heeded(const struct request *rq,
 			   struct kernel_inode *kernel)
 {
-	return rq->started > kernel->disturbed_at && !kernel->drops &&
-	       cds_list_empty(&kernel->writes);
+	return !rq->resent && rq->started > kernel->disturbed_at &&
+	       !kernel->drops && cds_list_empty(&kernel->writes);
 }
 
 static void note_size(const struct request *rq, struct fs_inode *inode)

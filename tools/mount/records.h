@@ -98,6 +98,8 @@ struct retry_record {
 	uint64_t until;
 	ledger_ref node;
 	uint32_t reserved2;
+	uint64_t made_by; /* a request's unique */
+	uint64_t taken_by; /* likewise, or 0 */
 };
 
 /* A request that must not run twice, and has begun; see intents.h. */

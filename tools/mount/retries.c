@@ -53,18 +53,28 @@ void retry_expect(const struct request *rq, struct fs_inode *inode)
 		retry.record->thread = retry.thread;
 		retry.record->until = retry.until;
 		retry.record->node = node_ref(inode);
+		retry.record->made_by = rq->unique;
 		ledger_publish(retry.record, RECORD_RETRY);
 	}
 	add(mount, &retry);
 }
 
-void retries_inherit(struct mount *mount)
+/* Whether the answer that led to it was given, and the next one was not. */
+static bool is_due(const struct retry_record *record,
+		   const struct backlog *backlog)
+{
+	return !backlog_has(backlog, record->made_by) &&
+	       (!record->taken_by || backlog_has(backlog, record->taken_by));
+}
+
+void retries_inherit(struct mount *mount, const struct backlog *backlog)
 {
 	uint64_t until = now_ns() + RETRY_PATIENCE_NS;
 	struct retry_record *record;
 
 	ledger_for_each(record, mount->ledger, RECORD_RETRY) {
-		if (record->until < mount->board->pause_began) {
+		if (record->until < mount->board->pause_began ||
+		    !is_due(record, backlog)) {
 			ledger_remove(mount->ledger, record);
 			continue;
 		}
@@ -92,6 +102,8 @@ bool retry_take(struct request *rq, const struct fs_inode *inode)
 		} else if (retry->thread == rq->pid) {
 			here = !inode || retry->stub == inode->stub;
 			rq->retry = retry->record;
+			if (rq->retry)
+				rq->retry->taken_by = rq->unique;
 			retry->record = NULL;
 			retry_destroy(mount, retry);
 			break;

@@ -7,6 +7,7 @@
 #ifndef TOOLS_MOUNT_RETRIES_H
 #define TOOLS_MOUNT_RETRIES_H
 
+#include "tools/mount/backlog.h"
 #include "tools/mount/request.h"
 
 /* As an OPEN fails so, or a retry's LOOKUP finds this inode. */
@@ -16,7 +17,7 @@ void retry_expect(const struct request *rq, struct fs_inode *inode);
 bool retry_take(struct request *rq, const struct fs_inode *inode);
 bool retry_by_another_is_due(const struct request *rq,
 			     const struct fs_inode *inode);
-void retries_inherit(struct mount *mount);
+void retries_inherit(struct mount *mount, const struct backlog *backlog);
 void retries_destroy(struct mount *mount);
 
 #endif
