@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "tools/mount/process.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -202,26 +203,62 @@ bool process_has_gone(int pid_fd)
 	       0;
 }
 
-/*
- * Its descriptor tells only of the last thread's end. That may wait for a core
- * dump, or for a page that only the next daemon can unlock.
- */
-bool process_is_dying(pid_t pid, int pid_fd)
+/* "or_stuck" also counts one that sleeps unkillably, or has gone. */
+static bool thread_is_dying(pid_t pid, const char *thread, bool or_stuck)
 {
-	char text[256], *field;
+	char text[NAME_MAX + 32], *field;
 	ssize_t length;
 	int fd;
 
-	(void)snprintf(text, sizeof(text), "/proc/%d/stat", (int)pid);
+	(void)snprintf(text, sizeof(text), "/proc/%d/task/%s/stat", (int)pid,
+		       thread);
 	fd = open(text, O_RDONLY | O_CLOEXEC);
 	length = fd < 0 ? 0 : read(fd, text, sizeof(text) - 1);
 	if (fd >= 0)
 		close(fd);
 	text[length > 0 ? length : 0] = '\0';
 	field = strrchr(text, ')');
+	if (or_stuck && (!field || !strncmp(field, ") D", 3)))
+		return true;
 	/* The flags are the seventh field after the name. */
 	for (int i = 0; field && i < 7; i++)
 		field = strchr(field + 1, ' ');
-	return (field && (strtoul(field, NULL, 10) & DYING_FLAGS)) ||
-	       process_has_gone(pid_fd);
+	return field && (strtoul(field, NULL, 10) & DYING_FLAGS);
+}
+
+/*
+ * One that has yet to run after the signal could still read a request, or take
+ * the wake-up for one from the next daemon.
+ */
+static bool threads_have_stopped(pid_t pid)
+{
+	const struct dirent *entry;
+	bool stopped = true;
+	char path[32];
+	DIR *threads;
+
+	(void)snprintf(path, sizeof(path), "/proc/%d/task", (int)pid);
+	threads = opendir(path);
+	if (!threads)
+		return true;
+	// cppcheck-suppress readdirCalled ; the stream is our own
+	while (stopped && (entry = readdir(threads)))
+		stopped = entry->d_name[0] == '.' ||
+			  thread_is_dying(pid, entry->d_name, true);
+	closedir(threads);
+	return stopped;
+}
+
+/*
+ * Its descriptor tells only of the last thread's end. That may wait for a core
+ * dump, or for a page that only the next daemon can unlock.
+ */
+bool process_is_dying(pid_t pid, int pid_fd)
+{
+	char first[16];
+
+	(void)snprintf(first, sizeof(first), "%d", (int)pid);
+	return process_has_gone(pid_fd) ||
+	       (thread_is_dying(pid, first, false) &&
+		threads_have_stopped(pid));
 }
