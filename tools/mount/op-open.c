@@ -43,6 +43,9 @@ static void finish_open(struct fs_op *op, int status)
 
 static void ask_for_retry(struct fs_op *op)
 {
+	/* A notice during the retry would make the kernel ignore the size. */
+	if (!is_create(op))
+		kernel_attr_recall(op->inode);
 	retry_expect(request_of(op), op->inode);
 	request_fail(request_of(op), -ESTALE);
 }

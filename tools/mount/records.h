@@ -97,7 +97,7 @@ struct retry_record {
 	int32_t thread;
 	uint64_t until;
 	ledger_ref node;
-	uint32_t reserved2;
+	ledger_ref opened; /* the node at which the first try failed */
 	uint64_t made_by; /* a request's unique */
 	uint64_t taken_by; /* likewise, or 0 */
 };

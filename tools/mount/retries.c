@@ -53,6 +53,8 @@ void retry_expect(const struct request *rq, struct fs_inode *inode)
 		retry.record->thread = retry.thread;
 		retry.record->until = retry.until;
 		retry.record->node = node_ref(inode);
+		retry.record->opened =
+			rq->retry ? rq->retry->opened : retry.record->node;
 		retry.record->made_by = rq->unique;
 		ledger_publish(retry.record, RECORD_RETRY);
 	}
@@ -67,6 +69,22 @@ static bool is_due(const struct retry_record *record,
 	       (!record->taken_by || backlog_has(backlog, record->taken_by));
 }
 
+/* The kernel has none, and a notice now would make it ignore the retry's. */
+static void note_attr_recalled(const struct mount *mount, ledger_ref ref)
+{
+	struct node_record *node = node_at(mount, ref);
+	struct fs_inode *inode =
+		node && node->lookups ? node_inode(mount, node) : NULL;
+
+	if (!inode)
+		return;
+	fs_hold(inode);
+	if (S_ISREG(inode->attr.mode))
+		kernel_of(inode)->attr_until = 0;
+	fs_unhold(inode);
+	fs_inode_put(inode);
+}
+
 void retries_inherit(struct mount *mount, const struct backlog *backlog)
 {
 	uint64_t until = now_ns() + RETRY_PATIENCE_NS;
@@ -78,6 +96,7 @@ void retries_inherit(struct mount *mount, const struct backlog *backlog)
 			ledger_remove(mount->ledger, record);
 			continue;
 		}
+		note_attr_recalled(mount, record->opened);
 		add(mount, &(struct retry){
 				   .thread = record->thread,
 				   .stub = node_stub(
