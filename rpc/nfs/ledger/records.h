@@ -72,6 +72,8 @@ struct ledger_bytes {
 	char data[1024];
 };
 
+#define LEDGER_NFS4_SLOTS 1024
+
 struct ledger_nfs4_client {
 	uint8_t kind;
 	uint8_t reclaim_due;
@@ -90,6 +92,8 @@ struct ledger_nfs4_client {
 	char owner[128];
 	struct ledger_bytes major_id;
 	struct ledger_bytes scope;
+	/* The first session's slots: an unanswered call's sequence, or 0 */
+	uint32_t unanswered[LEDGER_NFS4_SLOTS];
 };
 
 struct ledger_stateid {

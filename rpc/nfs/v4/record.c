@@ -58,9 +58,11 @@ void nfs4_record_session(const struct nfs4_client *client, bool second,
 {
 	nfs4_record_client(client);
 	ledger_fence();
-	if (client->record)
-		memcpy(client->record->sessions[second], session,
-		       sizeof(sessionid4));
+	if (!client->record)
+		return;
+	memset(client->record->unanswered, 0,
+	       sizeof(client->record->unanswered));
+	memcpy(client->record->sessions[second], session, sizeof(sessionid4));
 }
 
 /* Opens, and what is to be given back */

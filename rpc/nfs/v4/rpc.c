@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "rpc/nfs/v4/back-channel.h"
+#include "rpc/nfs/ledger/records.h"
 #include "rpc/nfs/v4/delegation.h"
 
 #define REVOKED_FLAGS                                                          \
@@ -24,8 +25,20 @@ void nfs4_rpc_begin(const struct nfs4_client *client, struct nfs4_rpc *rpc,
 			 &rpc->sequence.result);
 }
 
+_Static_assert(NFS4_MAX_SLOTS <= LEDGER_NFS4_SLOTS, "the ledger's are fixed");
+
+/* For an heir; see unfinished.h. */
+static void record_slot(const struct nfs4_client *client,
+			const struct nfs4_rpc *rpc, uint32_t sequence)
+{
+	if (client->record && rpc->slots == &client->slots)
+		client->record->unanswered[rpc->sequence.args.slotid] =
+			sequence;
+}
+
 static bool took_slot(struct nfs4_client *client, struct nfs4_rpc *rpc)
 {
+	record_slot(client, rpc, rpc->sequence.args.sequenceid);
 	client->slots_taken++;
 	rpc->has_slot = true;
 	rpc->epoch = client->epoch;
@@ -108,6 +121,8 @@ static void return_slot(struct nfs4_client *client, struct nfs4_rpc *rpc,
 			pthread_cond_broadcast(&client->changed);
 		return;
 	}
+	if (outcome != NFS4_UNKNOWN)
+		record_slot(client, rpc, 0);
 	client->slots_taken--;
 	nfs4_slot_return(rpc->slots, &rpc->sequence, outcome);
 	if (outcome == NFS4_SESSION_LOST)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "rpc/nfs/v4/unfinished.h"
 
+#include <errno.h>
 #include <fcntl.h>
 
 #include "rpc/nfs/core/inode.h"
@@ -36,16 +37,57 @@ static int end_session(struct nfs4_client *client, int connection,
 	}
 }
 
+/*
+ * As nfs4_settle_slot() does. Ganesha would destroy the session at once, and
+ * finish such a call after we had done it again.
+ */
+static int await_old_call(struct nfs4_client *client, int connection,
+			  uint32_t slot)
+{
+	SEQUENCE4args args = { .sequenceid = client->record->unanswered[slot],
+			       .slotid = slot,
+			       .highest_slotid = slot };
+	struct nfs4_control control;
+	SEQUENCE4resok result;
+	int rc;
+
+	memcpy(args.sessionid, client->record->sessions[0],
+	       sizeof(args.sessionid));
+	nfs4_control_init_alone(&control, client, NFS4_STAT_SEQUENCE);
+	control.connection = connection;
+	control.rpc.compound.reply_max = NFS4_CACHED_REPLY_MAX;
+	rc = nfs4_control_run(&control, NFS4_SEQUENCE, &args, &result);
+	/* The answer may be that call's, from the server's cache. */
+	if (rc && rc != -EBADMSG)
+		return rc;
+	client->record->unanswered[slot] = 0;
+	return 0;
+}
+
+static int await_old_calls(struct nfs4_client *client, int connection)
+{
+	int rc = 0;
+
+	for (uint32_t slot = 0; slot < LEDGER_NFS4_SLOTS && !rc; slot++)
+		if (client->record->unanswered[slot])
+			rc = await_old_call(client, connection, slot);
+	return rc;
+}
+
 int nfs4_end_old_sessions(struct nfs4_client *client, int connection)
 {
 	static const sessionid4 none;
+	int rc = client->has_old_sessions ?
+			 await_old_calls(client, connection) :
+			 0;
 
+	if (rc)
+		return rc;
 	for (size_t i = 0; i < 2 && client->has_old_sessions; i++) {
 		char *session = client->record->sessions[i];
-		int rc = memcmp(session, none, sizeof(none)) ?
-				 end_session(client, connection, session) :
-				 0;
 
+		if (memcmp(session, none, sizeof(none)) != 0)
+			rc = end_session(client, connection, session);
 		if (rc)
 			return rc;
 		memset(session, 0, sizeof(none));

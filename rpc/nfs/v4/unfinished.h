@@ -9,8 +9,8 @@
 #include "rpc/nfs/v4/control.h"
 
 /*
- * Before a session is made. Afterwards none of those calls can begin, and a
- * server such as Linux's has finished those that had.
+ * Before a session is made. Afterwards none of those calls can begin, and the
+ * server has finished those that had.
  */
 int nfs4_end_old_sessions(struct nfs4_client *client, int connection);
 /* With a session: sends again each LOCK and LOCKU that may have run. */
