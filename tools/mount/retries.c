@@ -96,6 +96,7 @@ void retries_inherit(struct mount *mount, const struct backlog *backlog)
 			ledger_remove(mount->ledger, record);
 			continue;
 		}
+		record->until = until;
 		note_attr_recalled(mount, record->opened);
 		add(mount, &(struct retry){
 				   .thread = record->thread,
