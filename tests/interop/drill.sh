@@ -102,6 +102,29 @@ test_a_hung_mount_does_not_hang_the_drill() {
 	wait_for umount -c "$OURS_ROOT" 2>/dev/null
 }
 
+# daemon_counts MOUNT_POINT
+daemon_counts() { rdmanfs stat --json "$1" | jq -r '.daemon | "\(.restarts) \(.upgrades)"'; }
+
+# Each mount is struck once in a round, however many targets it has.
+test_daemons_are_killed_and_upgraded() {
+	local first first_root
+	mount_ours
+	first=$OURS first_root=$OURS_ROOT
+	mount_ours vers=4.2
+	assert_status 0 "${DRILL[@]}" --dry-run --fault daemon-kill "$first/one"
+	assert_match "$OUTPUT" "kill the daemon of the mount that has $first/one"
+	"${DRILL[@]}" --json --fault daemon-kill,command,daemon-upgrade --rounds 2 --outage 0 \
+		--inject true --check true --restore true "$first/one" --vs "$first/two" \
+		--vs "$OURS/three" --vs "$TEST_TARGET/four" --vs-options "$TEST_OPTIONS" >report
+	assert_survived report 12 '.rounds == 2 and .stall_ms.median > 0'
+	assert_eq "$(daemon_counts "$first_root")" '2 2'
+	assert_eq "$(daemon_counts "$OURS_ROOT")" '2 2'
+	assert_whole_on_server one two three four
+
+	assert_status 2 as_user 1000 "${DRILL[@]}" --fault daemon-kill "$OURS/five"
+	assert_match "$OUTPUT" "only the mount's owner"
+}
+
 test_a_short_timeout_leaves_time_to_start() {
 	kill -STOP "$(ganesha_pid)"
 	{ pause 0.5 && kill -CONT "$(ganesha_pid)"; } &
@@ -141,6 +164,9 @@ test_bad_usage_gets_one_line() {
 	refused '--restore CMD' --fault command --inject true "$target"
 	refused 'need --fault command' --fault disconnect --inject true "$target"
 	refused 'local path' --fault disconnect file
+	refused 'has no daemon' --fault daemon-kill "$target"
+	refused 'file: it is not on an rdmanfs mount' --fault daemon-upgrade file
+	refused 'No such file' --fault daemon-kill no/where
 	refused '--bond is given twice' --fault flap --bond a --bond b "$target"
 	refused "no interface 'nosuch'" --fault flap --bond nosuch "$target"
 	refused "--rounds '0'" --fault disconnect --rounds 0 "$target"

@@ -76,7 +76,7 @@ _rpcbench() {
 	*:--write-kind) _rdmanfs_words stable unstable buffered ;;
 	*:--fault)
 		_rdmanfs_list port-down switch-active flap all-ports-down device-remove \
-			disconnect command
+			disconnect daemon-kill daemon-upgrade command
 		;;
 	*:--bond) _rdmanfs_words "$(cat /sys/class/net/bonding_masters 2>/dev/null)" ;;
 	*:--device) _rdmanfs_words "$(ls /sys/class/infiniband 2>/dev/null)" ;;

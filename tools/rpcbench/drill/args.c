@@ -68,6 +68,7 @@ void drill_args_print_help(void)
 	     "  port-down, switch-active, flap, all-ports-down     with --bond NAME\n"
 	     "  device-remove    an rxe or siw device              with --device NAME\n"
 	     "  disconnect       our own connections; needs no root\n"
+	     "  daemon-kill, daemon-upgrade     of the rdmanfs mount that TARGET is on\n"
 	     "  command          with --inject CMD --restore CMD [--check CMD]\n"
 	     "\n"
 	     "  --rounds N          of each fault (5)\n"
@@ -104,7 +105,7 @@ static int add_fault(struct drill_args *args, const char *name, size_t length)
 	if (!fault)
 		return fail(
 			EXIT_USAGE,
-			"unknown fault '%.*s': give port-down, switch-active, flap, all-ports-down, device-remove, disconnect or command",
+			"unknown fault '%.*s': give port-down, switch-active, flap, all-ports-down, device-remove, disconnect, daemon-kill, daemon-upgrade or command",
 			(int)length, name);
 	for (unsigned int i = 0; i < args->fault_count; i++) {
 		if (args->faults[i] == fault)
@@ -276,6 +277,10 @@ static const char *unmet_need(const struct drill_args *args,
 		return site->inject && site->restore ?
 			       NULL :
 			       "both --inject CMD and --restore CMD";
+	if (needs == FAULT_NEEDS_MOUNT)
+		return engine_is_remote(args->targets[0].engine.target) ?
+			       "a TARGET on an rdmanfs mount: SERVER:/EXPORT/FILE has no daemon" :
+			       NULL;
 	for (unsigned int i = 0; i < args->target_count; i++) {
 		if (!engine_is_remote(args->targets[i].engine.target))
 			return "SERVER:/EXPORT/FILE: the connections behind a local path are not ours";
@@ -344,6 +349,8 @@ static int complete_target(struct drill_args *args, unsigned int index,
 	if (!engine->options && common && engine_is_remote(engine->target) &&
 	    add_options(target, common))
 		return EXIT_USAGE;
+	if (!engine_is_remote(engine->target))
+		args->site.paths[args->site.path_count++] = engine->target;
 	engine->open_mode =
 		load->overwrite ? ENGINE_READ_WRITE : ENGINE_CREATE_NEW;
 	engine->io_mode = ENGINE_STABLE;

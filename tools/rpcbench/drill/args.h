@@ -6,7 +6,6 @@
 #include "tools/rpcbench/drill/fault.h"
 #include "tools/rpcbench/drill/workload.h"
 
-#define DRILL_MAX_TARGETS 8
 #define DRILL_MAX_ROUNDS 10000
 
 struct drill_args {

@@ -21,9 +21,9 @@ static const struct fault fault_disconnect = {
 };
 
 const struct fault *const fault_kinds[FAULT_KINDS] = {
-	&fault_port_down,      &fault_switch_active, &fault_flap,
-	&fault_all_ports_down, &fault_device_remove, &fault_disconnect,
-	&fault_command,
+	&fault_port_down,      &fault_switch_active,  &fault_flap,
+	&fault_all_ports_down, &fault_device_remove,  &fault_disconnect,
+	&fault_daemon_kill,    &fault_daemon_upgrade, &fault_command,
 };
 
 int fault_say(struct fault_state *state, int rc, const char *format, ...)

@@ -7,9 +7,11 @@
 #include <stdint.h>
 
 #include "tools/rpcbench/drill/bond.h"
+#include "tools/rpcbench/drill/daemon.h"
 #include "tools/rpcbench/drill/device.h"
 
-#define FAULT_KINDS 7
+#define DRILL_MAX_TARGETS 8
+#define FAULT_KINDS 9
 #define FAULT_TEXT_SIZE 1024
 
 /* What the user has named. Nothing else is ever touched. */
@@ -19,6 +21,9 @@ struct fault_site {
 	const char *inject;
 	const char *restore;
 	const char *check;
+	/* The targets that are local paths, TARGET first. */
+	const char *paths[DRILL_MAX_TARGETS];
+	unsigned int path_count;
 	bool force;
 	uint64_t outage_ns;
 	uint64_t timeout_ns;
@@ -36,12 +41,15 @@ struct fault_state {
 	unsigned int ports_down_count;
 	struct bond_port first_active;
 	struct device deleted;
+	struct daemon daemons[DRILL_MAX_TARGETS];
+	unsigned int daemon_count;
 };
 
 enum fault_needs {
 	FAULT_NEEDS_BOND,
 	FAULT_NEEDS_DEVICE,
 	FAULT_NEEDS_COMMANDS,
+	FAULT_NEEDS_MOUNT, /* its keeper undoes it at once: no outage */
 	FAULT_NEEDS_LIBRARY, /* the workload does it to itself: plan only */
 };
 
@@ -58,7 +66,8 @@ struct fault {
 };
 
 extern const struct fault fault_port_down, fault_switch_active, fault_flap,
-	fault_all_ports_down, fault_device_remove, fault_command;
+	fault_all_ports_down, fault_device_remove, fault_daemon_kill,
+	fault_daemon_upgrade, fault_command;
 extern const struct fault *const fault_kinds[FAULT_KINDS];
 
 /* After the last round: gives a bond its first active port back. */

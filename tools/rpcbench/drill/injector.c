@@ -33,10 +33,10 @@ static void run_round(const struct fault *fault, struct fault_state *state,
 	state->since_ns = times->begin_ns = now_ns();
 	rc = fault->inject(state);
 	times->injected_ns = now_ns();
-	if (!rc) {
+	if (!rc && fault->needs != FAULT_NEEDS_MOUNT) {
 		allow(status, site->outage_ns + site->timeout_ns);
 		fault_wait(state, state->since_ns + site->outage_ns);
-	} else if (rc != -ECANCELED) {
+	} else if (rc && rc != -ECANCELED) {
 		memcpy(status->not_injected, state->text, sizeof(state->text));
 	}
 

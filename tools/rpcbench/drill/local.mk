@@ -8,12 +8,15 @@ tools_rpcbench_drill_libdrill_la_SOURCES = \
 	tools/rpcbench/drill/bond.h \
 	tools/rpcbench/drill/child.c \
 	tools/rpcbench/drill/child.h \
+	tools/rpcbench/drill/daemon.c \
+	tools/rpcbench/drill/daemon.h \
 	tools/rpcbench/drill/device.c \
 	tools/rpcbench/drill/device.h \
 	tools/rpcbench/drill/drill.c \
 	tools/rpcbench/drill/drill.h \
 	tools/rpcbench/drill/fault-bond.c \
 	tools/rpcbench/drill/fault-command.c \
+	tools/rpcbench/drill/fault-daemon.c \
 	tools/rpcbench/drill/fault-device.c \
 	tools/rpcbench/drill/fault.c \
 	tools/rpcbench/drill/fault.h \

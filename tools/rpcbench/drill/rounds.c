@@ -33,9 +33,11 @@ static bool reconnected(const struct subject *subject, uint64_t unused)
 }
 
 /* The kernel may tell a client of a failover long after the bond shows it. */
-static int await_reconnects(struct supervisor *supervisor)
+static int await_reconnects(struct supervisor *supervisor,
+			    const struct fault *fault)
 {
-	if (!supervisor->args->expect_reconnect)
+	if (!supervisor->args->expect_reconnect ||
+	    fault->needs == FAULT_NEEDS_MOUNT)
 		return 0;
 	return supervisor_await(supervisor, reconnected, 0, "reconnect");
 }
@@ -103,7 +105,8 @@ static int run_round(struct supervisor *supervisor, struct trial *trial)
 				      &round->times) :
 		    disconnect(supervisor, &round->times))
 		return -1;
-	rc = await_reconnects(supervisor) ?: await_calm(supervisor, "recover");
+	rc = await_reconnects(supervisor, fault) ?:
+		     await_calm(supervisor, "recover");
 	for (unsigned int i = 0; i < supervisor->subject_count; i++) {
 		if (measure(&supervisor->subjects[i], &round->times,
 			    round->ns[i])) {
