@@ -10,6 +10,7 @@ run_tests = $(srcdir)/tests/run -b $(builddir) $(TESTFLAGS)
 .PHONY: unit-programs test-programs
 .PHONY: check-interop check-lab check-lab-6.1 check-hw check-soak
 .PHONY: check-lab-latest check-lab-siw check-lab-windows check-soak-concurrent
+.PHONY: check-soak-daemon
 unit-programs: $(BUILT_SOURCES)
 	@$(MAKE) $(AM_MAKEFLAGS) $(TESTS)
 
@@ -56,3 +57,13 @@ check-soak-concurrent: test-programs
 	TEST_SOAK=1 $(run_tests) -T 1000000 ganesha $(srcdir)/tests/data/concurrent.sh
 	TEST_SOAK=1 $(run_tests) -T 1000000 lab \
 		$(srcdir)/tests/data/concurrent.sh $(srcdir)/tests/lab/concurrent*.sh
+
+# STRIKES kills and as many upgrades in each run; in the lab, with cable pulls.
+STRIKES = 1000
+soak_daemon = TEST_CONCURRENT='-n $(STRIKES) -f $(1)' $(run_tests) -n four \
+	-x -t 100000 -T 1000000 $(2) $(srcdir)/tests/data/concurrent.sh
+daemon_faults = daemon-kill,daemon-upgrade,$(1)+daemon-kill+daemon-upgrade
+check-soak-daemon: test-programs
+	$(call soak_daemon,$(call daemon_faults,kill),ganesha)
+	$(call soak_daemon,$(call daemon_faults,none),-o writeback ganesha)
+	$(call soak_daemon,$(call daemon_faults,failover),lab)

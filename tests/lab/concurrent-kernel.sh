@@ -13,5 +13,5 @@ test_the_checker_accepts_the_kernels_client() { check_kernels_promises nconnect=
 # No restart: that client's delegations can then cost us our locks (doc/nfs4.md).
 versions test_promises_hold_through_recalls_beside_the_kernels_client 4.2
 test_promises_hold_through_recalls_beside_the_kernels_client() {
-	check_promises_beside_kernel nconnect=2 failover,pause,kill
+	check_promises_beside_kernel nconnect=2 failover+daemon-kill+daemon-upgrade,pause,kill
 }

@@ -56,13 +56,18 @@ server_keeps_places() {
 	[ "$(stat -fc %T "$TEST_SCRATCH")" != tmpfs ] || kernel_is_at_least 6.6
 }
 
-# check_promises FOLDER FOLDER [FAULTS]: the test's folder, through two mounts.
+# check_promises FOLDER FOLDER FAULTS: the test's folder, through two mounts.
 check_promises() {
-	local faults=${3:-kill,full,pause,restart,none} flags=() checker
-	[ "$TEST_FIXTURE" != hardware ] || faults=kill,none
+	local faults=$3 flags=() checker
+	[ "$TEST_FIXTURE" != hardware ] || faults=kill+daemon-kill,none,daemon-upgrade
+	# An older kernel fails the requests that a killed daemon had read.
+	kernel_is_at_least 6.9 || faults=${faults//+daemon-kill/}
 	[ -z "$TEST_WINDOWS" ] || faults=${faults/pause,/} # it loses packets
 	read -ra flags <<<"${TEST_CONCURRENT-}"
-	[ "$TEST_VERS" = 3 ] || flags+=(-l)
+	if [ "$TEST_VERS" = 3 ]; then flags+=(-u); else flags+=(-l); fi
+	# Only the kernel's server is known to delegate.
+	[[ $TEST_FIXTURE != lab || $TEST_VERS == 3 ]] || flags+=(-r)
+	[[ ,$TEST_OPTIONS, != *,writeback,* ]] || flags+=(-w)
 	server_keeps_places || flags+=(-p)
 	mkfifo requests answers
 	concurrent -s "$(seed)" -t "$LOAD_SECONDS" -f "$faults" "${flags[@]}" \
@@ -72,25 +77,13 @@ check_promises() {
 	wait $checker || fail "the checker ended with status $?"
 }
 
-# Only the kernel's server is known to delegate.
-assert_recalls_happened() {
-	local point recalls
-	[[ $TEST_FIXTURE == lab && $TEST_VERS != 3 ]] || return 0
-	for point in "${!DAEMONS[@]}"; do
-		recalls=$(rdmanfs stat --json "$point" | jq .delegations_recalled)
-		echo "$recalls recalls at $point"
-		assert_ge "$recalls" 1 'the count of recalls'
-	done
-}
-
 # check_our_promises OPTIONS [FAULTS]
 check_our_promises() {
 	local first pid
 	mount_ours "$1"
 	first=$OURS
 	mount_ours "$1"
-	check_promises "$first" "$OURS" "${2-}"
-	assert_recalls_happened
+	check_promises "$first" "$OURS" "${2:-kill+daemon-kill,full,pause,restart,daemon-upgrade}"
 	for pid in "${DAEMONS[@]}"; do grep -H VmHWM "/proc/$pid/status"; done
 }
 
@@ -99,7 +92,6 @@ check_promises_beside_kernel() {
 	mount_ours "$1"
 	mount_kernel
 	TEST_CONCURRENT="-m ${TEST_CONCURRENT-}" check_promises "$OURS" "$KERNEL" "$2"
-	assert_recalls_happened
 }
 
 # check_kernels_promises OPTIONS [FAULTS]
@@ -116,5 +108,6 @@ check_kernels_promises() {
 	TEST_VERS=${TEST_VERS/4.2/4.1} mount_kernel "$1"
 	# It writes mapped stores out only when a file turns from read(2) or
 	# write(2) to direct I/O.
-	TEST_CONCURRENT="-m ${TEST_CONCURRENT-}" check_promises "$first" "$KERNEL" "${2-}"
+	TEST_CONCURRENT="-m ${TEST_CONCURRENT-}" check_promises "$first" "$KERNEL" \
+		"${2:-kill,full,pause,restart,none}"
 }

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tests/data/concurrent/daemons.h"
 #include "tests/data/concurrent/family.h"
 #include "tests/data/concurrent/queue.h"
 #include "tests/data/concurrent/server.h"
@@ -53,7 +54,12 @@ static bool rmdir_after_close(void)
 
 	private_name(folder, "folder");
 	sprintf(name, "%s/file", folder);
-	MUST(folder, mkdir(path_of(folder).text, 0755), "mkdir");
+	result = CALL(folder, mkdir(path_of(folder).text, 0755), "mkdir");
+	if (left_in_doubt(result))
+		return false;
+	if (result)
+		violation(CALLS_SUCCEED, folder, "mkdir: %s",
+			  strerror(-result));
 	fd = MUST(folder, open(path_of(name).text, O_RDWR | O_CREAT, 0644),
 		  "create a file in it");
 	if (unlink_first)

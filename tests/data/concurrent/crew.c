@@ -14,8 +14,6 @@
 #include "tests/data/concurrent/history.h"
 #include "tests/data/concurrent/run.h"
 
-/* Far beyond a grace period and the longest pause between tries of a lock. */
-#define HANG_SECONDS 75
 #define LEAST_OPERATIONS (5UL * WORKERS)
 
 static struct {
@@ -172,12 +170,23 @@ void crew_start(void)
 	board->begun = true;
 }
 
+unsigned long crew_operations(int mount)
+{
+	unsigned long sum = 0;
+
+	for (int worker = 1; worker <= WORKERS; worker++) {
+		if (mount_of(worker) == mount)
+			sum += board->workers[worker].operations;
+	}
+	return sum;
+}
+
 static unsigned long operations_done(void)
 {
 	unsigned long sum = 0;
 
-	for (int worker = 1; worker <= WORKERS; worker++)
-		sum += board->workers[worker].operations;
+	for (int mount = 0; mount < MOUNTS; mount++)
+		sum += crew_operations(mount);
 	return sum;
 }
 
@@ -199,6 +208,9 @@ bool crew_kill_one(void)
 {
 	int victim = 1 + draw(WORKERS), others = 0;
 
+	/* Killed in munmap(2), it would leave EINTR for everybody's fsync. */
+	if (run.conditions & KERNEL_WRITES_BACK)
+		return false;
 	for (int worker = 1; worker <= WORKERS; worker++)
 		others += worker != victim && is_working(worker) &&
 			  mount_of(worker) == mount_of(victim);

@@ -4,6 +4,9 @@
 
 #include <stdbool.h>
 
+/* Far beyond a grace period and the longest pause between tries of a lock. */
+#define HANG_SECONDS 75
+
 /*
  * The workers of a round. The coordinator never touches a mount, so it can
  * always report a hang.
@@ -12,6 +15,8 @@
 void crew_start(void);
 /* Returns after some operations and at least this time. */
 void crew_work(unsigned int ms);
+/* How many the workers of a mount have finished in this round. */
+unsigned long crew_operations(int mount);
 /* Kills a worker and its children, unless its mount has only one left. */
 bool crew_kill_one(void);
 /* Whether each mount has a worker whose call has waited this long. */

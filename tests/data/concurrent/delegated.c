@@ -46,6 +46,7 @@ static void prepare(void)
 
 		sprintf(shadow->name, "delegated-%d", i);
 		shadow->key = stamp_key(shadow->name);
+		shadow->stays_open = true;
 		shadow_write(shadow, 0, draw_length(FIRST_SIZE));
 		server_put(shadow->name, shadow->data, shadow->size);
 	}

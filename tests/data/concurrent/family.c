@@ -80,7 +80,7 @@ void perform_one_operation(void)
 		if (selected[i]->needs & ~run.conditions)
 			continue;
 		/* Or a slow machine might never get to a rare operation. */
-		if (!tally_has(selected[i]->name))
+		if (!tally_count(selected[i]->name))
 			weight += OVERDUE_WEIGHT;
 		total += weight;
 		if (draw(total) < weight)

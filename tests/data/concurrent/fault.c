@@ -31,6 +31,13 @@ static bool nothing(void)
 	return true;
 }
 
+/* The round's conditions let daemons.c strike, from beginning to end. */
+static bool leave_to_daemons(void)
+{
+	crew_work(1500);
+	return true;
+}
+
 static bool kills(void)
 {
 	bool killed = false;
@@ -110,13 +117,40 @@ static const struct fault faults[] = {
 	{ "restart", restart_server, HAS_SPACE },
 	{ "crash", crash_server, HAS_SPACE | SERVER_CRASHES },
 	{ "full", fill_disk, DISK_FILLS | CALLS_RUN_ONCE },
+	{ "daemon-kill", leave_to_daemons,
+	  HAS_SPACE | CALLS_RUN_ONCE | DAEMONS_DIE },
+	{ "daemon-upgrade", leave_to_daemons,
+	  HAS_SPACE | CALLS_RUN_ONCE | DAEMONS_UPGRADE },
 };
 
-const struct fault *find_fault(const char *name)
+/* Moves past the name. */
+static const struct fault *take_fault(const char **text)
 {
+	size_t length = strcspn(*text, "+");
+
 	for (size_t i = 0; i < ARRAY_SIZE(faults); i++) {
-		if (!strcmp(faults[i].name, name))
-			return &faults[i];
+		if (strncmp(faults[i].name, *text, length) != 0 ||
+		    faults[i].name[length])
+			continue;
+		*text += length;
+		return &faults[i];
 	}
-	return NULL;
+	errx(2, "unknown fault '%.*s'", (int)length, *text);
+}
+
+struct fault parse_fault(const char *text)
+{
+	const char *rest = text;
+	struct fault fault = *take_fault(&rest);
+
+	while (*rest++) {
+		const struct fault *joined = take_fault(&rest);
+
+		if (joined->strike != leave_to_daemons)
+			errx(2, "%s cannot join another fault", joined->name);
+		fault.conditions |=
+			joined->conditions & (DAEMONS_DIE | DAEMONS_UPGRADE);
+	}
+	fault.name = text;
+	return fault;
 }

@@ -12,7 +12,7 @@ struct fault {
 	unsigned int conditions; /* enum condition */
 };
 
-/* NULL if there is none of that name. */
-const struct fault *find_fault(const char *name);
+/* Takes a name, to which those of daemons' faults may be joined by '+'. */
+struct fault parse_fault(const char *text);
 
 #endif

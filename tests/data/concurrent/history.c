@@ -40,11 +40,13 @@ static const char *const promise_names[PROMISES] = {
 		"promise 6, making a name asks the server and a listing is whole",
 	[LOCKS_EXCLUDE] = "a lock has one holder",
 	[NOTHING_HANGS] = "nothing hangs",
+	[MOUNT_OUTLIVES_DAEMON] =
+		"a daemon ends only when it is made to, and another follows",
 };
 
 static struct ring *rings;
 static atomic_uint *violations;
-static int64_t start;
+static int64_t start, own_latest_began;
 
 void history_init(void)
 {
@@ -72,7 +74,7 @@ struct event *history_begin(const char *name, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(event->text, sizeof(event->text), format, args);
 	va_end(args);
-	event->began = now_us();
+	own_latest_began = event->began = now_us();
 	return event;
 }
 
@@ -105,6 +107,11 @@ int64_t history_waiting_us(int worker)
 	const struct event *event = latest(worker);
 
 	return event && !event->ended ? now_us() - event->began : 0;
+}
+
+int64_t history_began_us(void)
+{
+	return own_latest_began;
 }
 
 const char *history_latest_name(int worker)

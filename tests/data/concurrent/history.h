@@ -20,6 +20,7 @@ enum promise {
 	NAMES_ASK_THE_SERVER,
 	LOCKS_EXCLUDE,
 	NOTHING_HANGS,
+	MOUNT_OUTLIVES_DAEMON,
 	PROMISES,
 };
 
@@ -51,6 +52,8 @@ long history_end_ok(struct event *event, long result);
 
 /* How long the worker's latest call has been waiting, or 0. */
 int64_t history_waiting_us(int worker);
+/* When this process's latest call began. */
+int64_t history_began_us(void);
 /* The file of the worker's latest call. */
 const char *history_latest_name(int worker);
 

@@ -6,6 +6,8 @@ tests_data_concurrent_concurrent_SOURCES = \
 	tests/data/concurrent/closes.c \
 	tests/data/concurrent/crew.c \
 	tests/data/concurrent/crew.h \
+	tests/data/concurrent/daemons.c \
+	tests/data/concurrent/daemons.h \
 	tests/data/concurrent/delegated.c \
 	tests/data/concurrent/errors.c \
 	tests/data/concurrent/family.c \
@@ -36,5 +38,7 @@ tests_data_concurrent_concurrent_SOURCES = \
 	tests/data/concurrent/stamp.h \
 	tests/data/concurrent/tally.c \
 	tests/data/concurrent/tally.h
+tests_data_concurrent_concurrent_LDADD = tools/rpcbench/drill/libdrill.la \
+	tools/common/libcommon.la
 EXTRA_DIST += tests/lib/concurrent.sh tests/data/concurrent.sh \
 	tests/lab/concurrent-crash.sh tests/lab/concurrent-kernel.sh

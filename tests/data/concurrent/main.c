@@ -9,10 +9,17 @@
  *
  *   -s SEED     fixes each process's draws, though not their interleaving
  *   -t SECONDS  run this long, and on until everything has happened once
- *   -f LIST     the faults, of none,kill,pause,failover,restart,crash,full
+ *   -f LIST     the faults, of none,kill,pause,failover,restart,crash,full,
+ *               daemon-kill,daemon-upgrade. The last two may also be joined to
+ *               any other, as in failover+daemon-kill.
+ *   -n COUNT    run on until daemons have met each of their faults this often
+ *   -r          the server delegates, so each rdmanfs mount must see a recall
  *   -l          the mounts have locks that reach the server
+ *   -u          they have no sessions, so a killed daemon's call can run late
  *   -m          their direct I/O can pass mapped stores, so sync those first
  *   -p          the server's places in a listing shift as the folder changes
+ *   -w          the mounts have "writeback": kill no worker, sync each new
+ *               hole, and shrink no file that stays open on the other mount
  *   -o REGEX    only the operations whose names match
  *   -k          go on with the next round after a violation
  *
@@ -29,6 +36,7 @@
 #include <unistd.h>
 
 #include "tests/data/concurrent/crew.h"
+#include "tests/data/concurrent/daemons.h"
 #include "tests/data/concurrent/family.h"
 #include "tests/data/concurrent/fault.h"
 #include "tests/data/concurrent/history.h"
@@ -41,11 +49,11 @@
  */
 #define EXTRA_TURNS 10
 
-static const struct fault *faults[MAX_FAULTS];
+static struct fault faults[MAX_FAULTS];
 static unsigned int fault_count, mount_conditions = PLACES_HOLD;
-static unsigned long seconds;
+static unsigned long seconds, least_strikes;
 static const char *only;
-static bool keep_going;
+static bool keep_going, server_delegates;
 
 static unsigned long number(const char *text)
 {
@@ -64,9 +72,7 @@ static void parse_faults(char *list)
 	for (fault_count = 0; (name = strsep(&list, ",")); fault_count++) {
 		if (fault_count == MAX_FAULTS)
 			errx(2, "too many faults");
-		faults[fault_count] = find_fault(name);
-		if (!faults[fault_count])
-			errx(2, "unknown fault '%s'", name);
+		faults[fault_count] = parse_fault(name);
 	}
 }
 
@@ -74,8 +80,8 @@ static void parse_arguments(int argc, char **argv)
 {
 	int option;
 
-	faults[fault_count++] = find_fault("none");
-	while ((option = getopt(argc, argv, "s:t:f:lmpo:k")) != -1) {
+	faults[fault_count++] = parse_fault("none");
+	while ((option = getopt(argc, argv, "s:t:f:n:rlumpwo:k")) != -1) {
 		switch (option) {
 		case 's':
 			run.seed = number(optarg);
@@ -86,14 +92,26 @@ static void parse_arguments(int argc, char **argv)
 		case 'f':
 			parse_faults(optarg);
 			break;
+		case 'n':
+			least_strikes = number(optarg);
+			break;
+		case 'r':
+			server_delegates = true;
+			break;
 		case 'l':
 			mount_conditions |= HAS_LOCKS;
+			break;
+		case 'u':
+			mount_conditions |= CALLS_OUTLIVE_DAEMONS;
 			break;
 		case 'm':
 			mount_conditions |= DIRECT_PASSES_STORES;
 			break;
 		case 'p':
 			mount_conditions &= ~PLACES_HOLD;
+			break;
+		case 'w':
+			mount_conditions |= KERNEL_WRITES_BACK;
 			break;
 		case 'o':
 			only = optarg;
@@ -115,7 +133,7 @@ static void parse_arguments(int argc, char **argv)
 
 static bool play_round(void)
 {
-	const struct fault *fault = faults[run.round++ % fault_count];
+	const struct fault *fault = &faults[run.round++ % fault_count];
 	bool passed;
 
 	run.fault = fault->name;
@@ -129,11 +147,13 @@ static bool play_round(void)
 	server_await_tick();
 
 	crew_start();
+	daemons_begin_round();
 	crew_work(200 + draw(600));
 	if (fault->strike())
 		tally(fault->name);
 	crew_work(400);
 	passed = crew_finish();
+	passed &= daemons_end_round();
 
 	run.operation = "audit";
 	if (passed)
@@ -152,14 +172,17 @@ int main(int argc, char **argv)
 	fprintf(stderr, "seed %lu\n", run.seed);
 	history_init();
 	for (unsigned int i = 0; i < fault_count; i++) {
-		conditions |= faults[i]->conditions;
-		tally_expect(faults[i]->name);
+		conditions |= faults[i].conditions;
+		tally_expect(faults[i].name);
 	}
+	daemons_find(conditions, server_delegates);
 	families_select(only, conditions | mount_conditions);
 
 	while (passed || keep_going) {
 		passed &= play_round();
 		if (now_us() - start < (int64_t)seconds * 1000000)
+			continue;
+		if ((passed || keep_going) && !daemons_have_met(least_strikes))
 			continue;
 		if (!passed || !tally_missing() ||
 		    ++extra_rounds > EXTRA_TURNS * fault_count)

@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tests/data/concurrent/daemons.h"
 #include "tests/data/concurrent/family.h"
 #include "tests/data/concurrent/file.h"
 #include "tests/data/concurrent/server.h"
@@ -84,7 +85,8 @@ static void check_server(const char *name, long expected, const char *call)
 
 /*
  * Ends an operation. A call that ran twice fails with "repeat_error", and
- * leaves the mount unsure of the name, which therefore stays claimed.
+ * leaves the mount unsure of the name, which therefore stays claimed. So does
+ * one that a kill left in doubt, or that the server may yet run again.
  */
 static bool conclude(struct name *name, const char *call, long result,
 		     long expected, long repeat_error)
@@ -97,7 +99,8 @@ static bool conclude(struct name *name, const char *call, long result,
 			  "%s gave \"%s\", not \"%s\"", call, strerror(-result),
 			  strerror(-expected));
 	check_server(name->text, name->type, call);
-	name->holder = 0;
+	if (!(run.conditions & CALLS_OUTLIVE_DAEMONS) || !call_met_a_kill())
+		name->holder = 0;
 	return true;
 }
 
@@ -105,7 +108,7 @@ static bool make(void)
 {
 	const struct maker *maker = &makers[draw(ARRAY_SIZE(makers))];
 	struct name *name = &names[draw(NAMES)];
-	long expected = -EEXIST;
+	long expected = -EEXIST, result;
 
 	if (!claim(&name->holder))
 		return false;
@@ -114,10 +117,11 @@ static bool make(void)
 		name->type = maker->type;
 		name->maker = run.mount;
 	}
-	return conclude(name, maker->call,
-			CALL(name->text, maker->make(path_of(name->text).text),
-			     "%s", maker->call),
-			expected, -EEXIST);
+	result = CALL(name->text, maker->make(path_of(name->text).text), "%s",
+		      maker->call);
+	if (left_in_doubt(result))
+		return false;
+	return conclude(name, maker->call, result, expected, -EEXIST);
 }
 
 /* Only the mount that made a name is sure to know of it. */
@@ -167,6 +171,8 @@ static bool rename_away(void)
 	result = CALL(name->text,
 		      rename(path_of(name->text).text, path_of(target).text),
 		      "rename to %s", target);
+	if (left_in_doubt(result))
+		return false;
 	if (!result)
 		check_server(target, name->type, "rename");
 	name->type = -ENOENT;

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "tests/data/concurrent/crew.h"
+#include "tests/data/concurrent/daemons.h"
 #include "tests/data/concurrent/family.h"
 #include "tests/data/concurrent/server.h"
 #include "tests/data/concurrent/shadow.h"
@@ -45,6 +46,7 @@ static void prepare(void)
 			i < OPENED_FILES ? "opened" : "locked", i);
 		sprintf(shadow->name, "%s/file", models[i].folder);
 		shadow->key = stamp_key(shadow->name);
+		shadow->stays_open = i >= OPENED_FILES;
 		shadow_write(shadow, 0, draw_length(MAX_SIZE));
 		server_mkdir(models[i].folder);
 		server_put(shadow->name, shadow->data, shadow->size);
@@ -193,6 +195,8 @@ static bool replace_by_rename(void)
 		      rename(path_of(draft).text, path_of(shadow->name).text),
 		      "rename %s, with write #%u, over it", draft,
 		      shadow->writes);
+	if (left_in_doubt(result))
+		return false;
 	if (result && (result != -ENOENT || run.conditions & CALLS_RUN_ONCE))
 		violation(CALLS_SUCCEED, shadow->name, "rename: %s",
 			  strerror(-result));

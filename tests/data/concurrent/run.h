@@ -23,6 +23,10 @@ enum condition {
 	SERVER_CRASHES = 16,
 	DIRECT_PASSES_STORES = 32,
 	PLACES_HOLD = 64,
+	DAEMONS_DIE = 128,
+	DAEMONS_UPGRADE = 256,
+	KERNEL_WRITES_BACK = 512,
+	CALLS_OUTLIVE_DAEMONS = 1024,
 };
 
 /* Each process has its own copy, from the fork that made it. */

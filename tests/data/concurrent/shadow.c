@@ -85,6 +85,10 @@ static void truncate_both(struct shadow *shadow, struct file *file)
 {
 	size_t size = one_in(6) ? 0 : draw_length(MAX_SIZE);
 
+	/* With "writeback" the other mount's descriptors would go stale. */
+	if (run.conditions & KERNEL_WRITES_BACK && shadow->stays_open &&
+	    size < shadow->size)
+		size = shadow->size;
 	/* The server commits the size, but not the zeros in the last block. */
 	if (run.conditions & SERVER_CRASHES && size < shadow->size)
 		size -= size % SERVER_BLOCK;
@@ -124,9 +128,13 @@ static void write_both(struct shadow *shadow, struct file *file)
 	size_t limit = mapped ? shadow->size : MAX_SIZE;
 	/* Now and then past the end, which leaves a hole. */
 	size_t offset = draw(smaller(limit, shadow->size + 5000));
+	bool leaves_hole = offset > shadow->size;
 
 	route_write(route, file,
 		    shadow_write(shadow, offset, draw_length(limit - offset)));
+	/* Or a direct read of the hole finds the server's end of file. */
+	if (leaves_hole && run.conditions & KERNEL_WRITES_BACK)
+		file_sync(file);
 }
 
 void shadow_change(struct shadow *shadow, struct file *file)

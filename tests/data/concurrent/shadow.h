@@ -12,6 +12,7 @@ struct shadow {
 	uint64_t key;
 	uint32_t writes;
 	size_t size;
+	bool stays_open; /* on other mounts, while it changes */
 	char data[MAX_SIZE];
 };
 

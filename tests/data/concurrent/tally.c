@@ -41,11 +41,11 @@ void tally(const char *name)
 		counts[i]++;
 }
 
-bool tally_has(const char *name)
+unsigned long tally_count(const char *name)
 {
 	size_t i = find(name);
 
-	return i < expected && counts[i];
+	return i < expected ? counts[i] : 0;
 }
 
 const char *tally_missing(void)

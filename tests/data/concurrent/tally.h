@@ -11,7 +11,7 @@
 void tally_expect(const char *name);
 /* Ignores a name that is not expected. */
 void tally(const char *name);
-bool tally_has(const char *name);
+unsigned long tally_count(const char *name);
 /* An expected name that was never counted, or NULL. */
 const char *tally_missing(void);
 void tally_print(void);
