@@ -16,8 +16,8 @@ struct buffer {
 	union {
 		struct cds_list_head link;
 		size_t size; /* of plain memory */
-		bool populated; /* as a receive area */
 	};
+	bool populated; /* as a receive area */
 };
 
 /* Says why it fails. */
