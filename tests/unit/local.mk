@@ -46,3 +46,8 @@ tests_unit_placement_SOURCES = tests/unit/placement.c tools/mount/placement.c
 tests_unit_placement_CPPFLAGS = $(AM_CPPFLAGS)
 tests_unit_placement_LDADD = $(CMOCKA_LIBS)
 tests_unit_placement_LDFLAGS = -Wl,--wrap=sched_getaffinity
+
+# What one daemon leaves for the next
+check_PROGRAMS += tests/unit/ledger-format
+TESTS += tests/unit/ledger-format
+tests_unit_ledger_format_LDADD = rpc/nfs/libnfs-core.la $(CMOCKA_LIBS)
