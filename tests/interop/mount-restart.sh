@@ -225,6 +225,8 @@ test_a_failed_write_is_still_reported_once() {
 	echo >&"${SCRIPT[1]}"
 	script_says ENOSPC
 	script_says ready
+	# A kill just after the answer could have it reported once more.
+	upgrade_daemon
 	kill_daemon
 	echo >&"${SCRIPT[1]}"
 	script_says ok

@@ -6,9 +6,13 @@
 #include "tests/data/concurrent/daemons.h"
 
 #include <err.h>
+#include <glob.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -41,13 +45,16 @@ static struct {
 
 static pid_t strikers[MOUNTS];
 static unsigned int all_conditions;
+static bool stops_first;
 
 #define BROKEN(format, ...)                                                    \
 	violation(MOUNT_OUTLIVES_DAEMON, EVERY_FILE, "mount %c: " format,      \
 		  'A' + run.mount, __VA_ARGS__)
 
-void daemons_find(unsigned int conditions, bool server_delegates)
+void daemons_find(unsigned int conditions, bool server_delegates,
+		  bool stop_first)
 {
+	stops_first = stop_first;
 	board = shared_renew(NULL, sizeof(*board));
 	all_conditions = conditions;
 	for (int mount = 0; mount < MOUNTS; mount++) {
@@ -88,10 +95,59 @@ static void inspect(struct victim *victim)
 	json_object_put(report);
 }
 
+/* One that waits for a page cannot stop, but is copying no request either. */
+static bool thread_runs(const char *stat_path)
+{
+	FILE *file = fopen(stat_path, "re");
+	char state = 'X';
+
+	if (!file)
+		return false;
+	if (fscanf(file, "%*s %*s %c", &state) != 1)
+		state = 'X';
+	(void)fclose(file);
+	return state == 'R' || state == 'S';
+}
+
+static void stop_threads(pid_t pid)
+{
+	char pattern[64];
+	bool runs = !kill(pid, SIGSTOP);
+
+	(void)snprintf(pattern, sizeof(pattern), "/proc/%d/task/*/stat", pid);
+	for (glob_t threads; runs && !glob(pattern, 0, NULL, &threads);) {
+		runs = false;
+		for (size_t i = 0; i < threads.gl_pathc; i++)
+			runs |= thread_runs(threads.gl_pathv[i]);
+		globfree(&threads);
+	}
+}
+
+static void stop_and_kill(struct daemon *daemon)
+{
+	struct pollfd ended = { .events = POLLIN };
+	struct json_object *report;
+
+	if (daemon_report(daemon, &report))
+		BROKEN("%s", daemon->failure);
+	daemon->ended = (pid_t)json_get_count(report, "pid");
+	json_object_put(report);
+	ended.fd = pidfd_open(daemon->ended, 0);
+	if (ended.fd < 0)
+		BROKEN("daemon %d has ended unasked", daemon->ended);
+	stop_threads(daemon->ended);
+	kill(daemon->ended, SIGKILL);
+	if (poll(&ended, 1, HANG_SECONDS * 1000) != 1)
+		BROKEN("daemon %d outlives SIGKILL", daemon->ended);
+	close(ended.fd);
+}
+
 static void kill_daemon(struct victim *victim)
 {
 	victim->dead_at = INT64_MAX;
-	if (daemon_kill(&victim->daemon, HANG_SECONDS * NS_PER_SEC))
+	if (stops_first)
+		stop_and_kill(&victim->daemon);
+	else if (daemon_kill(&victim->daemon, HANG_SECONDS * NS_PER_SEC))
 		BROKEN("%s", victim->daemon.failure);
 	victim->dead_at = now_us();
 	victim->kills++;

@@ -8,7 +8,8 @@
 /* The daemons of those mounts that are rdmanfs's. */
 
 /* Takes the conditions of all rounds together. */
-void daemons_find(unsigned int conditions, bool server_delegates);
+void daemons_find(unsigned int conditions, bool server_delegates,
+		  bool stop_first);
 /* After crew_start(): strikes at random moments, as the conditions allow. */
 void daemons_begin_round(void);
 /* Returns false after a violation. */

@@ -12,7 +12,9 @@
  *   -f LIST     the faults, of none,kill,pause,failover,restart,crash,full,
  *               daemon-kill,daemon-upgrade. The last two may also be joined to
  *               any other, as in failover+daemon-kill.
- *   -n COUNT    run on until daemons have met each of their faults this often
+ *   -n COUNT    run on until daemons have met each of their faults this often.
+ *               Without it a daemon is stopped before it is killed: the kernel
+ *               can fail a request that it is copying for one that is dying.
  *   -r          the server delegates, so each rdmanfs mount must see a recall
  *   -l          the mounts have locks that reach the server
  *   -u          they have no sessions, so a killed daemon's call can run late
@@ -175,7 +177,7 @@ int main(int argc, char **argv)
 		conditions |= faults[i].conditions;
 		tally_expect(faults[i].name);
 	}
-	daemons_find(conditions, server_delegates);
+	daemons_find(conditions, server_delegates, !least_strikes);
 	families_select(only, conditions | mount_conditions);
 
 	while (passed || keep_going) {
