@@ -53,7 +53,7 @@ struct kernel_stub {
 	bool unseen : 1;
 };
 
-_Static_assert(sizeof(struct kernel_stub) <= 24, "a name may take 400 bytes");
+_Static_assert(sizeof(struct kernel_stub) <= 24, "every cached file has one");
 
 /*
  * Under the inode's lock, but for what is the names' lock's. It goes with the
