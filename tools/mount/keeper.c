@@ -23,7 +23,7 @@
 #include "tools/mount/log.h"
 #include "tools/mount/mountpoint.h"
 #include "tools/mount/process.h"
-#include "tools/mount/remains.h"
+#include "tools/mount/dying.h"
 #include "tools/mount/restart.h"
 #include "tools/mount/upgrade.h"
 
@@ -341,13 +341,13 @@ static void tend_daemon(struct loop *loop)
 static int patience_ms(struct loop *loop)
 {
 	struct keeper *keeper = &loop->keeper;
-	int for_remains = remains_tend(&keeper->remains), ms = LOOK_MS;
+	int for_dying = dying_tend(&keeper->dying), ms = LOOK_MS;
 
 	if (keeper->board->yielded || !keeper->daemon.pid)
 		ms = HASTY_LOOK_MS;
 	else if (loop->stop_by)
 		ms = LOOK_MS / 20;
-	return for_remains < 0 ? ms : MIN(ms, for_remains);
+	return for_dying < 0 ? ms : MIN(ms, for_dying);
 }
 
 static void await_events(struct loop *loop)
@@ -379,8 +379,8 @@ static void finish(struct loop *loop)
 		waitpid(mountpoint_unmount(keeper->board->directory,
 					   keeper->board->device, true),
 			NULL, 0);
-	remains_give_up(keeper->remains, keeper->board->latest_unique);
-	while ((wait_ms = remains_tend(&keeper->remains)) >= 0)
+	dying_give_up(keeper->dying, keeper->board->latest_unique);
+	while ((wait_ms = dying_tend(&keeper->dying)) >= 0)
 		poll(NULL, 0, wait_ms);
 }
 

@@ -40,7 +40,7 @@ struct keeper {
 
 	struct kept daemon;
 	struct kept heir;
-	struct remains *remains;
+	struct dying *dying;
 	int kept_device; /* of a daemon that has yielded, for the next; or -1 */
 	enum request_fate fate;
 	unsigned int failures; /* daemons in a row that were of no use */

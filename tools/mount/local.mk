@@ -22,6 +22,8 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/daemon.h \
 	tools/mount/dirents.c \
 	tools/mount/dirents.h \
+	tools/mount/dying.c \
+	tools/mount/dying.h \
 	tools/mount/handles.c \
 	tools/mount/handles.h \
 	tools/mount/inherit.c \
@@ -83,8 +85,6 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/records.h \
 	tools/mount/refill.c \
 	tools/mount/refill.h \
-	tools/mount/remains.c \
-	tools/mount/remains.h \
 	tools/mount/remount.c \
 	tools/mount/remount.h \
 	tools/mount/reply.c \

@@ -14,7 +14,7 @@
 #include "tools/common/clock.h"
 #include "tools/common/message.h"
 #include "tools/mount/process.h"
-#include "tools/mount/remains.h"
+#include "tools/mount/dying.h"
 #include "tools/mount/settings.h"
 
 /* Of daemons in a row that were of no use */
@@ -85,8 +85,8 @@ static void let_go(struct keeper *keeper, struct kept *kept, bool fail_requests)
 	if (kept->link >= 0)
 		close(kept->link);
 	if (kept->pid)
-		remains_add(&keeper->remains, kept->pid_fd, kept->device,
-			    keeper->board->latest_unique, fail_requests);
+		dying_add(&keeper->dying, kept->pid_fd, kept->device,
+			  keeper->board->latest_unique, fail_requests);
 	*kept = NO_DAEMON;
 }
 
@@ -137,7 +137,7 @@ void restart_after_yield(struct keeper *keeper)
 {
 	keeper->board->yielded = false;
 	keeper->board->healthy = false;
-	/* Its remains keep a descriptor too, in case a thread is stuck. */
+	/* It keeps a descriptor too, in case a thread is stuck. */
 	keeper->kept_device = fcntl(keeper->daemon.device, F_DUPFD_CLOEXEC, 0);
 	keeper->fate = REQUESTS_KEPT;
 	keeper->failures = 0;

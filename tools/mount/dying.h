@@ -8,13 +8,13 @@
  * who wait for a daemon, and meanwhile keeps the clone open. So unless those
  * requests can be sent again, the keeper fails them itself.
  */
-#ifndef TOOLS_MOUNT_REMAINS_H
-#define TOOLS_MOUNT_REMAINS_H
+#ifndef TOOLS_MOUNT_DYING_H
+#define TOOLS_MOUNT_DYING_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-struct remains;
+struct dying;
 
 /* A new descriptor for the same mount, which does not block; or -errno. */
 int device_clone(int device);
@@ -22,11 +22,11 @@ int device_clone(int device);
 int device_resend(int device);
 
 /* Takes both descriptors. The device may be -1. */
-void remains_add(struct remains **list, int pid_fd, int device,
-		 uint64_t latest_unique, bool fail_requests);
+void dying_add(struct dying **list, int pid_fd, int device,
+	       uint64_t latest_unique, bool fail_requests);
 /* No daemon will follow, so they must fail those that nobody has read too. */
-void remains_give_up(struct remains *list, uint64_t latest_unique);
+void dying_give_up(struct dying *list, uint64_t latest_unique);
 /* Returns in how many ms to call it again, or -1 if all have gone. */
-int remains_tend(struct remains **list);
+int dying_tend(struct dying **list);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-3-Clause
-#include "tools/mount/remains.h"
+#include "tools/mount/dying.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,8 +23,8 @@
 #define ANSWERS_PER_TURN 4096
 #define LOOK_MS 10
 
-struct remains {
-	struct remains *next;
+struct dying {
+	struct dying *next;
 	int pid_fd;
 	int device;
 	uint64_t unique; /* the next to try */
@@ -65,7 +65,7 @@ static void bury(int pid_fd, int device)
 }
 
 /* All, since one that yielded shares its clone with those that followed. */
-static void fail_from(struct remains *list, uint64_t latest_unique)
+static void fail_from(struct dying *list, uint64_t latest_unique)
 {
 	for (; list; list = list->next) {
 		list->fails_requests = true;
@@ -74,16 +74,16 @@ static void fail_from(struct remains *list, uint64_t latest_unique)
 	}
 }
 
-void remains_add(struct remains **list, int pid_fd, int device,
-		 uint64_t latest_unique, bool fail_requests)
+void dying_add(struct dying **list, int pid_fd, int device,
+	       uint64_t latest_unique, bool fail_requests)
 {
-	struct remains *remains = malloc(sizeof(*remains));
+	struct dying *dying = malloc(sizeof(*dying));
 
-	if (remains) {
-		*remains = (struct remains){ .next = *list,
-					     .pid_fd = pid_fd,
-					     .device = device };
-		*list = remains;
+	if (dying) {
+		*dying = (struct dying){ .next = *list,
+					 .pid_fd = pid_fd,
+					 .device = device };
+		*list = dying;
 	} else {
 		bury(pid_fd, device);
 	}
@@ -91,7 +91,7 @@ void remains_add(struct remains **list, int pid_fd, int device,
 		fail_from(*list, latest_unique);
 }
 
-void remains_give_up(struct remains *list, uint64_t latest_unique)
+void dying_give_up(struct dying *list, uint64_t latest_unique)
 {
 	fail_from(list, latest_unique);
 	for (; list; list = list->next)
@@ -99,55 +99,55 @@ void remains_give_up(struct remains *list, uint64_t latest_unique)
 }
 
 /* The kernel refuses an answer to a request that is not waiting for one. */
-static void fail_request(const struct remains *remains, uint64_t unique)
+static void fail_request(const struct dying *dying, uint64_t unique)
 {
 	const struct fuse_out_header answer = {
-		sizeof(answer), remains->is_last ? -ENOTCONN : -EIO, unique
+		sizeof(answer), dying->is_last ? -ENOTCONN : -EIO, unique
 	};
-	ssize_t taken = write(remains->device, &answer, sizeof(answer));
+	ssize_t taken = write(dying->device, &answer, sizeof(answer));
 
 	(void)taken;
 }
 
 /* We do not know which it had read, so we try each number. True if busy. */
-static bool fail_requests(struct remains *remains)
+static bool fail_requests(struct dying *dying)
 {
 	static union {
 		struct fuse_in_header header;
 		char bytes[MAX_REQUEST_BYTES];
 	} request;
 
-	for (int i = 0; i < ANSWERS_PER_TURN && remains->unique;
-	     i++, remains->unique -= UNIQUE_STEP) {
-		fail_request(remains, remains->unique);
-		fail_request(remains, remains->unique | UNIQUE_RESENT);
+	for (int i = 0; i < ANSWERS_PER_TURN && dying->unique;
+	     i++, dying->unique -= UNIQUE_STEP) {
+		fail_request(dying, dying->unique);
+		fail_request(dying, dying->unique | UNIQUE_RESENT);
 	}
-	if (!remains->is_last ||
-	    read(remains->device, &request, sizeof(request)) <= 0)
-		return remains->unique;
-	fail_request(remains, request.header.unique);
+	if (!dying->is_last ||
+	    read(dying->device, &request, sizeof(request)) <= 0)
+		return dying->unique;
+	fail_request(dying, request.header.unique);
 	return true;
 }
 
-int remains_tend(struct remains **list)
+int dying_tend(struct dying **list)
 {
 	int wait_ms = -1;
 
 	while (*list) {
-		struct remains *remains = *list;
+		struct dying *dying = *list;
 
-		if (process_has_gone(remains->pid_fd)) {
-			*list = remains->next;
-			bury(remains->pid_fd, remains->device);
-			free(remains);
+		if (process_has_gone(dying->pid_fd)) {
+			*list = dying->next;
+			bury(dying->pid_fd, dying->device);
+			free(dying);
 			continue;
 		}
-		if (remains->fails_requests && remains->device >= 0 &&
-		    fail_requests(remains))
+		if (dying->fails_requests && dying->device >= 0 &&
+		    fail_requests(dying))
 			wait_ms = 0;
 		else if (wait_ms)
 			wait_ms = LOOK_MS;
-		list = &remains->next;
+		list = &dying->next;
 	}
 	return wait_ms;
 }
