@@ -16,7 +16,8 @@
 /* A caller waits a minute. */
 #define PATIENCE_NS (50 * NS_PER_SEC)
 
-static const struct timeval call_timeout = { .tv_usec = 250000 };
+/* On a busy machine a caller can stall between connecting and speaking. */
+static const struct timeval call_timeout = { .tv_sec = 5 };
 
 /* Puts the object, and closes the descriptor. */
 static void answer(int fd, struct json_object *object)
