@@ -59,7 +59,7 @@ server_keeps_places() {
 # check_promises FOLDER FOLDER FAULTS: the test's folder, through two mounts.
 check_promises() {
 	local faults=$3 flags=() checker
-	[ "$TEST_FIXTURE" != hardware ] || faults=kill+daemon-kill,none,daemon-upgrade
+	[ "$TEST_FIXTURE" != hardware ] || faults=kill,none,daemon-upgrade+daemon-kill
 	# An older kernel fails the requests that a killed daemon had read.
 	kernel_is_at_least 6.9 || faults=${faults//+daemon-kill/}
 	[ -z "$TEST_WINDOWS" ] || faults=${faults/pause,/} # it loses packets
@@ -83,7 +83,7 @@ check_our_promises() {
 	mount_ours "$1"
 	first=$OURS
 	mount_ours "$1"
-	check_promises "$first" "$OURS" "${2:-kill+daemon-kill,full,pause,restart,daemon-upgrade}"
+	check_promises "$first" "$OURS" "${2:-kill,full,pause,restart,daemon-upgrade+daemon-kill}"
 	for pid in "${DAEMONS[@]}"; do grep -H VmHWM "/proc/$pid/status"; done
 }
 

@@ -160,10 +160,20 @@ static void upgrade_daemon(struct victim *victim)
 	victim->upgrades++;
 }
 
+/* A slow machine makes few strikes, and must get to both kinds. */
+static bool draw_kill(void)
+{
+	if (!(run.conditions & DAEMONS_DIE) ||
+	    !(run.conditions & DAEMONS_UPGRADE))
+		return run.conditions & DAEMONS_DIE;
+	if (!tally_count(kills) != !tally_count(upgrades))
+		return !tally_count(kills);
+	return one_in(2);
+}
+
 static void strike(struct victim *victim)
 {
-	bool deadly = run.conditions & DAEMONS_DIE &&
-		      (!(run.conditions & DAEMONS_UPGRADE) || one_in(2));
+	bool deadly = draw_kill();
 	struct event *event =
 		history_begin(EVERY_FILE, "%s the daemon of %c",
 			      deadly ? "kill" : "upgrade", 'A' + run.mount);
