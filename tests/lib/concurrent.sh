@@ -79,12 +79,14 @@ check_promises() {
 
 # check_our_promises OPTIONS [FAULTS]
 check_our_promises() {
-	local first pid
+	local first point
 	mount_ours "$1"
 	first=$OURS
 	mount_ours "$1"
 	check_promises "$first" "$OURS" "${2:-kill,full,pause,restart,daemon-upgrade+daemon-kill}"
-	for pid in "${DAEMONS[@]}"; do grep -H VmHWM "/proc/$pid/status"; done
+	for point in "${!DAEMONS[@]}"; do
+		grep -H VmHWM "/proc/$(rdmanfs stat --json "$point" | jq .pid)/status"
+	done
 }
 
 # check_promises_beside_kernel OPTIONS FAULTS
