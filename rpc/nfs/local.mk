@@ -132,6 +132,9 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/calls/whole-file.c \
 	rpc/nfs/calls/whole-file.h
 
+# What the locks of both versions share
+include rpc/nfs/lock/local.mk
+
 # NFSv3 and MOUNT
 nfs_generated += rpc/nfs/v3/nfs3_prot.h rpc/nfs/v3/nfs3_prot_xdr.c
 EXTRA_DIST += rpc/nfs/v3/nfs3_prot.x

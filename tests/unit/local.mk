@@ -30,9 +30,9 @@ check_PROGRAMS += tests/unit/rangemap
 TESTS += tests/unit/rangemap
 tests_unit_rangemap_LDADD = rpc/nfs/libnfs-core.la $(CMOCKA_LIBS)
 # NFSv4's record of locked ranges
-check_PROGRAMS += tests/unit/nfs4-range
-TESTS += tests/unit/nfs4-range
-tests_unit_nfs4_range_LDADD = rpc/nfs/libnfs-core.la $(CMOCKA_LIBS)
+check_PROGRAMS += tests/unit/lock-range
+TESTS += tests/unit/lock-range
+tests_unit_lock_range_LDADD = rpc/nfs/libnfs-core.la $(CMOCKA_LIBS)
 # The cache of NFSv4's owners
 check_PROGRAMS += tests/unit/idmap
 TESTS += tests/unit/idmap

@@ -34,8 +34,8 @@ typedef int (*nfs4_finish_fn)(struct nfs4_call *call, int status);
 /* What is particular to taking or dropping a lock. */
 struct nfs4_locking {
 	struct nfs4_lock_owner *lock_owner;
-	struct nfs4_range request;
-	struct nfs4_range_reserve reserve;
+	struct lock_range request;
+	struct lock_range_reserve reserve;
 	uint64_t owner; /* the lock-owner on the wire, when this was built */
 	struct nfs4_lock_waiter waiter;
 };

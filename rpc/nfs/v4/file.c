@@ -69,7 +69,7 @@ static const struct nfs4_state *choose_state(const struct nfs4_call *call)
 		if (own || !can_carry(lock_owner, call))
 			continue;
 		state = &lock_owner->state;
-		own = nfs4_ranges_of(&lock_owner->ranges, file);
+		own = lock_ranges_of(&lock_owner->ranges, file);
 	}
 	return state;
 }

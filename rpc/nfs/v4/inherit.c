@@ -127,7 +127,7 @@ struct adoption {
 };
 
 /* Its file is NULL unless that is one of the open's, and was adopted. */
-static struct nfs4_range range_of(const struct adoption *adoption,
+static struct lock_range range_of(const struct adoption *adoption,
 				  const struct nfs4_open *open,
 				  const struct ledger_range *record)
 {
@@ -137,8 +137,8 @@ static struct nfs4_range range_of(const struct adoption *adoption,
 
 	if (!file || !record->type || record->type > LEDGER_LOCK_UNLOCK ||
 	    nfs_handle_compare(file->fh, &open->fh))
-		return (struct nfs4_range){ 0 };
-	return (struct nfs4_range){ .first = record->first,
+		return (struct lock_range){ 0 };
+	return (struct lock_range){ .first = record->first,
 				    .last = record->last,
 				    .type = types[record->type],
 				    .file = file };
@@ -172,9 +172,9 @@ static int take_ranges(const struct adoption *adoption,
 				    sizeof(ranges->each[0]))
 		return -EBADMSG;
 	for (size_t i = 0; i < ranges->count && !rc; i++) {
-		struct nfs4_range found =
+		struct lock_range found =
 			range_of(adoption, lock_owner->open, &ranges->each[i]);
-		struct nfs4_range *range;
+		struct lock_range *range;
 
 		if (!found.file)
 			continue;
@@ -194,7 +194,7 @@ static int take_lock_owner(const struct adoption *adoption,
 {
 	struct nfs4_lock_owner *lock_owner = calloc(1, sizeof(*lock_owner));
 	struct nfs4_client *client = adoption->client;
-	struct nfs4_range *unfinished;
+	struct lock_range *unfinished;
 	int rc;
 
 	if (!lock_owner)

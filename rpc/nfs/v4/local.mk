@@ -49,8 +49,6 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/v4/owners.h \
 	rpc/nfs/v4/path-check.c \
 	rpc/nfs/v4/path-check.h \
-	rpc/nfs/v4/range.c \
-	rpc/nfs/v4/range.h \
 	rpc/nfs/v4/reclaim.c \
 	rpc/nfs/v4/reclaim.h \
 	rpc/nfs/v4/record.c \

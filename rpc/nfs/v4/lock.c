@@ -53,7 +53,7 @@ static void end_turn(struct nfs4_call *call)
 	    call->rpc.stat != NFS4_STAT_OPEN)
 		abandon_lock_owner(call);
 	let_go_of_lock_owner(call);
-	nfs4_range_reserve_free(&call->locking.reserve);
+	lock_range_reserve_free(&call->locking.reserve);
 
 	inode->turn = NULL;
 	cds_list_for_each_entry(next, &client->awaiting_turn, link) {
@@ -99,7 +99,7 @@ static void record(struct nfs4_call *call)
 {
 	struct nfs4_locking *locking = &call->locking;
 
-	nfs4_ranges_apply(&locking->lock_owner->ranges, &locking->request,
+	lock_ranges_apply(&locking->lock_owner->ranges, &locking->request,
 			  &locking->reserve);
 	nfs4_record_lock_owner(locking->lock_owner);
 	nfs4_record_ranges(call->client, locking->lock_owner);
@@ -129,9 +129,9 @@ static int finish_unlock(struct nfs4_call *call, int status)
 
 static int build_unlock(struct nfs4_call *call)
 {
-	const struct nfs4_range *request = &call->locking.request;
+	const struct lock_range *request = &call->locking.request;
 	struct nfs4_lock_owner *lock_owner = call->locking.lock_owner;
-	int rc = nfs4_range_reserve_fill(&call->locking.reserve);
+	int rc = lock_range_reserve_fill(&call->locking.reserve);
 
 	if (rc)
 		return rc;
@@ -148,10 +148,10 @@ static int build_unlock(struct nfs4_call *call)
 		.lock_stateid = nfs4_use_state(call, lock_owner->open,
 					       &lock_owner->state),
 		.offset = request->first,
-		.length = nfs4_range_length(request),
+		.length = lock_range_length(request),
 	};
 	nfs4_change(call, NFS4_LOCKU, &call->args.locku, &call->result.stateid);
-	lock_owner->freeing = nfs4_ranges_within(&lock_owner->ranges, request);
+	lock_owner->freeing = lock_ranges_within(&lock_owner->ranges, request);
 	if (lock_owner->freeing)
 		nfs4_step(call, NFS4_FREE_STATEID, &call->stateid, NULL);
 	return NFS4_SEND;
@@ -197,7 +197,7 @@ static int build_acquire(struct nfs4_call *call)
 	struct nfs4_lock_owner *lock_owner = call->locking.lock_owner;
 	struct nfs4_open *open = lock_owner->open;
 	struct nfs4_client *client = call->client;
-	int rc = nfs4_range_reserve_fill(&call->locking.reserve);
+	int rc = lock_range_reserve_fill(&call->locking.reserve);
 
 	if (rc)
 		return rc;
@@ -227,11 +227,11 @@ static int build_acquire(struct nfs4_call *call)
 }
 
 /* The common code has checked that it does not wrap. */
-static struct nfs4_range range_of(const struct nfs_op *op)
+static struct lock_range range_of(const struct nfs_op *op)
 {
 	const struct rdmanfs_lock *lock = &op->lock;
 
-	return (struct nfs4_range){
+	return (struct lock_range){
 		.first = lock->offset,
 		.last = lock->length ? lock->offset + lock->length - 1 :
 				       UINT64_MAX,
@@ -241,10 +241,10 @@ static struct nfs4_range range_of(const struct nfs_op *op)
 }
 
 static bool holds_any(struct nfs4_lock_owner *lock_owner,
-		      const struct nfs4_range *request)
+		      const struct lock_range *request)
 {
-	const struct nfs4_range *range =
-		nfs4_ranges_from(&lock_owner->ranges, request->first);
+	const struct lock_range *range =
+		lock_ranges_from(&lock_owner->ranges, request->first);
 
 	return range && range->first <= request->last;
 }
@@ -273,7 +273,7 @@ static bool awaits_inheritance(struct nfs4_call *call)
 
 int nfs4_build_lock(struct nfs4_call *call)
 {
-	struct nfs4_range *request = &call->locking.request;
+	struct lock_range *request = &call->locking.request;
 	const struct rdmanfs_file *file = call->op->file;
 	uint64_t owner = call->op->lock.owner;
 	bool unlock = call->op->lock.type == F_UNLCK;
@@ -326,12 +326,12 @@ int nfs4_build_test_lock(struct nfs4_call *call)
 	const struct nfs_op *op = call->op;
 	const struct nfs4_lock_owner *lock_owner =
 		nfs4_lock_owner_find(nfs4_inode_of(op->file), op->lock.owner);
-	const struct nfs4_range range = range_of(op);
+	const struct lock_range range = range_of(op);
 
 	call->args.lockt = (LOCKT4args){
 		.locktype = range.type == F_RDLCK ? READ_LT : WRITE_LT,
 		.offset = range.first,
-		.length = nfs4_range_length(&range),
+		.length = lock_range_length(&range),
 		/* No lock ever has owner 0. */
 		.owner = { call->client->server.clientid,
 			   lock_owner ? lock_owner->state.owner : 0 },
@@ -344,14 +344,14 @@ int nfs4_build_test_lock(struct nfs4_call *call)
 /* Finds a run of a lock-owner's ranges that were all locked through the file.
  */
 static struct nfs4_lock_owner *next_locked(const struct rdmanfs_file *file,
-					   struct nfs4_range *request)
+					   struct lock_range *request)
 {
 	struct nfs4_lock_owner *lock_owner;
 
 	cds_hlist_for_each_entry_2(
 		lock_owner, &nfs4_inode_of(file)->lock_owners, inode_link) {
-		const struct nfs4_range *range =
-			nfs4_ranges_of(&lock_owner->ranges, file);
+		const struct lock_range *range =
+			lock_ranges_of(&lock_owner->ranges, file);
 
 		if (!range)
 			continue;
@@ -359,7 +359,7 @@ static struct nfs4_lock_owner *next_locked(const struct rdmanfs_file *file,
 		request->type = F_UNLCK;
 		while (range->link.next != &lock_owner->ranges) {
 			range = cds_list_entry(range->link.next,
-					       struct nfs4_range, link);
+					       struct lock_range, link);
 			if (range->file != file)
 				break;
 			request->last = range->last;
@@ -373,7 +373,7 @@ static struct nfs4_lock_owner *next_locked(const struct rdmanfs_file *file,
 static int build_unlock_all(struct nfs4_call *call)
 {
 	struct nfs4_lock_owner *lock_owner;
-	struct nfs4_range request;
+	struct lock_range request;
 	int rc = 0;
 
 	if (call->end && nfs4_inode_of(call->op->file)->turn == call)

@@ -69,7 +69,7 @@ static int regain_open(struct nfs4_client *client, struct nfs4_open *open)
 
 static int regain_range(struct nfs4_client *client,
 			struct nfs4_lock_owner *lock_owner,
-			const struct nfs4_range *range)
+			const struct lock_range *range)
 {
 	struct nfs4_control control;
 	stateid4 stateid;
@@ -106,14 +106,14 @@ static int lose_if_changed(struct nfs4_client *client,
 static int regain_lock_owner(struct nfs4_client *client,
 			     struct nfs4_lock_owner *lock_owner)
 {
-	const struct nfs4_range *range;
+	const struct lock_range *range;
 	uint64_t offset = 0;
 	int rc = 0;
 
 	if (lock_owner->recovered_epoch == client->epoch)
 		return 0;
 	while (!rc && !lock_owner->lost &&
-	       (range = nfs4_ranges_from(&lock_owner->ranges, offset))) {
+	       (range = lock_ranges_from(&lock_owner->ranges, offset))) {
 		offset = range->last + 1;
 		rc = regain_range(client, lock_owner, range);
 		if (!offset)

@@ -203,7 +203,7 @@ int nfs4_record_add_lock_owner(const struct nfs4_client *client,
 	return 0;
 }
 
-static void put_range(struct ledger_range *to, const struct nfs4_range *from)
+static void put_range(struct ledger_range *to, const struct lock_range *from)
 {
 	to->first = from->first;
 	to->last = from->last;
@@ -232,7 +232,7 @@ void nfs4_record_ranges(const struct nfs4_client *client,
 {
 	struct ledger *ledger = client->fs->ledger;
 	struct ledger_nfs4_ranges *ranges;
-	struct nfs4_range *range;
+	struct lock_range *range;
 	size_t count = 0;
 
 	if (!lock_owner->record)
@@ -253,7 +253,7 @@ void nfs4_record_ranges(const struct nfs4_client *client,
 }
 
 void nfs4_record_request(const struct nfs4_lock_owner *lock_owner,
-			 const struct nfs4_range *request)
+			 const struct lock_range *request)
 {
 	if (!lock_owner->record)
 		return;

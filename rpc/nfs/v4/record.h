@@ -36,7 +36,7 @@ void nfs4_record_ranges(const struct nfs4_client *client,
 			struct nfs4_lock_owner *lock_owner);
 /* Before a LOCK or LOCKU is sent; NULL once its outcome has been recorded. */
 void nfs4_record_request(const struct nfs4_lock_owner *lock_owner,
-			 const struct nfs4_range *request);
+			 const struct lock_range *request);
 void nfs4_record_lock_owner_end(const struct nfs4_client *client,
 				const struct nfs4_lock_owner *lock_owner);
 

@@ -415,14 +415,14 @@ void nfs4_lock_owners_saw(const struct nfs4_inode *inode, uint64_t change,
 
 void nfs4_lock_args(const struct nfs4_client *client,
 		    const struct nfs4_lock_owner *lock_owner,
-		    const struct nfs4_range *range, LOCK4args *args)
+		    const struct lock_range *range, LOCK4args *args)
 {
 	open_to_lock_owner4 *first = &args->locker.locker4_u.open_owner;
 
 	*args = (LOCK4args){
 		.locktype = range->type == F_RDLCK ? READ_LT : WRITE_LT,
 		.offset = range->first,
-		.length = nfs4_range_length(range),
+		.length = lock_range_length(range),
 	};
 	if (nfs4_state_valid(client, &lock_owner->state)) {
 		args->locker.locker4_u.lock_owner =
@@ -447,7 +447,7 @@ static void drop_locks(struct nfs4_client *client,
 
 	cds_hlist_for_each_entry_safe_2(lock_owner, next, lock_owners,
 					inode_link) {
-		if (!nfs4_ranges_drop(&lock_owner->ranges, file))
+		if (!lock_ranges_drop(&lock_owner->ranges, file))
 			continue;
 		/* A late unlock of a part could undo a newer lock of it. */
 		nfs4_lock_owner_lose(client, lock_owner);

@@ -14,7 +14,7 @@
 #include <urcu/hlist.h>
 
 #include "rpc/nfs/v4/client.h"
-#include "rpc/nfs/v4/range.h"
+#include "rpc/nfs/lock/range.h"
 
 /* The most CLOSEs and DELEGRETURNs in a compound, each with a PUTFH */
 #define NFS4_CLEANUP_BATCH ((NFS4_MAX_STEPS - 1) / 2)
@@ -69,7 +69,7 @@ struct nfs4_lock_owner {
 	bool freeing; /* a call of ours may have freed its stateid */
 	bool lost; /* its ranges only remain to fail I/O until unlocked */
 	struct ledger_nfs4_lock_owner *record;
-	struct nfs4_range unfinished; /* see unfinished.h; it holds its file */
+	struct lock_range unfinished; /* see unfinished.h; it holds its file */
 };
 
 /* A struct nfs_inode's state; zeroed is empty. */
@@ -181,7 +181,7 @@ void nfs4_lock_owners_saw(const struct nfs4_inode *inode, uint64_t change,
 			  uint32_t epoch);
 void nfs4_lock_args(const struct nfs4_client *client,
 		    const struct nfs4_lock_owner *lock_owner,
-		    const struct nfs4_range *range, LOCK4args *args);
+		    const struct lock_range *range, LOCK4args *args);
 
 /* Whether a status says that the server does not honour a stateid. */
 bool nfs4_stateid_refused(uint32_t status);

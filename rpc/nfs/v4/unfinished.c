@@ -100,13 +100,13 @@ static int send_once(struct nfs4_client *client,
 		     const struct nfs4_lock_owner *lock_owner,
 		     stateid4 *stateid, uint32_t *status)
 {
-	const struct nfs4_range *request = &lock_owner->unfinished;
+	const struct lock_range *request = &lock_owner->unfinished;
 	const struct nfs4_open *open = lock_owner->open;
 	bool unlock = request->type == F_UNLCK;
 	const LOCKU4args locku = { .locktype = WRITE_LT,
 				   .lock_stateid = lock_owner->state.id,
 				   .offset = request->first,
-				   .length = nfs4_range_length(request) };
+				   .length = lock_range_length(request) };
 	struct nfs4_control control;
 	LOCK4args lock;
 	int rc;
@@ -168,20 +168,20 @@ static int forget(struct nfs4_client *client,
 static int finish(struct nfs4_client *client,
 		  struct nfs4_lock_owner *lock_owner)
 {
-	struct nfs4_range_reserve reserve = { 0 };
+	struct lock_range_reserve reserve = { 0 };
 	int rc;
 
 	if (!lock_owner->unfinished.file)
 		return 0;
-	rc = nfs4_range_reserve_fill(&reserve) ?:
+	rc = lock_range_reserve_fill(&reserve) ?:
 						 send_again(client, lock_owner);
 	if (rc > 0) {
-		nfs4_ranges_apply(&lock_owner->ranges, &lock_owner->unfinished,
+		lock_ranges_apply(&lock_owner->ranges, &lock_owner->unfinished,
 				  &reserve);
 		nfs4_record_lock_owner(lock_owner);
 		nfs4_record_ranges(client, lock_owner);
 	}
-	nfs4_range_reserve_free(&reserve);
+	lock_range_reserve_free(&reserve);
 	return rc < 0 ? rc : forget(client, lock_owner);
 }
 

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-#include "rpc/nfs/v4/range.h"
+#include "rpc/nfs/lock/range.h"
 #include "tests/unit/unit.h"
 
 #define BYTES 24 /* the last stands for all that follow */
@@ -11,12 +11,12 @@
 static const struct rdmanfs_file files[2];
 
 static void assert_same(struct cds_list_head *ranges,
-			const struct nfs4_range *map)
+			const struct lock_range *map)
 {
-	const struct nfs4_range *before = NULL;
+	const struct lock_range *before = NULL;
 
 	for (uint64_t byte = 0; byte < BYTES; byte++) {
-		const struct nfs4_range *range = nfs4_ranges_from(ranges, byte);
+		const struct lock_range *range = lock_ranges_from(ranges, byte);
 
 		if (range && range->first > byte)
 			range = NULL;
@@ -34,9 +34,9 @@ static void assert_same(struct cds_list_head *ranges,
 TEST(random_requests_agree_with_the_map)
 {
 	static const int types[] = { F_RDLCK, F_WRLCK, F_UNLCK };
-	struct nfs4_range_reserve reserve = { 0 };
+	struct lock_range_reserve reserve = { 0 };
 	unsigned short seed[3] = { 4, 1, 2 };
-	struct nfs4_range map[BYTES];
+	struct lock_range map[BYTES];
 	CDS_LIST_HEAD(ranges);
 
 	for (int byte = 0; byte < BYTES; byte++)
@@ -44,24 +44,24 @@ TEST(random_requests_agree_with_the_map)
 	for (int round = 0; round < 20000; round++) {
 		uint64_t first = nrand48(seed) % BYTES;
 		uint64_t last = first + nrand48(seed) % (BYTES - first);
-		const struct nfs4_range request = {
+		const struct lock_range request = {
 			.first = first,
 			.last = last == BYTES - 1 ? UINT64_MAX : last,
 			.type = types[nrand48(seed) % 3],
 			.file = &files[nrand48(seed) % 2],
 		};
 
-		assert_int_equal(nfs4_range_reserve_fill(&reserve), 0);
-		nfs4_ranges_apply(&ranges, &request, &reserve);
+		assert_int_equal(lock_range_reserve_fill(&reserve), 0);
+		lock_ranges_apply(&ranges, &request, &reserve);
 		while (first <= last)
 			map[first++] = request;
 		assert_same(&ranges, map);
 	}
-	nfs4_ranges_drop(&ranges, &files[0]);
-	assert_null(nfs4_ranges_of(&ranges, &files[0]));
-	nfs4_ranges_drop(&ranges, &files[1]);
+	lock_ranges_drop(&ranges, &files[0]);
+	assert_null(lock_ranges_of(&ranges, &files[0]));
+	lock_ranges_drop(&ranges, &files[1]);
 	assert_true(cds_list_empty(&ranges));
-	nfs4_range_reserve_free(&reserve);
+	lock_range_reserve_free(&reserve);
 }
 
 int main(void)

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The bytes that one owner has locked, as a sorted list without overlaps. */
-#ifndef RPC_NFS_V4_RANGE_H
-#define RPC_NFS_V4_RANGE_H
+#ifndef RPC_NFS_LOCK_RANGE_H
+#define RPC_NFS_LOCK_RANGE_H
 
 #include "rpc/nfs/core/ops.h"
 
-struct nfs4_range {
+struct lock_range {
 	struct cds_list_head link;
 	uint64_t first;
 	uint64_t last; /* UINT64_MAX: to the end, however far */
@@ -14,34 +14,34 @@ struct nfs4_range {
 };
 
 /* Set aside before a request is sent, so that its grant can be recorded. */
-struct nfs4_range_reserve {
-	struct nfs4_range *nodes[2];
+struct lock_range_reserve {
+	struct lock_range *nodes[2];
 };
 
-int nfs4_range_reserve_fill(struct nfs4_range_reserve *reserve);
-void nfs4_range_reserve_free(struct nfs4_range_reserve *reserve);
+int lock_range_reserve_fill(struct lock_range_reserve *reserve);
+void lock_range_reserve_free(struct lock_range_reserve *reserve);
 
 /* Replaces whatever lies within the request, as fcntl() does. */
-void nfs4_ranges_apply(struct cds_list_head *ranges,
-		       const struct nfs4_range *request,
-		       struct nfs4_range_reserve *reserve);
+void lock_ranges_apply(struct cds_list_head *ranges,
+		       const struct lock_range *request,
+		       struct lock_range_reserve *reserve);
 
 /* Removes the ranges of one file, and says whether there were any. */
-bool nfs4_ranges_drop(struct cds_list_head *ranges,
+bool lock_ranges_drop(struct cds_list_head *ranges,
 		      const struct rdmanfs_file *file);
 
 /* The first range of a file, or the first that reaches "offset"; or NULL. */
-const struct nfs4_range *nfs4_ranges_of(struct cds_list_head *ranges,
+const struct lock_range *lock_ranges_of(struct cds_list_head *ranges,
 					const struct rdmanfs_file *file);
-const struct nfs4_range *nfs4_ranges_from(struct cds_list_head *ranges,
+const struct lock_range *lock_ranges_from(struct cds_list_head *ranges,
 					  uint64_t offset);
 
 /* Whether no locked byte lies outside the request. */
-bool nfs4_ranges_within(struct cds_list_head *ranges,
-			const struct nfs4_range *request);
+bool lock_ranges_within(struct cds_list_head *ranges,
+			const struct lock_range *request);
 
 /* As the protocol counts it. */
-static inline uint64_t nfs4_range_length(const struct nfs4_range *range)
+static inline uint64_t lock_range_length(const struct lock_range *range)
 {
 	return range->last == UINT64_MAX ? UINT64_MAX :
 					   range->last - range->first + 1;

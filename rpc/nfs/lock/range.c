@@ -1,33 +1,33 @@
 // SPDX-License-Identifier: BSD-3-Clause
-#include "rpc/nfs/v4/range.h"
+#include "rpc/nfs/lock/range.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 
-int nfs4_range_reserve_fill(struct nfs4_range_reserve *reserve)
+int lock_range_reserve_fill(struct lock_range_reserve *reserve)
 {
 	for (int i = 0; i < 2; i++) {
 		if (!reserve->nodes[i])
-			reserve->nodes[i] = malloc(sizeof(struct nfs4_range));
+			reserve->nodes[i] = malloc(sizeof(struct lock_range));
 		if (!reserve->nodes[i])
 			return -ENOMEM;
 	}
 	return 0;
 }
 
-void nfs4_range_reserve_free(struct nfs4_range_reserve *reserve)
+void lock_range_reserve_free(struct lock_range_reserve *reserve)
 {
 	free(reserve->nodes[0]);
 	free(reserve->nodes[1]);
-	*reserve = (struct nfs4_range_reserve){ 0 };
+	*reserve = (struct lock_range_reserve){ 0 };
 }
 
-static struct nfs4_range *insert_copy(const struct nfs4_range *model,
+static struct lock_range *insert_copy(const struct lock_range *model,
 				      struct cds_list_head *before,
-				      struct nfs4_range **spare)
+				      struct lock_range **spare)
 {
-	struct nfs4_range *range = *spare;
+	struct lock_range *range = *spare;
 
 	*spare = NULL;
 	*range = *model;
@@ -35,7 +35,7 @@ static struct nfs4_range *insert_copy(const struct nfs4_range *model,
 	return range;
 }
 
-static void delete_range(struct nfs4_range *range)
+static void delete_range(struct lock_range *range)
 {
 	cds_list_del(&range->link);
 	free(range);
@@ -43,10 +43,10 @@ static void delete_range(struct nfs4_range *range)
 
 /* Clears the request's bytes, and returns the link that follows them. */
 static struct cds_list_head *punch(struct cds_list_head *ranges,
-				   const struct nfs4_range *hole,
-				   struct nfs4_range **spare)
+				   const struct lock_range *hole,
+				   struct lock_range **spare)
 {
-	struct nfs4_range *range, *next;
+	struct lock_range *range, *next;
 
 	cds_list_for_each_entry_safe(range, next, ranges, link) {
 		if (range->last < hole->first)
@@ -72,12 +72,12 @@ static struct cds_list_head *punch(struct cds_list_head *ranges,
 static void merge(const struct cds_list_head *ranges,
 		  struct cds_list_head *link)
 {
-	struct nfs4_range *left, *right;
+	struct lock_range *left, *right;
 
 	if (link == ranges || link->prev == ranges)
 		return;
-	left = cds_list_entry(link->prev, struct nfs4_range, link);
-	right = cds_list_entry(link, struct nfs4_range, link);
+	left = cds_list_entry(link->prev, struct lock_range, link);
+	right = cds_list_entry(link, struct lock_range, link);
 	if (left->last + 1 == right->first && left->type == right->type &&
 	    left->file == right->file) {
 		right->first = left->first;
@@ -85,9 +85,9 @@ static void merge(const struct cds_list_head *ranges,
 	}
 }
 
-void nfs4_ranges_apply(struct cds_list_head *ranges,
-		       const struct nfs4_range *request,
-		       struct nfs4_range_reserve *reserve)
+void lock_ranges_apply(struct cds_list_head *ranges,
+		       const struct lock_range *request,
+		       struct lock_range_reserve *reserve)
 {
 	struct cds_list_head *next = punch(ranges, request, &reserve->nodes[0]);
 
@@ -97,10 +97,10 @@ void nfs4_ranges_apply(struct cds_list_head *ranges,
 	merge(ranges, next);
 }
 
-bool nfs4_ranges_drop(struct cds_list_head *ranges,
+bool lock_ranges_drop(struct cds_list_head *ranges,
 		      const struct rdmanfs_file *file)
 {
-	struct nfs4_range *range, *next;
+	struct lock_range *range, *next;
 	bool found = false;
 
 	cds_list_for_each_entry_safe(range, next, ranges, link) {
@@ -112,10 +112,10 @@ bool nfs4_ranges_drop(struct cds_list_head *ranges,
 	return found;
 }
 
-const struct nfs4_range *nfs4_ranges_of(struct cds_list_head *ranges,
+const struct lock_range *lock_ranges_of(struct cds_list_head *ranges,
 					const struct rdmanfs_file *file)
 {
-	const struct nfs4_range *range;
+	const struct lock_range *range;
 
 	cds_list_for_each_entry(range, ranges, link)
 		if (range->file == file)
@@ -123,10 +123,10 @@ const struct nfs4_range *nfs4_ranges_of(struct cds_list_head *ranges,
 	return NULL;
 }
 
-const struct nfs4_range *nfs4_ranges_from(struct cds_list_head *ranges,
+const struct lock_range *lock_ranges_from(struct cds_list_head *ranges,
 					  uint64_t offset)
 {
-	const struct nfs4_range *range;
+	const struct lock_range *range;
 
 	cds_list_for_each_entry(range, ranges, link)
 		if (range->last >= offset)
@@ -134,10 +134,10 @@ const struct nfs4_range *nfs4_ranges_from(struct cds_list_head *ranges,
 	return NULL;
 }
 
-bool nfs4_ranges_within(struct cds_list_head *ranges,
-			const struct nfs4_range *request)
+bool lock_ranges_within(struct cds_list_head *ranges,
+			const struct lock_range *request)
 {
-	const struct nfs4_range *range;
+	const struct lock_range *range;
 
 	cds_list_for_each_entry(range, ranges, link)
 		if (range->first < request->first ||
