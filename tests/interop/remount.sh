@@ -22,7 +22,7 @@ test_what_cannot_change_is_refused_by_name_and_nothing_changes() {
 	begin rsize=65536
 	before=$(everything)
 	for option in vers=4.1 vers=4 proto=rdma port=2050 rsize=131072 wsize=4096 readahead=0 \
-		writeback nolock local_lock=flock nordirplus default_permissions acregmin=0 \
+		writeback nolock noacl local_lock=flock nordirplus default_permissions acregmin=0 \
 		acregmax=0 noac dirsync noresvport remoteports=127.0.0.2 localports=127.0.0.2 noopen; do
 		for flag in -f -n; do
 			assert_status 32 remount "ro,soft,$option" $flag

@@ -194,6 +194,8 @@ TEST(bad_options_are_shown_with_what_would_do)
 
 TEST(sloppy_forgives_only_what_is_unknown)
 {
+	expect_effect("acl,noacl,sloppy", "hard,noacl,proto=rdma,port=20049,"
+					  "timeo=600,retrans=2,sec=sys,sloppy");
 	expect_effect("fsc,nonsense=1,sloppy", DEFAULTS ",sloppy");
 	expect_refusal(MOUNT | RDMANFS_OPTIONS_SLOPPY, "x,port=x", "port=x");
 }

@@ -73,6 +73,7 @@ const struct option_spec option_specs[NR_OPTIONS] = {
 	[OPT_UNCOMMITTED] = { BYTES("uncommitted", 4 * MIB, UINT32_MAX),
 			      .preset = NFS_BUDGET_BYTES },
 	[OPT_NOLOCK] = { KEYWORD("lock", "nolock") },
+	[OPT_NOACL] = { KEYWORD("acl", "noacl") },
 	[OPT_NORDIRPLUS] = { KEYWORD("rdirplus", "nordirplus") },
 	[OPT_RESVPORT] = { KEYWORD(NULL, "resvport", "noresvport") },
 	[OPT_PROTO] = { WORD("proto", "rdma", "rdma6", "tcp", "tcp6"),
@@ -159,11 +160,11 @@ static const char *const no_effect[] = {
 	"addr=*", "clientaddr=*", "mountaddr=*", "namlen=*", "seclabel",
 	"user_id=*", "group_id=*", "max_read=*",
 	/* What we do in any case. */
-	"noacl", "nofsc", "nomand", "nomigration", "nosharecache",
-	"notrunkdiscovery", "symfollow", "mountvers=3", "xprtsec=none",
-	"write=lazy", "fatal_neterrors=none", "fatal_neterrors=default",
-	"nosoftreval", "spread_reads", "spread_writes", "localports_failover",
-	"noidlexprt", "nosharetransport",
+	"nofsc", "nomand", "nomigration", "nosharecache", "notrunkdiscovery",
+	"symfollow", "mountvers=3", "xprtsec=none", "write=lazy",
+	"fatal_neterrors=none", "fatal_neterrors=default", "nosoftreval",
+	"spread_reads", "spread_writes", "localports_failover", "noidlexprt",
+	"nosharetransport",
 	/* These tune vendors' clients. Each of our calls takes the best path.
 	 */
 	"nospread_reads", "nospread_writes", "nolocalports_failover",
@@ -173,19 +174,12 @@ static const char *const no_effect[] = {
 	"softreval", NULL
 };
 
-static const char *const unsupported[] = { "acl",
-					   "fsc",
-					   "fsc=*",
-					   "mand",
-					   "migration",
-					   "sharecache",
-					   "trunkdiscovery",
-					   "nosymfollow",
-					   "mountvers=*",
-					   "write=*",
-					   "fatal_neterrors=*",
-					   "*context=*",
-					   NULL };
+static const char *const unsupported[] = { "fsc",	  "fsc=*",
+					   "mand",	  "migration",
+					   "sharecache",  "trunkdiscovery",
+					   "nosymfollow", "mountvers=*",
+					   "write=*",	  "fatal_neterrors=*",
+					   "*context=*",  NULL };
 
 static const struct {
 	const char *pattern, *reason;
