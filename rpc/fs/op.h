@@ -54,8 +54,9 @@ struct fs_op {
 		*other; /* the directory of "to_name", or a link's source */
 	struct fs_inode *child; /* what "name" leads to */
 	struct fs_inode *victim; /* what is losing a name */
-	struct fs_file *file; /* these two: see fs_op_drop_files() */
+	struct fs_file *file; /* these three: see fs_op_drop_files() */
 	struct fs_file *opened;
+	struct fs_file *source; /* of a copy; "other" is its inode */
 	const char *name;
 	const char *to_name; /* or a symbolic link's text */
 
@@ -67,6 +68,8 @@ struct fs_op {
 	uint64_t last_awaited;
 	uint64_t ticket;
 	uint64_t sync_since;
+	const char *xattr_name; /* these two: xattr.h */
+	void *fetched;
 	uint64_t sent;
 	struct rdmanfs_call call;
 	struct rdmanfs_result result;
@@ -80,6 +83,7 @@ struct fs_op {
 		struct {
 			uint32_t mode;
 			dev_t device;
+			uint32_t umask; /* see fs_need_new_mode() */
 			int flags; /* of open(2) */
 			int rights; /* that those ask for, as R_OK and so on */
 			int error;
@@ -94,6 +98,8 @@ struct fs_op {
 			size_t size;
 			enum rdmanfs_write_kind kind;
 			uint64_t size_before;
+			uint64_t source_offset; /* these two: ranges.h */
+			int whence;
 			bool blind; /* the attributes expire, to spare the
 				       server */
 		} io;
@@ -122,6 +128,12 @@ struct fs_op {
 			const char *name;
 			int error;
 		} hide;
+		struct {
+			void *value;
+			size_t size;
+			int flags; /* of setxattr(2) */
+			bool removes;
+		} xattr;
 		char *link_text;
 	};
 };

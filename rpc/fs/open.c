@@ -315,6 +315,7 @@ void fs_create(struct fs_op *op, fs_step_fn next)
 					 op->name,
 					 library_flags(flags & ~O_TRUNC) |
 						 (flags & O_EXCL),
-					 op->make.mode, &op->make.file->handle,
-					 &op->result, fs_op_call(op, created)));
+					 op->make.mode, op->make.umask,
+					 &op->make.file->handle, &op->result,
+					 fs_op_call(op, created)));
 }

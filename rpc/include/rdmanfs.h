@@ -25,6 +25,7 @@ extern "C" {
 #define RDMANFS_MAX_HANDLE 128
 #define RDMANFS_MAX_NAME 255
 #define RDMANFS_MAX_PATH 4095
+#define RDMANFS_MAX_XATTR 65536 /* of a value, and of a list of names */
 
 struct rdmanfs; /* an attached export */
 struct rdmanfs_file;
@@ -326,6 +327,32 @@ int rdmanfs_statfs(struct rdmanfs *fs, const struct rdmanfs_fh *fh,
 		   struct rdmanfs_statfs *statfs,
 		   const struct rdmanfs_call *call);
 
+/*
+ * Extended attributes, named and laid out as in xattr(7): "user.*" on NFSv4.2,
+ * "system.nfs4_acl" on NFSv4, and "system.posix_acl_access" and
+ * "system.posix_acl_default" on NFSv3. Any other name gives -EOPNOTSUPP.
+ */
+
+/* These two return the length, which is all that they do if "size" is 0. */
+int rdmanfs_getxattr(struct rdmanfs *fs, const struct rdmanfs_fh *fh,
+		     const char *name, void *value, size_t size,
+		     struct rdmanfs_result *result,
+		     const struct rdmanfs_call *call);
+int rdmanfs_listxattr(struct rdmanfs *fs, const struct rdmanfs_fh *fh,
+		      char *list, size_t size, struct rdmanfs_result *result,
+		      const struct rdmanfs_call *call);
+/*
+ * These two wait for the file's earlier writes. "flags" is 0, XATTR_CREATE or
+ * XATTR_REPLACE, and means nothing to an ACL.
+ */
+int rdmanfs_setxattr(struct rdmanfs *fs, const struct rdmanfs_fh *fh,
+		     const char *name, const void *value, size_t size,
+		     int flags, struct rdmanfs_result *result,
+		     const struct rdmanfs_call *call);
+int rdmanfs_removexattr(struct rdmanfs *fs, const struct rdmanfs_fh *fh,
+			const char *name, struct rdmanfs_result *result,
+			const struct rdmanfs_call *call);
+
 /* Directories */
 
 /* A place in a directory; all zero is the start. */
@@ -432,6 +459,32 @@ int rdmanfs_sync(struct rdmanfs_file *file, struct rdmanfs_result *result,
 int rdmanfs_truncate(struct rdmanfs_file *file, uint64_t size,
 		     struct rdmanfs_result *result,
 		     const struct rdmanfs_call *call);
+
+/*
+ * Space, holes and copies: NFSv4.2, and -EOPNOTSUPP without it. Each comes
+ * after the completed writes that it overlaps, and is stable when it completes.
+ */
+
+/* Reserves space, and makes the file longer if the range ends past it. */
+int rdmanfs_allocate(struct rdmanfs_file *file, uint64_t offset,
+		     uint64_t length, struct rdmanfs_result *result,
+		     const struct rdmanfs_call *call);
+/* Punches a hole; the size stays. */
+int rdmanfs_deallocate(struct rdmanfs_file *file, uint64_t offset,
+		       uint64_t length, struct rdmanfs_result *result,
+		       const struct rdmanfs_call *call);
+/* "whence" is SEEK_DATA or SEEK_HOLE; -ENXIO as in lseek(2). */
+int rdmanfs_seek(struct rdmanfs_file *file, uint64_t offset, int whence,
+		 uint64_t *found, const struct rdmanfs_call *call);
+/*
+ * Has the server clone or copy bytes that lie within "from". Returns how many,
+ * which may be fewer. The result is about "to". -EXDEV: the server cannot copy
+ * between these two, so read and write instead.
+ */
+int rdmanfs_copy(struct rdmanfs_file *from, uint64_t from_offset,
+		 struct rdmanfs_file *to, uint64_t to_offset, size_t count,
+		 struct rdmanfs_result *result,
+		 const struct rdmanfs_call *call);
 
 /* Locks: NFSv4 only; -ENOLCK on v3 */
 

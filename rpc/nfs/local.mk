@@ -48,8 +48,12 @@ rpc_nfs_libnfs_core_la_SOURCES = \
 	rpc/nfs/core/listing.h \
 	rpc/nfs/core/ops.c \
 	rpc/nfs/core/ops.h \
+	rpc/nfs/core/posix-acl.c \
+	rpc/nfs/core/posix-acl.h \
 	rpc/nfs/core/request.c \
 	rpc/nfs/core/request.h \
+	rpc/nfs/core/support.c \
+	rpc/nfs/core/support.h \
 	rpc/nfs/core/table.c \
 	rpc/nfs/core/table.h \
 	rpc/nfs/core/thread.h
@@ -85,6 +89,8 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 
 # Writes and write-back
 rpc_nfs_libnfs_core_la_SOURCES += \
+	rpc/nfs/write/alter.c \
+	rpc/nfs/write/alter.h \
 	rpc/nfs/write/budget.c \
 	rpc/nfs/write/budget.h \
 	rpc/nfs/write/commit.c \
@@ -100,8 +106,6 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/write/rangemap.h \
 	rpc/nfs/write/replay.c \
 	rpc/nfs/write/replay.h \
-	rpc/nfs/write/resize.c \
-	rpc/nfs/write/resize.h \
 	rpc/nfs/write/span.c \
 	rpc/nfs/write/span.h \
 	rpc/nfs/write/state.c \
@@ -127,10 +131,13 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/calls/lock.c \
 	rpc/nfs/calls/names.c \
 	rpc/nfs/calls/open.c \
+	rpc/nfs/calls/ranges.c \
 	rpc/nfs/calls/read.c \
 	rpc/nfs/calls/readdir.c \
 	rpc/nfs/calls/whole-file.c \
-	rpc/nfs/calls/whole-file.h
+	rpc/nfs/calls/whole-file.h \
+	rpc/nfs/calls/xattr.c \
+	rpc/nfs/calls/xattr.h
 
 # What the locks of both versions share
 include rpc/nfs/lock/local.mk
@@ -149,6 +156,7 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/v3/mount.c \
 	rpc/nfs/v3/mount.h \
 	rpc/nfs/v3/nfs3.c \
+	rpc/nfs/v3/posix-acl-wire.c \
 	rpc/nfs/v3/service.c \
 	rpc/nfs/v3/service.h
 

@@ -3,9 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "rpc/nfs/calls/acl.h"
 #include "rpc/nfs/core/inode.h"
-#include "rpc/nfs/write/resize.h"
+#include "rpc/nfs/write/alter.h"
 #include "rpc/nfs/write/sync.h"
 #include "rpc/sized.h"
 
@@ -17,7 +16,7 @@ void nfs_request_finish_with_attr(struct nfs_op *op, int status)
 	struct nfs_inode *inode = nfs_request_of(op)->inode;
 	struct rdmanfs_result *result = op->result;
 
-	nfs_acl_note_object(op->fs, &result->object.attr);
+	nfs_support_note_object(op->fs, &result->object.attr);
 	if (!status && inode)
 		nfs_writeback_fix_size(inode->writeback, &result->object.attr);
 	else if (!status)
@@ -76,38 +75,58 @@ int rdmanfs_access(struct rdmanfs *fs, const struct rdmanfs_fh *fh,
 	return nfs_request_run(request, nfs_request_start);
 }
 
-static void attr_set(struct nfs_op *op, int status)
+static void changed(struct nfs_op *op, int status)
 {
-	if (!status)
-		nfs_writeback_take_span(nfs_request_of(op)->inode->writeback,
+	struct nfs_request *request = nfs_request_of(op);
+
+	if (!status && request->inode)
+		nfs_writeback_take_span(request->inode->writeback,
 					&op->result->object);
-	nfs_request_finish_with_attr(op, status);
+	request->after_change(op, status);
 }
 
-static void send_setattr(struct nfs_op *op, int status)
+static void send_change(struct nfs_op *op, int status)
 {
-	op->done = attr_set;
+	op->done = changed;
 	if (status)
-		nfs_request_finish(op, status);
+		changed(op, status);
 	else
 		nfs_op_start(op);
+}
+
+static struct nfs_inode *open_inode_of(const struct nfs_op *op)
+{
+	return op->file ? nfs_inode_get(op->file->inode) :
+			  nfs_inode_find(op->fs, op->fh);
+}
+
+void nfs_request_start_after_writes(struct nfs_request *request,
+				    nfs_done_fn next)
+{
+	request->after_change = next;
+	request->inode = open_inode_of(&request->op);
+	if (request->inode)
+		nfs_writeback_sync(request->inode->writeback, request,
+				   send_change);
+	else
+		send_change(&request->op, 0);
 }
 
 static void start_setattr(struct nfs_request *request)
 {
 	struct nfs_op *op = &request->op;
 
-	request->inode = op->file ? nfs_inode_get(op->file->inode) :
-				    nfs_inode_find(op->fs, op->fh);
-	if (!request->inode) {
-		nfs_op_start(op);
-	} else if (op->set.which & RDMANFS_SET_SIZE) {
-		op->done = nfs_request_finish_with_attr;
-		nfs_writeback_resize(request->inode->writeback, request);
-	} else {
-		nfs_writeback_sync(request->inode->writeback, request,
-				   send_setattr);
+	if (!(op->set.which & RDMANFS_SET_SIZE)) {
+		nfs_request_start_after_writes(request,
+					       nfs_request_finish_with_attr);
+		return;
 	}
+	request->inode = open_inode_of(op);
+	op->done = nfs_request_finish_with_attr;
+	if (request->inode)
+		nfs_writeback_resize(request->inode->writeback, request);
+	else
+		nfs_op_start(op);
 }
 
 static int check_size(const struct rdmanfs *fs, uint64_t size)

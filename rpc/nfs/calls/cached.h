@@ -22,10 +22,22 @@ int nfs_open_name_cached(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
 			 struct rdmanfs_file **file,
 			 struct rdmanfs_result *result,
 			 const struct rdmanfs_call *call);
+
+/*
+ * As rdmanfs_create(), and as rdmanfs_mkdir() or rdmanfs_mknod() by the mode's
+ * type. A server that can (RFC 8275) applies the umask itself, unless the new
+ * object inherits an ACL. For any other it is applied here.
+ */
 int nfs_create_cached(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
 		      const char *name, int flags, uint32_t mode,
-		      struct rdmanfs_file **file, struct rdmanfs_result *result,
+		      uint32_t umask, struct rdmanfs_file **file,
+		      struct rdmanfs_result *result,
 		      const struct rdmanfs_call *call);
+int nfs_make_cached(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
+		    const char *name, uint32_t mode, uint32_t umask,
+		    uint32_t rdev_major, uint32_t rdev_minor,
+		    struct rdmanfs_result *result,
+		    const struct rdmanfs_call *call);
 
 /*
  * Opens with no call, if a delegation allows that access mode; else NULL. The

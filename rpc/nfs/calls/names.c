@@ -117,20 +117,37 @@ int rdmanfs_readlink(struct rdmanfs *fs, const struct rdmanfs_fh *fh,
 	return nfs_request_run(request, nfs_request_start);
 }
 
+int nfs_make_cached(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
+		    const char *name, uint32_t mode, uint32_t umask,
+		    uint32_t rdev_major, uint32_t rdev_minor,
+		    struct rdmanfs_result *result,
+		    const struct rdmanfs_call *call)
+{
+	bool is_dir = S_ISDIR(mode);
+	struct nfs_request *request;
+	int rc;
+
+	if (!is_dir && !S_ISCHR(mode) && !S_ISBLK(mode) && !S_ISFIFO(mode) &&
+	    !S_ISSOCK(mode))
+		return -EINVAL;
+	rc = nfs_request_on_name(fs, is_dir ? NFS_MKDIR : NFS_MKNOD, dir, name,
+				 result, call, &request);
+	if (rc)
+		return rc;
+	nfs_op_set_mode(&request->op, mode & (ALLPERMS | (is_dir ? 0 : S_IFMT)),
+			umask);
+	request->op.make.rdev_major = rdev_major;
+	request->op.make.rdev_minor = rdev_minor;
+	return nfs_request_run(request, nfs_request_start);
+}
+
 int rdmanfs_mkdir(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
 		  const char *name, uint32_t mode,
 		  struct rdmanfs_result *result,
 		  const struct rdmanfs_call *call)
 {
-	struct nfs_request *request;
-	int rc;
-
-	rc = nfs_request_on_name(fs, NFS_MKDIR, dir, name, result, call,
-				 &request);
-	if (rc)
-		return rc;
-	request->op.make.mode = mode & ALLPERMS;
-	return nfs_request_run(request, nfs_request_start);
+	return nfs_make_cached(fs, dir, name, S_IFDIR | (mode & ALLPERMS), 0, 0,
+			       0, result, call);
 }
 
 static void symlink_made(struct nfs_op *op, int status)
@@ -155,7 +172,7 @@ int rdmanfs_symlink(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
 				 &request);
 	if (rc)
 		return rc;
-	request->op.make.mode = ACCESSPERMS;
+	nfs_op_set_mode(&request->op, ACCESSPERMS, 0);
 	request->op.make.text = strdup(text);
 	if (!request->op.make.text) {
 		nfs_request_put(request);
@@ -170,20 +187,10 @@ int rdmanfs_mknod(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
 		  uint32_t rdev_minor, struct rdmanfs_result *result,
 		  const struct rdmanfs_call *call)
 {
-	struct nfs_request *request;
-	int rc;
-
-	if (!S_ISCHR(mode) && !S_ISBLK(mode) && !S_ISFIFO(mode) &&
-	    !S_ISSOCK(mode))
-		return -EINVAL;
-	rc = nfs_request_on_name(fs, NFS_MKNOD, dir, name, result, call,
-				 &request);
-	if (rc)
-		return rc;
-	request->op.make.mode = mode & (S_IFMT | ALLPERMS);
-	request->op.make.rdev_major = rdev_major;
-	request->op.make.rdev_minor = rdev_minor;
-	return nfs_request_run(request, nfs_request_start);
+	return S_ISDIR(mode) ?
+		       -EINVAL :
+		       nfs_make_cached(fs, dir, name, mode, 0, rdev_major,
+				       rdev_minor, result, call);
 }
 
 static int run_to_name(struct nfs_request *request,

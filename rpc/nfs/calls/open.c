@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 
 #include "rpc/nfs/calls/cached.h"
-#include "rpc/nfs/write/resize.h"
+#include "rpc/nfs/write/alter.h"
 #include "rpc/nfs/write/sync.h"
 
 /* Flags that callers pass by habit, and that change nothing here. */
@@ -317,8 +317,9 @@ struct rdmanfs_file *nfs_open_delegated(struct nfs_inode *inode, int access,
 }
 
 static int open_name(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
-		     const char *name, int flags, uint32_t mode, bool cached,
-		     struct rdmanfs_file **file, struct rdmanfs_result *result,
+		     const char *name, int flags, uint32_t mode, uint32_t umask,
+		     bool cached, struct rdmanfs_file **file,
+		     struct rdmanfs_result *result,
 		     const struct rdmanfs_call *call)
 {
 	struct nfs_request *request;
@@ -329,7 +330,7 @@ static int open_name(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
 					 call, &request);
 	if (rc)
 		return rc;
-	request->op.make.mode = mode & ALLPERMS;
+	nfs_op_set_mode(&request->op, mode & ALLPERMS, umask);
 	request->op.make.exclusive = flags & O_EXCL;
 	request->op.make.truncate = (flags & (O_TRUNC | O_EXCL)) == O_TRUNC &&
 				    (flags & O_ACCMODE) != O_RDONLY;
@@ -341,13 +342,16 @@ int rdmanfs_create(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
 		   struct rdmanfs_file **file, struct rdmanfs_result *result,
 		   const struct rdmanfs_call *call)
 {
-	return open_name(fs, dir, name, flags, mode, false, file, result, call);
+	return open_name(fs, dir, name, flags, mode, 0, false, file, result,
+			 call);
 }
 
 int nfs_create_cached(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
 		      const char *name, int flags, uint32_t mode,
-		      struct rdmanfs_file **file, struct rdmanfs_result *result,
+		      uint32_t umask, struct rdmanfs_file **file,
+		      struct rdmanfs_result *result,
 		      const struct rdmanfs_call *call)
 {
-	return open_name(fs, dir, name, flags, mode, true, file, result, call);
+	return open_name(fs, dir, name, flags, mode, umask, true, file, result,
+			 call);
 }

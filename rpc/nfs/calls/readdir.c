@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include "rpc/nfs/calls/acl.h"
 #include "rpc/nfs/core/listing.h"
 #include "rpc/nfs/write/sync.h"
 
@@ -35,7 +34,7 @@ static void note_entries(struct rdmanfs *fs,
 
 		if (!entry->fh || !entry->attr)
 			continue;
-		nfs_acl_note_object(fs, entry->attr);
+		nfs_support_note_object(fs, entry->attr);
 		nfs_writeback_fix_size_of(fs, entry->fh,
 					  (struct rdmanfs_attr *)entry->attr);
 	}

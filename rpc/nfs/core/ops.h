@@ -18,6 +18,7 @@
 #include <string.h>
 #include <urcu/list.h>
 
+#include "rpc/nfs/core/support.h"
 #include "rpc/nfs/core/table.h"
 #include "rpc/nfs/ledger/ledger.h"
 
@@ -36,7 +37,7 @@ enum nfs_proc {
 	NFS_GETATTR, /* -> object */
 	NFS_SETATTR, /* set; file, if there is one -> object */
 	NFS_ACCESS, /* access -> result->access, object */
-	NFS_HAS_ACL, /* -> 0, 1, or -EOPNOTSUPP and perhaps acl */
+	NFS_HAS_ACL, /* -> 0, 1, or -EOPNOTSUPP */
 	NFS_LOOKUP, /* name, which may be ".." but not "." -> new, dir */
 	NFS_READLINK, /* io.buffer, io.count -> the length; adds no NUL */
 	NFS_MKDIR, /* name, make.mode -> new, dir */
@@ -60,6 +61,16 @@ enum nfs_proc {
 	NFS_TEST_LOCK, /* file, lock -> lock; may be missing */
 	NFS_READ_WHOLE, /* name, whole -> the count, new, eof; may be missing */
 	NFS_WRITE_WHOLE, /* name, whole -> new, dir; may be missing */
+	/* A version has either the next two or the two after them. */
+	NFS_GET_XATTR, /* name, xattr -> the length, object */
+	NFS_SET_XATTR, /* name, xattr -> object */
+	NFS_GET_POSIX_ACLS, /* -> xattr.buffer, its length, object */
+	NFS_SET_POSIX_ACLS, /* xattr.buffer, xattr.object -> object */
+	/* These four may be missing, and each has a file and a range. */
+	NFS_ALLOCATE, /* -> object */
+	NFS_DEALLOCATE, /* -> object */
+	NFS_SEEK, /* -> range.offset */
+	NFS_COPY, /* -> the count, object */
 	NFS_PROC_COUNT
 };
 
@@ -107,11 +118,34 @@ struct nfs_open_extras {
 	uint32_t count;
 };
 
-/* How much is known to have no ACLs to tell of. */
-enum nfs_acl_lack {
-	NFS_ACL_NO_LACK,
-	NFS_ACL_FILE_SYSTEM_LACKS,
-	NFS_ACL_SERVER_LACKS,
+#define NFS4_ACL_XATTR "system.nfs4_acl"
+
+enum nfs_xattr_kind {
+	NFS_XATTR_NAMES, /* the list of them all */
+	NFS_XATTR_USER,
+	NFS_XATTR_NFS4_ACL,
+	NFS_XATTR_ACCESS_ACL,
+	NFS_XATTR_DEFAULT_ACL,
+};
+
+struct nfs_xattr {
+	enum nfs_xattr_kind kind;
+	void *buffer; /* to get, it has room for RDMANFS_MAX_XATTR */
+	uint32_t size;
+	int flags; /* of setxattr(2) */
+	bool removes;
+	struct {
+		uint32_t uid;
+		uint32_t gid;
+		uint32_t mode;
+	} object;
+};
+
+struct nfs_range {
+	uint64_t offset;
+	uint64_t length; /* never 0 */
+	int whence; /* of a SEEK, which has no length */
+	uint64_t source_offset;
 };
 
 struct nfs_op;
@@ -147,6 +181,7 @@ struct nfs_op {
 		} set;
 		struct {
 			uint32_t mode;
+			uint32_t umask; /* see calls/cached.h */
 			uint32_t rdev_major;
 			uint32_t rdev_minor;
 			bool exclusive;
@@ -160,10 +195,8 @@ struct nfs_op {
 			bool plus;
 			struct rdmanfs_listing *listing; /* see listing.h */
 		} readdir;
-		struct {
-			enum nfs_acl_lack lack;
-			uint64_t fsid; /* of a file system that lacks them */
-		} acl;
+		struct nfs_xattr xattr;
+		struct nfs_range range;
 		struct {
 			bool known; /* if so, NULL is no file that matters */
 			const struct nfs_inode *source;
@@ -178,6 +211,7 @@ struct nfs_op {
 	const char *name;
 	const char *to_name;
 	const struct rdmanfs_fh *to_dir;
+	struct rdmanfs_file *source; /* of a COPY */
 
 	nfs_done_fn done;
 	struct rpcrdma_task task; /* for the nfs_op_*() functions below */
@@ -286,13 +320,7 @@ struct rdmanfs {
 	atomic_uint_least64_t early_bytes;
 	struct nfs_single_task sweep;
 	struct nfs_single_task urgent_sweep;
-	struct {
-		atomic_bool server_lacks;
-		atomic_bool file_system_lacks;
-		/* Bits seen set, and seen clear: two fsids put one in both. */
-		atomic_uint_least64_t fsid_ones;
-		atomic_uint_least64_t fsid_zeros;
-	} acls;
+	struct nfs_support support;
 
 	pthread_mutex_t lock; /* over the rest */
 	struct cds_list_head files;
@@ -388,6 +416,15 @@ static inline void nfs_op_set_file(struct nfs_op *op, struct rdmanfs_file *file)
 	op->file = file;
 	op->fh = file->fh;
 	op->cred = &file->cred;
+}
+
+static inline void nfs_op_set_mode(struct nfs_op *op, uint32_t mode,
+				   uint32_t umask)
+{
+	umask &= ACCESSPERMS;
+	op->make.umask =
+		nfs_worth_asking(op->fs, NFS_FEATURE_UMASK) ? umask : 0;
+	op->make.mode = op->make.umask ? mode : mode & ~umask;
 }
 
 /* What every call that is made for the operation has among its flags. */

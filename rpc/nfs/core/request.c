@@ -415,6 +415,14 @@ void nfs_request_start(struct nfs_request *request)
 	nfs_op_start(&request->op);
 }
 
+void nfs_request_start_if(struct nfs_request *request, bool worth_asking)
+{
+	if (worth_asking)
+		nfs_op_start(&request->op);
+	else
+		nfs_op_complete_later(&request->op, -EOPNOTSUPP);
+}
+
 void nfs_request_finish(struct nfs_op *op, int status)
 {
 	struct nfs_request *request = nfs_request_of(op);

@@ -52,6 +52,7 @@ struct nfs_request {
 	struct rdmanfs_file *file;
 	struct shared_ref *file_ref; /* NULL if it has one to itself */
 	struct nfs_inode *inode;
+	nfs_done_fn after_change; /* for nfs_request_start_after_writes() */
 
 	/* For write/direct.c; it outlasts the call, and is freed with this. */
 	struct nfs_write *own_write;
@@ -72,7 +73,13 @@ struct nfs_request {
 		struct {
 			struct nfs_write *write;
 			nfs_done_fn next;
-		} resize;
+		} alter;
+		struct {
+			void *value; /* the caller's, or our copy of it */
+			size_t size;
+			void *fetched;
+		} xattr;
+		uint64_t *found;
 		struct rdmanfs_statfs *statfs;
 		struct nfs_limits *limits;
 		struct nfs_whole_walk *walk;
@@ -236,9 +243,18 @@ static inline void nfs_request_report(const struct nfs_request *request,
 
 /* A first step: starts the primitive, which ends in op.done. */
 void nfs_request_start(struct nfs_request *request);
+/* The same, or -EOPNOTSUPP if it is not worth asking for. */
+void nfs_request_start_if(struct nfs_request *request, bool worth_asking);
 /* The last step, and op.done to begin with. */
 void nfs_request_finish(struct nfs_op *op, int status);
 /* The same, with unwritten data counted in the object's size. */
 void nfs_request_finish_with_attr(struct nfs_op *op, int status);
+/*
+ * A first step, for a change to op.fh that a write sent again would undo, or be
+ * refused by: the primitive starts once earlier writes are stable, and its
+ * result spans them. It ends in "next".
+ */
+void nfs_request_start_after_writes(struct nfs_request *request,
+				    nfs_done_fn next);
 
 #endif

@@ -2,14 +2,6 @@
 /* Compares a POSIX ACL, as GETACL brings it, with the mode. */
 #include "rpc/nfs/v3/acl.h"
 
-enum {
-	TAG_OWNER = 0x01,
-	TAG_GROUP = 0x04,
-	TAG_MASK = 0x10,
-	TAG_OTHER = 0x20,
-	TAG_DEFAULT = 0x1000, /* a flag */
-};
-
 #define RWX 07U
 #define NO_MODE UINT32_MAX
 
@@ -43,15 +35,15 @@ static bool get_entry(XDR *xdrs, struct summary *acl)
 	if (!xdr_uint32_t(xdrs, &tag) || !xdr_uint32_t(xdrs, &id) ||
 	    !xdr_uint32_t(xdrs, &rights))
 		return false;
-	if (tag & TAG_DEFAULT)
+	if (tag & NFSACL_DEFAULT_TAG)
 		return true;
-	if (tag == TAG_OWNER)
+	if (tag == ACL_USER_OBJ)
 		acl->owner = rights & RWX;
-	else if (tag == TAG_GROUP)
+	else if (tag == ACL_GROUP_OBJ)
 		acl->group = rights & RWX;
-	else if (tag == TAG_MASK)
+	else if (tag == ACL_MASK)
 		acl->mask = rights & RWX;
-	else if (tag == TAG_OTHER)
+	else if (tag == ACL_OTHER)
 		acl->other = rights & RWX;
 	else
 		acl->beyond = true;
@@ -63,7 +55,7 @@ static bool get_entry(XDR *xdrs, struct summary *acl)
 
 static bool exceeds_mode(const struct summary *acl, uint32_t mode)
 {
-	uint32_t mask = acl->tags & TAG_MASK ? acl->mask : acl->group;
+	uint32_t mask = acl->tags & ACL_MASK ? acl->mask : acl->group;
 	uint32_t group = acl->group & mask;
 
 	if (acl->beyond)

@@ -3,22 +3,6 @@
 
 #include <errno.h>
 
-/* Status, attributes, mask, two lists' counts and lengths, and entries */
-#define REPLY_BYTES (4 + NFS3_POST_OP_BYTES + 4 + 16 + 12 * NFSACL_MAX_ENTRIES)
-
-/*
- * The count alone will not do. A plain mode is sent as four entries, and so is
- * an ACL whose mask, which the mode shows, allows more than its group has.
- */
-static bool_t encode(XDR *xdrs, void *object)
-{
-	const struct rdmanfs_fh *fh = object;
-	nfs_fh3 handle = { .data = { fh->len, (char *)fh->data } };
-	uint32_t mask = NFSACL_ACCESS_ACL;
-
-	return xdr_nfs_fh3(xdrs, &handle) && xdr_uint32_t(xdrs, &mask);
-}
-
 static void replied(void *context, int status)
 {
 	struct nfs_op *op = context;
@@ -31,32 +15,62 @@ static void replied(void *context, int status)
 	if (!status) {
 		status = nfs_status_errno(call->status) ?: (int)call->count;
 	} else if (status == -EPROTONOSUPPORT || status == -ENOSYS) {
-		op->acl.lack = NFS_ACL_SERVER_LACKS;
+		nfs_server_lacks(op->fs, NFS_FEATURE_ACLS);
 		status = -EOPNOTSUPP;
-	} else if (status == -EREMOTEIO) {
+	} else if (status == -EREMOTEIO && op->proc == NFS_HAS_ACL) {
 		status = 1; /* Linux's SYSTEM_ERR: too long for it to encode */
 	}
 	nfs_op_complete(op, status);
 }
 
+static int submit(struct nfs_op *op, struct rpcrdma_request *request)
+{
+	bool sets = op->proc == NFS_SET_POSIX_ACLS;
+
+	request->size = sizeof(*request);
+	request->program = NFSACL_PROGRAM;
+	request->version = NFSACL_VERSION;
+	request->procedure = sets ? NFSACL_SETACL : NFSACL_GETACL;
+	request->flags = sets ? RPCRDMA_CALL_UNSAFE : 0;
+	request->stat_index = sets ? NFS3_STAT_SETACL : NFS3_STAT_GETACL;
+	request->cred = op->cred;
+	request->args = op;
+	request->timeout_ms = op->fs->timeout_ms;
+	request->done = replied;
+	request->context = op;
+	return rpcrdma_submit(op->fs->client, request);
+}
+
+/*
+ * The count alone will not do. A plain mode is sent as four entries, and so is
+ * an ACL whose mask, which the mode shows, allows more than its group has.
+ */
 int nfs3_start_has_acl(struct nfs_op *op)
 {
-	const struct rpcrdma_request request = {
-		.size = sizeof(request),
-		.program = NFSACL_PROGRAM,
-		.version = NFSACL_VERSION,
-		.procedure = NFSACL_GETACL,
-		.cred = op->cred,
-		.encode = encode,
-		.args = op->fh,
-		.decode = nfs3_decode_acl,
-		.result = op->state,
-		.reply_max = REPLY_BYTES,
-		.timeout_ms = op->fs->timeout_ms,
-		.stat_index = NFS3_STAT_GETACL,
-		.done = replied,
-		.context = op,
-	};
+	return submit(op, &(struct rpcrdma_request){
+				  .encode = nfs3_encode_get_acls,
+				  .decode = nfs3_decode_acl,
+				  .result = op->state,
+				  .reply_max = NFSACL_REPLY_BYTES(1),
+			  });
+}
 
-	return rpcrdma_submit(op->fs->client, &request);
+int nfs3_start_get_acls(struct nfs_op *op)
+{
+	return submit(op, &(struct rpcrdma_request){
+				  .encode = nfs3_encode_get_acls,
+				  .decode = nfs3_decode_get_acls,
+				  .result = op,
+				  .reply_max = NFSACL_REPLY_BYTES(2),
+			  });
+}
+
+int nfs3_start_set_acls(struct nfs_op *op)
+{
+	return submit(op, &(struct rpcrdma_request){
+				  .encode = nfs3_encode_set_acls,
+				  .decode = nfs3_decode_set_acls,
+				  .result = op,
+				  .reply_max = NFSACL_REPLY_BYTES(0),
+			  });
 }

@@ -112,6 +112,11 @@ static inline bool get_post_op(XDR *xdrs, struct rdmanfs_change *change)
 	return get_word(xdrs, &follows) && (!follows || get_attr(xdrs, change));
 }
 
+bool nfs3_decode_post_op(XDR *xdrs, struct rdmanfs_change *change)
+{
+	return get_post_op(xdrs, change);
+}
+
 static bool get_wcc(XDR *xdrs, struct rdmanfs_change *change)
 {
 	uint32_t spare[WCC_ATTR_WORDS], follows;

@@ -33,6 +33,9 @@ bool_t nfs3_decode(XDR *xdrs, void *object);
 bool_t nfs3_decode_read(XDR *xdrs, void *object);
 bool_t nfs3_decode_write(XDR *xdrs, void *object);
 
+/* A post_op_attr, for the replies of other programs. */
+bool nfs3_decode_post_op(XDR *xdrs, struct rdmanfs_change *change);
+
 /* The most that the reply can take, apart from directly placed data. */
 uint32_t nfs3_reply_max(const struct nfs_op *op);
 

@@ -126,23 +126,6 @@ static bool exceeds_mode(const struct summary *acl, uint32_t mode)
 	return acl->beyond;
 }
 
-/* A bitmap4 that may name attributes of any number. */
-static bool get_supported(XDR *xdrs, bool *lacks_acl)
-{
-	uint32_t count, word;
-
-	*lacks_acl = true;
-	if (!xdr_uint32_t(xdrs, &count) || count > NFS4_BITMAP_WORDS)
-		return false;
-	for (uint32_t i = 0; i < count; i++) {
-		if (!xdr_uint32_t(xdrs, &word))
-			return false;
-		if (!i)
-			*lacks_acl = !(word & NFS4_ATTR(ACL));
-	}
-	return true;
-}
-
 bool_t nfs4_encode_acl_request(XDR *xdrs, void *unused)
 {
 	bitmap4 wanted = WANTED;
@@ -156,7 +139,7 @@ bool_t nfs4_decode_acl(XDR *xdrs, void *object)
 	struct nfs4_acl *verdict = object;
 	struct summary acl = { 0 };
 	uint32_t len, start, mode = 0;
-	bool lacks_acl = false;
+	struct nfs4_supported supported = { 0 };
 	bitmap4 present;
 
 	*verdict = (struct nfs4_acl){ 0 };
@@ -165,13 +148,14 @@ bool_t nfs4_decode_acl(XDR *xdrs, void *object)
 		return FALSE;
 	start = xdr_getpos(xdrs);
 	if ((present & NFS4_ATTR(SUPPORTED_ATTRS) &&
-	     !get_supported(xdrs, &lacks_acl)) ||
+	     !nfs4_decode_supported(xdrs, &supported)) ||
 	    (present & NFS4_ATTR(FSID) &&
 	     !nfs4_decode_fsid(xdrs, &verdict->fsid)) ||
 	    (present & NFS4_ATTR(ACL) && !get_entries(xdrs, &acl)) ||
 	    (present & NFS4_ATTR(MODE) && !xdr_uint32_t(xdrs, &mode)))
 		return FALSE;
-	verdict->unsupported = lacks_acl && present & NFS4_ATTR(FSID);
+	verdict->unsupported =
+		supported.told && !supported.acl && present & NFS4_ATTR(FSID);
 	verdict->told = present & NFS4_ATTR(ACL);
 	verdict->exceeds_mode = exceeds_mode(&acl, mode);
 	return xdr_getpos(xdrs) - start == len;

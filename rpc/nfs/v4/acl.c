@@ -13,14 +13,14 @@
  * RDMA room is pinned, and a reply that overflows a Reply chunk is refused
  * harmlessly; so allow little, but too much to do without a chunk.
  */
-static uint32_t reply_room(const struct nfs4_call *call)
+uint32_t nfs4_reply_room(const struct nfs4_call *call, uint32_t wanted)
 {
 	const struct rdmanfs_options *options = call->op->fs->options;
 
 	if (rdmanfs_options_number(options, "tcp") == 1)
 		return MIN(call->client->channel.maxresponsesize,
 			   NFS_MAX_IO + NFS4_IO_OVERHEAD);
-	return MAX(rdmanfs_options_number(options, "inline"), LEAST_ROOM);
+	return MAX(rdmanfs_options_number(options, "inline"), wanted);
 }
 
 static int finish_has_acl(struct nfs4_call *call, int status)
@@ -36,8 +36,8 @@ static int finish_has_acl(struct nfs4_call *call, int status)
 	if (acl->told)
 		return acl->exceeds_mode;
 	if (acl->unsupported) {
-		op->acl.lack = NFS_ACL_FILE_SYSTEM_LACKS;
-		op->acl.fsid = acl->fsid;
+		nfs_support_note_fsid(op->fs, acl->fsid);
+		nfs_file_system_lacks(op->fs, NFS_FEATURE_ACLS);
 	}
 	return -EOPNOTSUPP;
 }
@@ -46,6 +46,6 @@ int nfs4_build_has_acl(struct nfs4_call *call)
 {
 	nfs4_begin(call, NFS4_STAT_GETACL, finish_has_acl);
 	nfs4_step(call, NFS4_GET_ACL, NULL, &call->result.acl);
-	call->rpc.compound.reply_max += reply_room(call);
+	call->rpc.compound.reply_max += nfs4_reply_room(call, LEAST_ROOM);
 	return NFS4_SEND;
 }

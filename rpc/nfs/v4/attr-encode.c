@@ -41,7 +41,7 @@ static bool encode_values(XDR *xdrs, const new_fattr4 *fattr, bitmap4 *bitmap)
 		*bitmap |= NFS4_ATTR(SIZE);
 		ok &= xdr_uint64_t(xdrs, &size);
 	}
-	if (which & RDMANFS_SET_MODE) {
+	if (which & RDMANFS_SET_MODE && !fattr->umask) {
 		*bitmap |= NFS4_ATTR(MODE);
 		ok &= xdr_uint32_t(xdrs, &mode);
 	}
@@ -65,14 +65,30 @@ static bool encode_values(XDR *xdrs, const new_fattr4 *fattr, bitmap4 *bitmap)
 		ok &= encode_time(xdrs, attr->mtime,
 				  which & RDMANFS_SET_MTIME_NOW);
 	}
+	if (fattr->umask) {
+		uint32_t umask = fattr->umask;
+
+		ok &= xdr_uint32_t(xdrs, &mode) && xdr_uint32_t(xdrs, &umask);
+	}
 	return ok;
+}
+
+static bool encode_bitmap_with_umask(XDR *xdrs, bitmap4 bitmap)
+{
+	uint32_t words[] = { (uint32_t)bitmap, (uint32_t)(bitmap >> 32),
+			     1U << (FATTR4_MODE_UMASK - 64) };
+	unsigned int count = sizeof(words) / sizeof(*words);
+	char *place = (char *)words;
+
+	return xdr_array(xdrs, &place, &count, count, sizeof(*words),
+			 (xdrproc_t)xdr_uint32_t);
 }
 
 bool_t xdr_new_fattr4(XDR *xdrs, new_fattr4 *fattr)
 {
-	/* A size, a mode, two owners and two times */
+	/* A size, a mode and its umask, two owners and two times */
 	_Alignas(
-		uint32_t) char bytes[8 + 4 + 2 * (4 + NFS4_OWNER_MAX) + 2 * 16];
+		uint32_t) char bytes[8 + 8 + 2 * (4 + NFS4_OWNER_MAX) + 2 * 16];
 	bitmap4 bitmap = 0;
 	unsigned int len;
 	XDR values;
@@ -81,6 +97,7 @@ bool_t xdr_new_fattr4(XDR *xdrs, new_fattr4 *fattr)
 	if (!encode_values(&values, fattr, &bitmap))
 		return FALSE;
 	len = xdr_getpos(&values);
-	return xdr_bitmap4(xdrs, &bitmap) &&
+	return (fattr->umask ? encode_bitmap_with_umask(xdrs, bitmap) :
+			       xdr_bitmap4(xdrs, &bitmap)) &&
 	       nfs4_xdr_bounded(xdrs, bytes, &len, sizeof(bytes));
 }

@@ -49,6 +49,24 @@ bool nfs4_decode_fsid(XDR *xdrs, uint64_t *fsid)
 	return true;
 }
 
+/* A bitmap4 that may name attributes of any number. */
+bool nfs4_decode_supported(XDR *xdrs, struct nfs4_supported *supported)
+{
+	uint32_t words[NFS4_BITMAP_WORDS] = { 0 };
+	char *place = (char *)words;
+	unsigned int count;
+
+	if (!xdr_array(xdrs, &place, &count, NFS4_BITMAP_WORDS, sizeof(*words),
+		       (xdrproc_t)xdr_uint32_t))
+		return false;
+	*supported = (struct nfs4_supported){
+		.told = true,
+		.acl = words[0] & NFS4_ATTR(ACL),
+		.mode_umask = words[2] & 1U << (FATTR4_MODE_UMASK - 64),
+	};
+	return true;
+}
+
 static uint32_t *id_of(struct rdmanfs_attr *attr, enum nfs4_owner_kind kind)
 {
 	return kind == NFS4_USER ? &attr->uid : &attr->gid;
@@ -140,6 +158,8 @@ static bool decode_value(XDR *xdrs, int number, struct nfs4_fattr *fattr)
 	struct rdmanfs_attr *attr = &fattr->attr;
 
 	switch (number) {
+	case FATTR4_SUPPORTED_ATTRS:
+		return nfs4_decode_supported(xdrs, &fattr->supported);
 	case FATTR4_TYPE:
 		return decode_type(xdrs, &attr->mode);
 	case FATTR4_CHANGE:

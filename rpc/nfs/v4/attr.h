@@ -56,6 +56,13 @@ struct nfs4_named_owners {
 	struct freelist *spares; /* where they come from, and go back to */
 };
 
+/* Of the attributes that a file system has, those that we can do without */
+struct nfs4_supported {
+	bool told;
+	bool acl;
+	bool mode_umask;
+};
+
 /* What the server left out is zero, but for owners. */
 struct nfs4_fattr {
 	bitmap4 present;
@@ -67,9 +74,11 @@ struct nfs4_fattr {
 	struct rdmanfs_statfs statfs;
 	struct nfs_limits limits;
 	uint32_t lease_time;
+	struct nfs4_supported supported;
 	uint32_t rdattr_error;
 };
 
+bool nfs4_decode_supported(XDR *xdrs, struct nfs4_supported *supported);
 bool nfs4_decode_fsid(XDR *xdrs, uint64_t *fsid);
 /* Fails if there is an attribute that was not wanted. */
 bool nfs4_decode_fattr(XDR *xdrs, bitmap4 wanted, struct nfs4_fattr *fattr);

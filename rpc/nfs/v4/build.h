@@ -7,6 +7,17 @@
 
 /* acl.c */
 int nfs4_build_has_acl(struct nfs4_call *call);
+/* What to allow for a result of unbounded length, of which we want so much. */
+uint32_t nfs4_reply_room(const struct nfs4_call *call, uint32_t wanted);
+
+/* xattr.c */
+int nfs4_build_get_xattr(struct nfs4_call *call);
+int nfs4_build_set_xattr(struct nfs4_call *call);
+
+/* umask.c: NFS4_SEND if it must first ask the server, and else 0. */
+int nfs4_need_umask_known(struct nfs4_call *call);
+/* After that: gives op->make's mode to what is being made. */
+void nfs4_set_new_mode(const struct nfs4_call *call, new_fattr4 *fattr);
 
 /* names.c */
 int nfs4_build_getattr(struct nfs4_call *call);
@@ -33,6 +44,22 @@ int nfs4_build_read(struct nfs4_call *call);
 int nfs4_build_write(struct nfs4_call *call);
 int nfs4_build_commit(struct nfs4_call *call);
 int nfs4_build_setattr(struct nfs4_call *call);
+
+/* Begins a compound with op->file's stateid: 0, or what build should return. */
+int nfs4_begin_io(struct nfs4_call *call, enum nfs4_stat stat,
+		  nfs4_finish_fn finish, stateid4 *stateid);
+/* The stateid by which to read another file in it; -EIO for a lost lock. */
+int nfs4_source_stateid(const struct nfs4_call *call,
+			const struct rdmanfs_file *file, stateid4 *stateid);
+/* The last steps, after one that has changed op->file. They may fail. */
+void nfs4_describe_change(struct nfs4_call *call);
+
+/* space.c */
+int nfs4_build_allocate(struct nfs4_call *call); /* and DEALLOCATE */
+int nfs4_build_seek(struct nfs4_call *call);
+
+/* copy.c */
+int nfs4_build_copy(struct nfs4_call *call);
 
 /* open.c */
 int nfs4_build_open(struct nfs4_call *call);

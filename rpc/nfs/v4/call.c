@@ -9,9 +9,19 @@ void nfs4_begin(struct nfs4_call *call, enum nfs4_stat stat,
 	call->change = NULL;
 	call->send_data = NULL;
 	call->placed = false;
+	call->judges_stateids = false;
 	nfs4_rpc_begin(call->client, &call->rpc, stat, &call->client->slots);
 	call->named_owners.spares = &call->client->spare_owners;
 	call->rpc.compound.named_owners = &call->named_owners;
+	nfs4_step(call, NFS4_PUTFH, call->op->fh, NULL);
+}
+
+void nfs4_save_first(struct nfs4_call *call, const struct rdmanfs_fh *fh)
+{
+	struct nfs4_compound *compound = &call->rpc.compound;
+
+	compound->steps[compound->count - 1].args = fh;
+	nfs4_step(call, NFS4_SAVEFH, NULL, NULL);
 	nfs4_step(call, NFS4_PUTFH, call->op->fh, NULL);
 }
 
@@ -47,4 +57,17 @@ stateid4 nfs4_use_state(struct nfs4_call *call, struct nfs4_open *open,
 	call->open_owner = open->state.owner;
 	call->stateid = state->id;
 	return state->id;
+}
+
+int nfs4_note_lack(struct nfs4_call *call, enum nfs_feature feature, int status)
+{
+	uint32_t refusal = status ? call->rpc.compound.status : NFS4_OK;
+
+	if (refusal == NFS4ERR_OP_ILLEGAL)
+		nfs_server_lacks(call->op->fs, feature);
+	else if (refusal == NFS4ERR_NOTSUPP)
+		nfs_file_system_lacks(call->op->fs, feature);
+	else
+		return status;
+	return -EOPNOTSUPP;
 }

@@ -17,6 +17,7 @@
 #include "rpc/nfs/v4/lock-wait.h"
 #include "rpc/nfs/v4/delegation.h"
 #include "rpc/nfs/v4/rpc.h"
+#include "rpc/nfs/v4/xattr-wire.h"
 
 /* Besides an operation's status, with which it ends: */
 enum {
@@ -60,6 +61,30 @@ struct nfs4_opening {
 	READ4args read;
 };
 
+/* What is particular to extended attributes. */
+struct nfs4_xattr_call {
+	struct nfs4_value value;
+	struct nfs4_supported supported;
+	uint32_t listed; /* bytes, by earlier compounds */
+	unsigned int rounds;
+	uint64_t cookie;
+};
+
+/* What is particular to a copy. */
+struct nfs4_copying {
+	struct nfs4_offload offload; /* listed while "must_finish" is set */
+	uint32_t epoch; /* in which that began */
+	uint64_t poll_due;
+	unsigned int polls;
+	bool cannot_poll;
+	write_response4 copied;
+	verifier4 verifier; /* a COMMIT's */
+	unsigned int attempts;
+	unsigned int retries; /* the call's, when it was last built */
+	bool synchronous; /* to ask for */
+	bool has_yielded; /* to a server that will not do that */
+};
+
 /* An OPEN that may have run, though we have not seen its grant. */
 struct nfs4_unseen_open {
 	struct nfs4_open *open; /* NULL for none */
@@ -76,6 +101,7 @@ struct nfs4_call {
 	void (*end)(struct nfs4_call *call); /* optional; however it ends */
 	unsigned int retries;
 	bool may_have_run; /* the last compound may or may not have run */
+	bool must_finish; /* it is built again even if it is cancelled */
 	struct nfs4_unseen_open unseen_open;
 	struct nfs4_named_owners named_owners; /* in the results so far */
 	unsigned int owner_polls;
@@ -89,11 +115,15 @@ struct nfs4_call {
 	const uint64_t *change; /* that attribute in the reply, or NULL */
 	const void *send_data;
 	bool placed; /* "data" comes by direct placement */
+	bool judges_stateids; /* "finish" is told of one that is refused */
 	struct nfs4_data data;
 
 	union {
+		ALLOCATE4args allocate;
 		CLOSE4args close;
+		COPY4args copy;
 		CREATE4args create;
+		LISTXATTRS4args listxattrs;
 		LOCK4args lock;
 		LOCKT4args lockt;
 		LOCKU4args locku;
@@ -101,26 +131,35 @@ struct nfs4_call {
 		READ4args read;
 		READDIR4args readdir;
 		RENAME4args rename;
+		SEEK4args seek;
 		SETATTR4args setattr;
+		SETXATTR4args setxattr;
 		WRITE4args write;
 	} args;
 	union {
 		ACCESS4resok access;
+		COPY4resok copy;
 		CREATE4resok create;
 		LOCK4denied denied;
+		OFFLOAD_STATUS4resok offload_status;
 		OPEN4resok open;
 		RENAME4resok rename;
+		SEEK4resok seek;
 		WRITE4resok write;
 		bitmap4 attrs_set;
 		change_info4 change;
 		struct nfs4_acl acl;
+		struct nfs4_supported supported;
 		stateid4 stateid;
+		verifier4 verifier;
 	} result;
 	uint64_t lone_change;
 	union {
 		struct nfs4_locking locking;
 		struct nfs4_opening opening;
 		struct nfs4_whole_write whole;
+		struct nfs4_xattr_call xattr;
+		struct nfs4_copying copying;
 	};
 	/* These two are a SETATTR's. */
 	struct nfs4_owner new_owners[NFS4_OWNER_KINDS];
@@ -131,6 +170,8 @@ struct nfs4_call {
 /* For build. "finish" may be NULL. The compound begins with op->fh. */
 void nfs4_begin(struct nfs4_call *call, enum nfs4_stat stat,
 		nfs4_finish_fn finish);
+/* Puts another handle before that, as the saved one. */
+void nfs4_save_first(struct nfs4_call *call, const struct rdmanfs_fh *fh);
 void nfs4_step(struct nfs4_call *call, enum nfs4_step_kind kind,
 	       const void *args, void *result);
 /* A step to happen once: the reply is cached, and later steps may fail. */
@@ -143,5 +184,10 @@ void nfs4_get_change(struct nfs4_call *call);
 /* Notes whose stateid is sent, in case the server refuses it. */
 stateid4 nfs4_use_state(struct nfs4_call *call, struct nfs4_open *open,
 			const struct nfs4_state *state);
+
+/* For finish: notes it if the server has refused the feature, as -EOPNOTSUPP.
+ */
+int nfs4_note_lack(struct nfs4_call *call, enum nfs_feature feature,
+		   int status);
 
 #endif

@@ -121,7 +121,7 @@ static uint32_t sequence(struct callback *callback)
 	return NFS4_OK;
 }
 
-/* For a delegation that we do not know: its grant may be on its way. */
+/* For a stateid that we do not know: its grant may be on its way. */
 static uint32_t unless_too_early(const struct nfs4_client *client,
 				 uint32_t status)
 {
@@ -237,6 +237,33 @@ static uint32_t notify_lock(struct callback *callback)
 	return NFS4_OK;
 }
 
+/* RFC 7862 section 16.1. The copy's own call finds the outcome. */
+static uint32_t offload(struct callback *callback)
+{
+	write_response4 response = { 0 };
+	struct nfs4_offload *copy;
+	struct rdmanfs_fh fh;
+	stateid4 stateid;
+	uint32_t status;
+
+	if (!xdr_nfs_fh4(callback->args, &fh) ||
+	    !xdr_stateid4(callback->args, &stateid) ||
+	    !xdr_uint32_t(callback->args, &status) ||
+	    !(status ? xdr_uint64_t(callback->args, &response.count) :
+		       xdr_write_response4(callback->args, &response)))
+		return NFS4ERR_BADXDR;
+	cds_hlist_for_each_entry_2(copy, &callback->client->offloads, link) {
+		if (memcmp(copy->id.other, stateid.other,
+			   sizeof(stateid.other)) != 0)
+			continue;
+		copy->ended = true;
+		copy->status = status;
+		copy->response = response;
+		return NFS4_OK;
+	}
+	return unless_too_early(callback->client, NFS4ERR_BAD_STATEID);
+}
+
 static uint32_t run_operation(struct callback *callback, uint32_t opcode)
 {
 	if (opcode == OP_CB_SEQUENCE)
@@ -257,6 +284,8 @@ static uint32_t run_operation(struct callback *callback, uint32_t opcode)
 		return recall_slot(callback);
 	case OP_CB_NOTIFY_LOCK:
 		return notify_lock(callback);
+	case OP_CB_OFFLOAD:
+		return offload(callback);
 	default:
 		return NFS4ERR_NOTSUPP;
 	}

@@ -5,6 +5,8 @@
 #ifndef RPC_NFS_V4_CALLBACK_H
 #define RPC_NFS_V4_CALLBACK_H
 
+#include <urcu/hlist.h>
+
 #include "rpc/nfs/v4/slot.h"
 
 #define NFS4_CALLBACK_PROGRAM 0x40000000
@@ -37,6 +39,15 @@ struct nfs4_callback_hooks {
 	 * it cannot send, so every delegation must count as recalled.
 	 */
 	void (*lost)(struct nfs4_client *client);
+};
+
+/* A COPY that the server has yet to finish, and what CB_OFFLOAD says of it. */
+struct nfs4_offload {
+	struct cds_hlist_node link;
+	stateid4 id;
+	bool ended;
+	uint32_t status;
+	write_response4 response;
 };
 
 struct nfs4_back_channel {

@@ -16,6 +16,7 @@
 
 #include <string.h>
 #include <time.h>
+#include <urcu/hlist.h>
 
 #include "rpc/nfs/core/freelist.h"
 #include "rpc/nfs/core/heirs.h"
@@ -67,6 +68,19 @@ enum nfs4_stat {
 	NFS4_STAT_READ_WHOLE,
 	NFS4_STAT_WRITE_WHOLE,
 	NFS4_STAT_BIND_CONN_TO_SESSION,
+	NFS4_STAT_SETACL,
+	NFS4_STAT_GETXATTR,
+	NFS4_STAT_SETXATTR,
+	NFS4_STAT_LISTXATTRS,
+	NFS4_STAT_REMOVEXATTR,
+	NFS4_STAT_SERVER_CAPS,
+	NFS4_STAT_ALLOCATE,
+	NFS4_STAT_DEALLOCATE,
+	NFS4_STAT_SEEK,
+	NFS4_STAT_CLONE,
+	NFS4_STAT_COPY,
+	NFS4_STAT_OFFLOAD_STATUS,
+	NFS4_STAT_OFFLOAD_CANCEL,
 	NFS4_STAT_COUNT
 };
 
@@ -148,6 +162,8 @@ struct nfs4_client {
 	struct cds_list_head awaiting_turn; /* calls, at a file's locks */
 	struct cds_list_head awaiting_lock; /* calls, between two LOCKs */
 	struct cds_list_head lock_waiters; /* see lock-wait.c */
+
+	struct cds_hlist_head offloads; /* struct nfs4_offload */
 
 	struct cds_list_head opens;
 	struct cds_list_head unchecked_opens; /* not yet reached by this pass */

@@ -12,6 +12,7 @@
 
 #include "rpc/nfs/core/listing.h"
 #include "rpc/nfs/v4/acl.h"
+#include "rpc/nfs/v4/xattr-wire.h"
 
 #define BITMAP_MAX (4 + 4 * NFS4_BITMAP_WORDS)
 #define OPAQUE_MAX (4 + NFS4_OPAQUE_LIMIT)
@@ -255,6 +256,28 @@ static const struct step_form forms[NFS4_STEP_KINDS] = {
 	[NFS4_TEST_STATEID] = STEP(TEST_STATEID, xdr_TEST_STATEID4args,
 				   xdr_TEST_STATEID4resok, 8),
 	[NFS4_WRITE] = STEP(WRITE, put_write, xdr_WRITE4resok, 16),
+	[NFS4_GET_SUPPORTED] = GETATTR_UP_TO(
+		4 + 2 * BITMAP_MAX, NFS4_ATTR(SUPPORTED_ATTRS), supported),
+	[NFS4_GET_ACL_VALUE] = STEP(GETATTR, nfs4_encode_acl_value_request,
+				    nfs4_decode_acl_value, BITMAP_MAX + 4),
+	[NFS4_GETXATTR] = STEP(GETXATTR, put_name, nfs4_decode_xattr, 4),
+	[NFS4_LISTXATTRS] = STEP(LISTXATTRS, xdr_LISTXATTRS4args,
+				 nfs4_decode_xattr_names, 16),
+	[NFS4_SET_ACL_VALUE] =
+		STEP(SETATTR, nfs4_encode_acl_value, xdr_bitmap4, BITMAP_MAX),
+	[NFS4_SETXATTR] =
+		STEP(SETXATTR, xdr_SETXATTR4args, xdr_change_info4, CINFO_SIZE),
+	[NFS4_REMOVEXATTR] =
+		STEP(REMOVEXATTR, put_name, xdr_change_info4, CINFO_SIZE),
+	[NFS4_ALLOCATE] = STEP(ALLOCATE, xdr_ALLOCATE4args, NULL, 0),
+	[NFS4_DEALLOCATE] = STEP(DEALLOCATE, xdr_ALLOCATE4args, NULL, 0),
+	[NFS4_SEEK] = STEP(SEEK, xdr_SEEK4args, xdr_SEEK4resok, 12),
+	[NFS4_CLONE] = STEP(CLONE, xdr_CLONE4args, NULL, 0),
+	[NFS4_COPY] =
+		STEP(COPY, xdr_COPY4args, xdr_COPY4resok, STATEID_SIZE + 32),
+	[NFS4_OFFLOAD_STATUS] = STEP(OFFLOAD_STATUS, xdr_stateid4,
+				     xdr_OFFLOAD_STATUS4resok, 16),
+	[NFS4_OFFLOAD_CANCEL] = STEP(OFFLOAD_CANCEL, xdr_stateid4, NULL, 0),
 };
 
 void nfs4_compound_init(struct nfs4_compound *compound, uint32_t minor_version)
@@ -411,7 +434,14 @@ int nfs4_errno(uint32_t status)
 	case NFS4ERR_SYMLINK:
 		return -ENOTDIR;
 	case NFS4ERR_ATTRNOTSUPP:
+	case NFS4ERR_UNION_NOTSUPP:
+	case NFS4ERR_OFFLOAD_DENIED:
+	case NFS4ERR_OFFLOAD_NO_REQS:
 		return -EOPNOTSUPP;
+	case NFS4ERR_NOXATTR:
+		return -ENODATA;
+	case NFS4ERR_XATTR2BIG:
+		return -E2BIG;
 	case NFS4ERR_OPENMODE:
 		return -EBADF;
 	case NFS4ERR_BADOWNER:

@@ -59,6 +59,21 @@ enum nfs4_step_kind {
 	NFS4_RESTOREFH,
 	NFS4_BIND_CONN_TO_SESSION, /* BIND_CONN_TO_SESSION4 -> the same */
 	NFS4_GET_BRIEF, /* -> struct rdmanfs_attr: type, change and size */
+	NFS4_GET_SUPPORTED, /* -> struct nfs4_supported */
+	/* The caller adds to reply_max for the next three. */
+	NFS4_GET_ACL_VALUE, /* -> struct nfs4_value */
+	NFS4_GETXATTR, /* the name -> struct nfs4_value */
+	NFS4_LISTXATTRS, /* LISTXATTRS4args -> struct nfs4_value */
+	NFS4_SET_ACL_VALUE, /* struct nfs4_value -> bitmap4 */
+	NFS4_SETXATTR, /* SETXATTR4args -> change_info4 */
+	NFS4_REMOVEXATTR, /* the name -> change_info4 */
+	NFS4_ALLOCATE, /* ALLOCATE4args */
+	NFS4_DEALLOCATE, /* ALLOCATE4args */
+	NFS4_SEEK, /* SEEK4args -> SEEK4resok */
+	NFS4_CLONE, /* CLONE4args */
+	NFS4_COPY, /* COPY4args -> COPY4resok */
+	NFS4_OFFLOAD_STATUS, /* stateid4 -> OFFLOAD_STATUS4resok */
+	NFS4_OFFLOAD_CANCEL, /* stateid4 */
 	NFS4_STEP_KINDS
 };
 

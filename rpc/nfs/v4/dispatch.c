@@ -60,7 +60,8 @@ void nfs4_fail_waiting(struct nfs4_client *client, int status)
 /* A CLOSE must go on, or the file's locks would linger. */
 static bool cancelled(const struct nfs4_call *call)
 {
-	return call->op->cancelled && call->op->proc != NFS_CLOSE;
+	return call->op->cancelled && call->op->proc != NFS_CLOSE &&
+	       !call->must_finish;
 }
 
 /* Only attaching and detaching put a limit on waiting for the server. */
@@ -73,6 +74,15 @@ static int delay(struct nfs4_call *call)
 	call->task.run = delay_over;
 	nfs_op_defer(call->op, &call->task, ms);
 	return NFS4_PARKED;
+}
+
+static bool awaits_recovery(const struct nfs4_call *call)
+{
+	const struct nfs_op *op = call->op;
+
+	return op->file && (nfs4_file_in_recovery(call->client, op->file) ||
+			    (op->proc == NFS_COPY &&
+			     nfs4_file_in_recovery(call->client, op->source)));
 }
 
 /* Whether the call is built and has a slot; if not, it has been dealt with. */
@@ -91,8 +101,7 @@ static bool prepare(struct nfs4_call *call)
 		end_later(call, status);
 		return false;
 	}
-	if (client->ready && call->op->file &&
-	    nfs4_file_in_recovery(client, call->op->file)) {
+	if (client->ready && awaits_recovery(call)) {
 		cds_list_add_tail(&call->link, &client->awaiting_recovery);
 		return false;
 	}
@@ -270,6 +279,8 @@ static int answered(struct nfs4_call *call)
 	if (nfs4_stateid_refused(status) &&
 	    nfs4_rpc_reports_restart(call->client, &call->rpc))
 		return delay(call);
+	if (nfs4_stateid_refused(status) && call->judges_stateids)
+		return finish(call, nfs4_errno(status));
 	if (nfs4_stateid_refused(status) || status == NFS4ERR_STALE_CLIENTID ||
 	    status == NFS4ERR_OLD_STATEID) {
 		if (call->open && !opens_by_name(call->op->proc) &&
@@ -280,11 +291,18 @@ static int answered(struct nfs4_call *call)
 	return finish(call, nfs4_errno(status));
 }
 
-/* No write that overlaps it is sent until a WRITE has ended. */
+static bool alters_range(enum nfs_proc proc)
+{
+	return proc == NFS_ALLOCATE || proc == NFS_DEALLOCATE ||
+	       proc == NFS_COPY;
+}
+
+/* No write that overlaps one of these is sent until it has ended. */
 static bool may_run_twice(const struct nfs4_call *call)
 {
 	return !call->rpc.sequence.args.cachethis ||
-	       call->op->proc == NFS_WRITE || call->op->proc == NFS_COMMIT;
+	       call->op->proc == NFS_WRITE || call->op->proc == NFS_COMMIT ||
+	       alters_range(call->op->proc);
 }
 
 /* Returns the operation's status, NFS4_AGAIN or NFS4_PARKED. */
@@ -294,7 +312,9 @@ static int examine(struct nfs4_call *call, int status)
 		nfs4_rpc_examine(call->client, &call->rpc, &status);
 
 	if (outcome == NFS4_IN_PROGRESS) {
-		status = cancelled(call) ? -ECANCELED : delay(call);
+		status = cancelled(call) && !alters_range(call->op->proc) ?
+				 -ECANCELED :
+				 delay(call);
 		if (status == NFS4_PARKED)
 			return status;
 		nfs4_rpc_give_up(call->client, &call->rpc, NFS4_UNKNOWN);
@@ -369,6 +389,7 @@ void nfs4_call_cancel(struct nfs_op *op)
 		cancel_listed(&client->awaiting_turn, op);
 	nfs4_dispatch(client);
 	pthread_mutex_unlock(&client->lock);
-	if (!found && !changes_state(op->proc))
+	/* One that was given up could run after a later write. */
+	if (!found && !changes_state(op->proc) && !alters_range(op->proc))
 		rpcrdma_cancel(op->fs->client, op);
 }

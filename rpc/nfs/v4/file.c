@@ -18,13 +18,12 @@ static void get_attr_if_wanted(struct nfs4_call *call)
 {
 	struct rdmanfs_result *result = call->op->result;
 
-	nfs4_rest_is_optional(call);
 	if (result)
 		nfs4_step(call, NFS4_GETATTR, NULL, &result->object.attr);
 }
 
 /* Lock-owners must know of our own changes, to tell them from others'. */
-static void describe_change(struct nfs4_call *call)
+void nfs4_describe_change(struct nfs4_call *call)
 {
 	const struct nfs_op *op = call->op;
 
@@ -39,15 +38,14 @@ static void describe_change(struct nfs4_call *call)
 
 /* Whether its stateid has the rights that this I/O needs. */
 static bool can_carry(const struct nfs4_lock_owner *lock_owner,
-		      const struct nfs4_call *call)
+		      const struct nfs4_call *call,
+		      const struct rdmanfs_file *file, uint32_t access)
 {
 	const struct nfs4_open *open = lock_owner->open;
-	uint32_t access = call->op->proc == NFS_READ ? OPEN4_SHARE_ACCESS_READ :
-						       OPEN4_SHARE_ACCESS_WRITE;
 
 	return nfs4_state_valid(call->client, &lock_owner->state) &&
 	       !lock_owner->freeing && open->access & access &&
-	       open->cred.uid == call->op->file->cred.uid;
+	       open->cred.uid == file->cred.uid;
 }
 
 /*
@@ -55,9 +53,10 @@ static bool can_carry(const struct nfs4_lock_owner *lock_owner,
  * refuses I/O under a lock that it revoked. We do not know whose I/O this is,
  * so any lock on the inode may be meant to cover it. NULL: one has been lost.
  */
-static const struct nfs4_state *choose_state(const struct nfs4_call *call)
+static const struct nfs4_state *choose_state(const struct nfs4_call *call,
+					     const struct rdmanfs_file *file,
+					     uint32_t access)
 {
-	const struct rdmanfs_file *file = call->op->file;
 	const struct nfs4_state *state = &nfs4_open_of(file)->state;
 	struct nfs4_lock_owner *lock_owner;
 	bool own = false;
@@ -66,7 +65,7 @@ static const struct nfs4_state *choose_state(const struct nfs4_call *call)
 		lock_owner, &nfs4_inode_of(file)->lock_owners, inode_link) {
 		if (lock_owner->lost)
 			return NULL;
-		if (own || !can_carry(lock_owner, call))
+		if (own || !can_carry(lock_owner, call, file, access))
 			continue;
 		state = &lock_owner->state;
 		own = lock_ranges_of(&lock_owner->ranges, file);
@@ -74,11 +73,13 @@ static const struct nfs4_state *choose_state(const struct nfs4_call *call)
 	return state;
 }
 
-/* Returns 0, or what build should return. */
-static int begin_io(struct nfs4_call *call, enum nfs4_stat stat,
-		    nfs4_finish_fn finish, stateid4 *stateid)
+int nfs4_begin_io(struct nfs4_call *call, enum nfs4_stat stat,
+		  nfs4_finish_fn finish, stateid4 *stateid)
 {
-	const struct nfs4_state *state = choose_state(call);
+	bool reads = call->op->proc == NFS_READ || call->op->proc == NFS_SEEK;
+	const struct nfs4_state *state = choose_state(
+		call, call->op->file,
+		reads ? OPEN4_SHARE_ACCESS_READ : OPEN4_SHARE_ACCESS_WRITE);
 	struct nfs4_open *open = nfs4_open_of(call->op->file);
 	struct nfs4_client *client = call->client;
 
@@ -106,6 +107,24 @@ static int begin_io(struct nfs4_call *call, enum nfs4_stat stat,
 	return 0;
 }
 
+int nfs4_source_stateid(const struct nfs4_call *call,
+			const struct rdmanfs_file *file, stateid4 *stateid)
+{
+	const struct nfs4_state *state =
+		choose_state(call, file, OPEN4_SHARE_ACCESS_READ);
+	const struct nfs4_open *open = nfs4_open_of(file);
+
+	if (!state)
+		return -EIO;
+	if (nfs4_state_valid(call->client, state))
+		*stateid = state->id;
+	else if (open->delegation)
+		*stateid = open->delegation->cleanup.stateid;
+	else
+		*stateid = (stateid4){ 0 };
+	return 0;
+}
+
 static int finish_read(struct nfs4_call *call, int status)
 {
 	if (status)
@@ -119,7 +138,8 @@ int nfs4_build_read(struct nfs4_call *call)
 {
 	const struct nfs_io *io = &call->op->io;
 	READ4args *args = &call->args.read;
-	int rc = begin_io(call, NFS4_STAT_READ, finish_read, &args->stateid);
+	int rc = nfs4_begin_io(call, NFS4_STAT_READ, finish_read,
+			       &args->stateid);
 
 	if (rc)
 		return rc;
@@ -152,7 +172,8 @@ int nfs4_build_write(struct nfs4_call *call)
 {
 	const struct nfs_io *io = &call->op->io;
 	WRITE4args *args = &call->args.write;
-	int rc = begin_io(call, NFS4_STAT_WRITE, finish_write, &args->stateid);
+	int rc = nfs4_begin_io(call, NFS4_STAT_WRITE, finish_write,
+			       &args->stateid);
 
 	if (rc)
 		return rc;
@@ -165,7 +186,7 @@ int nfs4_build_write(struct nfs4_call *call)
 		nfs4_step(call, NFS4_GET_CHANGE, NULL,
 			  &call->op->result->object.change_before);
 	nfs4_change(call, NFS4_WRITE, args, &call->result.write);
-	describe_change(call);
+	nfs4_describe_change(call);
 	return NFS4_SEND;
 }
 
@@ -213,8 +234,8 @@ int nfs4_build_setattr(struct nfs4_call *call)
 	if (!keeps_delegation(call) && nfs4_make_way_for_change(call))
 		return NFS4_PARKED;
 	if (op->file && op->set.which & RDMANFS_SET_SIZE) {
-		rc = begin_io(call, NFS4_STAT_SETATTR, finish_resize,
-			      &args->stateid);
+		rc = nfs4_begin_io(call, NFS4_STAT_SETATTR, finish_resize,
+				   &args->stateid);
 		if (rc)
 			return rc;
 	} else {
@@ -223,6 +244,6 @@ int nfs4_build_setattr(struct nfs4_call *call)
 	}
 	args->obj_attributes = fattr;
 	nfs4_change(call, NFS4_SETATTR, args, &call->result.attrs_set);
-	describe_change(call);
+	nfs4_describe_change(call);
 	return NFS4_SEND;
 }

@@ -25,6 +25,7 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/v4/compound.h \
 	rpc/nfs/v4/control.c \
 	rpc/nfs/v4/control.h \
+	rpc/nfs/v4/copy.c \
 	rpc/nfs/v4/delegation-return.c \
 	rpc/nfs/v4/delegation-return.h \
 	rpc/nfs/v4/delegation.c \
@@ -61,10 +62,12 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/v4/session.h \
 	rpc/nfs/v4/slot.c \
 	rpc/nfs/v4/slot.h \
+	rpc/nfs/v4/space.c \
 	rpc/nfs/v4/state.c \
 	rpc/nfs/v4/state.h \
 	rpc/nfs/v4/trunking.c \
 	rpc/nfs/v4/trunking.h \
+	rpc/nfs/v4/umask.c \
 	rpc/nfs/v4/unfinished.c \
 	rpc/nfs/v4/unfinished.h \
 	rpc/nfs/v4/unseen-open.c \
@@ -72,4 +75,7 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/v4/version.c \
 	rpc/nfs/v4/whole-file.c \
 	rpc/nfs/v4/wire.c \
-	rpc/nfs/v4/wire.h
+	rpc/nfs/v4/wire.h \
+	rpc/nfs/v4/xattr-wire.c \
+	rpc/nfs/v4/xattr-wire.h \
+	rpc/nfs/v4/xattr.c

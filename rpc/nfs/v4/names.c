@@ -125,11 +125,10 @@ int nfs4_build_make(struct nfs4_call *call)
 	struct nfs_op *op = call->op;
 	bool symlink = op->proc == NFS_SYMLINK;
 
-	*args = (CREATE4args){
-		.objname = (char *)op->name,
-		.createattrs.which = RDMANFS_SET_MODE,
-		.createattrs.mode = symlink ? ACCESSPERMS : op->make.mode,
-	};
+	if (nfs4_need_umask_known(call))
+		return NFS4_SEND;
+	*args = (CREATE4args){ .objname = (char *)op->name };
+	nfs4_set_new_mode(call, &args->createattrs);
 	if (symlink) {
 		type->type = NF4LNK;
 		type->createtype4_u.linkdata = (char *)op->make.text;

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The part of NFSv4.1 (RFC 8881) that this client speaks, which NFSv4.2
- * (RFC 7862) leaves as it is. Unions have only the arms that we send or accept.
+ * The parts of NFSv4.1 (RFC 8881) and NFSv4.2 (RFC 7862) that this client
+ * speaks. Sections are the former's. Unions have only the arms that we send or
+ * accept.
  *
  * No result holds a pointer, so decoding never allocates: what is of variable
  * length has a type from wire.h, which keeps it in place or skips it.
@@ -68,7 +69,12 @@ enum nfsstat4 {
 	NFS4ERR_BAD_HIGH_SLOT = 10077,
 	NFS4ERR_DEADSESSION = 10078,
 	NFS4ERR_WRONG_TYPE = 10083,
-	NFS4ERR_DELEG_REVOKED = 10087
+	NFS4ERR_DELEG_REVOKED = 10087,
+	NFS4ERR_UNION_NOTSUPP = 10090,
+	NFS4ERR_OFFLOAD_DENIED = 10091,
+	NFS4ERR_OFFLOAD_NO_REQS = 10094,
+	NFS4ERR_NOXATTR = 10095,
+	NFS4ERR_XATTR2BIG = 10096
 };
 
 /* Section 16.2.1 */
@@ -111,6 +117,17 @@ enum nfs_opnum4 {
 	OP_TEST_STATEID = 55,
 	OP_DESTROY_CLIENTID = 57,
 	OP_RECLAIM_COMPLETE = 58,
+	OP_ALLOCATE = 59,
+	OP_COPY = 60,
+	OP_DEALLOCATE = 62,
+	OP_OFFLOAD_CANCEL = 66,
+	OP_OFFLOAD_STATUS = 67,
+	OP_SEEK = 69,
+	OP_CLONE = 71,
+	OP_GETXATTR = 72,
+	OP_SETXATTR = 73,
+	OP_LISTXATTRS = 74,
+	OP_REMOVEXATTR = 75,
 	OP_ILLEGAL = 10044
 };
 
@@ -147,7 +164,8 @@ enum fattr4_number {
 	FATTR4_TIME_ACCESS_SET = 48,
 	FATTR4_TIME_METADATA = 52,
 	FATTR4_TIME_MODIFY = 53,
-	FATTR4_TIME_MODIFY_SET = 54
+	FATTR4_TIME_MODIFY_SET = 54,
+	FATTR4_MODE_UMASK = 81 /* RFC 8275 */
 };
 
 /* Sections 3.2 and 3.3 */
@@ -230,7 +248,7 @@ struct CREATE4args {
 
 struct CREATE4resok {
 	change_info4 cinfo;
-	bitmap4 attrset;
+	attrset4 attrset;
 };
 
 /* Sections 18.10 to 18.12 */
@@ -397,7 +415,7 @@ struct OPEN4resok {
 	stateid4 stateid;
 	change_info4 cinfo;
 	uint32_t rflags;
-	bitmap4 attrset;
+	attrset4 attrset;
 	open_delegation4 delegation;
 };
 
@@ -614,4 +632,96 @@ struct CB_SEQUENCE4args {
 	uint32_t slotid;
 	uint32_t highest_slotid;
 	bool cachethis;
+};
+
+/* RFC 7862 sections 15.1 and 15.4: of ALLOCATE, and of DEALLOCATE */
+struct ALLOCATE4args {
+	stateid4 stateid;
+	uint64_t offset;
+	uint64_t length;
+};
+
+/* RFC 7862 section 15.13 */
+struct CLONE4args {
+	stateid4 src_stateid;
+	stateid4 dst_stateid;
+	uint64_t src_offset;
+	uint64_t dst_offset;
+	uint64_t count;
+};
+
+/* RFC 7862 section 15.2 */
+struct COPY4args {
+	CLONE4args range;
+	bool consecutive;
+	bool synchronous;
+	uint32_t source_servers; /* a list's length; 0 */
+};
+
+union optional_stateid4 switch (bool present) {
+case TRUE:
+	stateid4 id;
+case FALSE:
+	void;
+};
+
+struct write_response4 {
+	optional_stateid4 callback_id;
+	uint64_t count;
+	stable_how4 committed;
+	verifier4 writeverf;
+};
+
+struct COPY4resok {
+	write_response4 response;
+	bool consecutive;
+	bool synchronous;
+};
+
+/* RFC 7862 section 15.9 */
+union optional_status4 switch (bool present) {
+case TRUE:
+	uint32_t status;
+case FALSE:
+	void;
+};
+
+struct OFFLOAD_STATUS4resok {
+	uint64_t count;
+	optional_status4 complete;
+};
+
+/* RFC 7862 section 15.11 */
+enum data_content4 {
+	NFS4_CONTENT_DATA = 0,
+	NFS4_CONTENT_HOLE = 1
+};
+
+struct SEEK4args {
+	stateid4 stateid;
+	uint64_t offset;
+	data_content4 what;
+};
+
+struct SEEK4resok {
+	bool eof;
+	uint64_t offset;
+};
+
+/* RFC 8276 section 8.4 */
+enum setxattr_option4 {
+	SETXATTR4_EITHER = 0,
+	SETXATTR4_CREATE = 1,
+	SETXATTR4_REPLACE = 2
+};
+
+struct SETXATTR4args {
+	setxattr_option4 option;
+	component4 key;
+	opaque value<65536>;
+};
+
+struct LISTXATTRS4args {
+	uint64_t cookie;
+	uint32_t maxcount;
 };

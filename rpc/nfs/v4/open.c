@@ -215,12 +215,14 @@ static int finish_create(struct nfs4_call *call, int status)
 int nfs4_build_create(struct nfs4_call *call)
 {
 	const struct nfs_op *op = call->op;
-	int rc = begin_open(call, finish_create);
+	int rc = nfs4_need_umask_known(call) ?: begin_open(call, finish_create);
 
 	if (rc)
 		return rc;
 	nfs4_open_to_create(&call->args.open, op->name, op->make.mode,
 			    op->make.exclusive, op->make.truncate);
+	nfs4_set_new_mode(call,
+			  &call->args.open.openhow.openflag4_u.how.createattrs);
 	nfs4_describe_new(call);
 	return NFS4_SEND;
 }

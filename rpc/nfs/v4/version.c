@@ -252,6 +252,12 @@ static const nfs4_build_fn builders[NFS_PROC_COUNT] = {
 	[NFS_TEST_LOCK] = nfs4_build_test_lock,
 	[NFS_READ_WHOLE] = nfs4_build_read_whole,
 	[NFS_WRITE_WHOLE] = nfs4_build_write_whole,
+	[NFS_GET_XATTR] = nfs4_build_get_xattr,
+	[NFS_SET_XATTR] = nfs4_build_set_xattr,
+	[NFS_ALLOCATE] = nfs4_build_allocate,
+	[NFS_DEALLOCATE] = nfs4_build_allocate,
+	[NFS_SEEK] = nfs4_build_seek,
+	[NFS_COPY] = nfs4_build_copy,
 };
 
 static int start(struct nfs_op *op)
@@ -298,6 +304,19 @@ static const char *const stat_names[NFS4_STAT_COUNT] = {
 	NAME(READ_WHOLE),
 	NAME(WRITE_WHOLE),
 	NAME(BIND_CONN_TO_SESSION),
+	NAME(SETACL),
+	NAME(GETXATTR),
+	NAME(SETXATTR),
+	NAME(LISTXATTRS),
+	NAME(REMOVEXATTR),
+	NAME(SERVER_CAPS),
+	NAME(ALLOCATE),
+	NAME(DEALLOCATE),
+	NAME(SEEK),
+	NAME(CLONE),
+	NAME(COPY),
+	NAME(OFFLOAD_STATUS),
+	NAME(OFFLOAD_CANCEL),
 };
 
 const struct nfs_version nfs4_version = {
@@ -311,7 +330,8 @@ const struct nfs_version nfs4_version = {
 	.attach = attach,
 	.detach = detach,
 	.destroy = destroy,
-	.start = { [0 ... NFS_PROC_COUNT - 1] = start },
+	.start = { [0 ... NFS_SET_XATTR] = start,
+		   [NFS_ALLOCATE... NFS_COPY] = start },
 	.cancel = nfs4_call_cancel,
 	.forget = forget,
 	.open_at_once = open_at_once,

@@ -41,7 +41,7 @@ bool_t xdr_number4(XDR *xdrs, number4 *number)
 	return xdr_uint32_t(xdrs, &len) && xdr_uint64_t(xdrs, number);
 }
 
-bool_t xdr_bitmap4(XDR *xdrs, bitmap4 *bitmap)
+static bool_t move_bitmap(XDR *xdrs, uint64_t *bitmap, bool allows_higher)
 {
 	uint32_t words[NFS4_BITMAP_WORDS] = { 0 };
 	uint32_t *place = words;
@@ -55,11 +55,21 @@ bool_t xdr_bitmap4(XDR *xdrs, bitmap4 *bitmap)
 		       sizeof(*words), (xdrproc_t)xdr_uint32_t))
 		return FALSE;
 	for (unsigned int i = 2; i < count; i++)
-		if (words[i])
+		if (words[i] && !allows_higher)
 			return FALSE;
 	if (xdrs->x_op == XDR_DECODE)
 		*bitmap = (uint64_t)words[1] << 32 | words[0];
 	return TRUE;
+}
+
+bool_t xdr_bitmap4(XDR *xdrs, bitmap4 *bitmap)
+{
+	return move_bitmap(xdrs, bitmap, false);
+}
+
+bool_t xdr_attrset4(XDR *xdrs, attrset4 *bitmap)
+{
+	return move_bitmap(xdrs, bitmap, true);
 }
 
 bool_t xdr_nfs_fh4(XDR *xdrs, struct rdmanfs_fh *fh)

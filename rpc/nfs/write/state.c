@@ -86,3 +86,15 @@ uint64_t nfs_writeback_answered_locked(const struct nfs_writeback *wb)
 		       ->number -
 	       1;
 }
+
+bool nfs_writeback_may_be_unstable_locked(const struct nfs_writeback *wb,
+					  uint64_t start, uint64_t end)
+{
+	const struct nfs_write *write;
+
+	cds_list_for_each_entry(write, &wb->unsettled, link)
+		if (write->early && start < write->bytes.end &&
+		    write->bytes.start < end)
+			return true;
+	return false;
+}

@@ -22,7 +22,7 @@
  *   replay.c     the writes that an earlier process accepted
  *   write.c      rdmanfs_write(): copying and gathering
  *   direct.c     the short way for a stable write
- *   resize.c     changes of size, in their place among the writes
+ *   alter.c      changes that bring no data, in their place among the writes
  *   sync.c       waiting for writes, and their errors and attributes
  *   sweep.c      the timer for data that nobody syncs
  *   writeback.c  the loop that sends every RPC, and takes every reply
@@ -48,7 +48,7 @@ struct nfs_write {
 	struct cds_list_head link; /* in unsettled */
 	struct cds_list_head queue_link; /* in queued, then in sent */
 	uint64_t number; /* from 1, in the order made; 0 for a rewrite */
-	struct rdmanfs_file *file; /* held; NULL for a change of size */
+	struct rdmanfs_file *file; /* held; NULL for a change with no data */
 	struct nfs_request *request; /* ends with the answer; or NULL */
 	void (*release)(void *context);
 	void *context;
@@ -132,6 +132,9 @@ struct nfs_writeback *nfs_writeback_create(struct nfs_inode *inode,
 					   unsigned int errors);
 void nfs_writeback_destroy(struct nfs_writeback *wb);
 
+/* Whether an early write that has not settled may have some of these bytes. */
+bool nfs_writeback_may_be_unstable_locked(const struct nfs_writeback *wb,
+					  uint64_t start, uint64_t end);
 /* The number up to which all writes have been answered. */
 uint64_t nfs_writeback_answered_locked(const struct nfs_writeback *wb);
 

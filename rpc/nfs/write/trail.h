@@ -11,6 +11,7 @@
 #ifndef RPC_NFS_WRITE_TRAIL_H
 #define RPC_NFS_WRITE_TRAIL_H
 
+#include <rdmanfs.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -28,5 +29,14 @@ struct nfs_trail {
 void nfs_trail_add(struct nfs_trail *trail, uint64_t from, uint64_t to);
 bool nfs_trail_covers(const struct nfs_trail *trail, uint64_t from,
 		      uint64_t to);
+
+/* Adds a call's step, if it has one and the server has not vouched for it. */
+static inline void nfs_trail_note(struct nfs_trail *trail,
+				  const struct rdmanfs_change *change)
+{
+	if (!change->atomic && change->change_before && change->attr.mode)
+		nfs_trail_add(trail, change->change_before,
+			      change->attr.change);
+}
 
 #endif

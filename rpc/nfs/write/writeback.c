@@ -131,10 +131,8 @@ static void record_locked(struct nfs_write_rpc *rpc, uint32_t count)
 	nfs_inode_count_error(wb->inode, rc);
 	if (rpc->op.result && !write->buffered)
 		nfs_span_add(&write->span, change);
-	if (write->buffered && !change->atomic && change->change_before &&
-	    change->attr.mode)
-		nfs_trail_add(&wb->trail, change->change_before,
-			      change->attr.change);
+	if (write->buffered)
+		nfs_trail_note(&wb->trail, change);
 	/* A sync must not report what an unbuffered write has overtaken. */
 	if (write->buffered || wb->span.count || wb->window_used)
 		nfs_span_add(&wb->span, change);
@@ -206,13 +204,13 @@ static unsigned int make_rpcs_locked(struct nfs_write *write,
 static void send_locked(struct nfs_writeback *wb, struct nfs_write *write)
 {
 	struct nfs_write_rpc *rpcs[NFS_MAX_PARALLEL_RPCS];
-	struct nfs_op *resize = write->file ? NULL : &write->request->op;
+	struct nfs_op *change = write->file ? NULL : &write->request->op;
 	unsigned int count = write->file ? make_rpcs_locked(write, rpcs) : 0;
 
 	nfs_write_sent_locked(write);
 	pthread_mutex_unlock(&wb->lock);
-	if (resize)
-		nfs_op_start(resize);
+	if (change)
+		nfs_op_start(change);
 	for (unsigned int i = 0; i < count; i++)
 		start_rpc(rpcs[i]);
 	pthread_mutex_lock(&wb->lock);

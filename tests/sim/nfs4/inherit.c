@@ -47,7 +47,7 @@ static void begin(void)
 {
 	connect_with(ledger_create(), false);
 	assert_int_equal(nfs_create_cached(fs, rdmanfs_root(fs), "file", O_RDWR,
-					   0600, &file, NULL, NULL),
+					   0600, 0, &file, NULL, NULL),
 			 0);
 	file->record = FILE_RECORD;
 	handle = *file->fh;
@@ -195,7 +195,7 @@ TEST(an_open_whose_reply_never_came_is_undone)
 	model.drop_all = true;
 	model.drop_op = OP_OPEN;
 	assert_int_equal(nfs_create_cached(fs, rdmanfs_root(fs), "#2", O_RDWR,
-					   0600, &other, NULL, later(&open)),
+					   0600, 0, &other, NULL, later(&open)),
 			 0);
 	IDLE_UNTIL(model_count(MODEL_OPEN) == 2);
 	ledger_fd = die();
