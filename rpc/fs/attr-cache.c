@@ -5,6 +5,7 @@
 #include <sys/sysmacros.h>
 
 #include "rpc/fs/access-cache.h"
+#include "rpc/fs/xattr-cache.h"
 
 #define DIR_BLOCK_SIZE 32768
 #define SEARCHABLE_BY_ALL (S_IXUSR | S_IXGRP | S_IXOTH)
@@ -110,6 +111,7 @@ void fs_inode_doubt_contents(struct fs_inode *inode)
 	if (!++inode->generation)
 		inode->generation = 1;
 	inode->entries_changed_at = fs_now(inode->cache);
+	fs_xattrs_outdate(inode);
 	fs_notify(inode->cache, contents_doubted, inode);
 }
 
@@ -122,6 +124,16 @@ void fs_inode_invalidate(struct fs_inode *inode)
 void fs_inode_outdate(struct fs_inode *inode)
 {
 	fs_inode_invalidate(inode);
+	fs_notify(inode->cache, contents_outdated, inode);
+}
+
+void fs_inode_acl_changed(struct fs_inode *inode)
+{
+	fs_access_clear(inode);
+	fs_notify(inode->cache, rights_changed, inode);
+	if (!S_ISDIR(inode->attr.mode))
+		return;
+	fs_inode_doubt_contents(inode);
 	fs_notify(inode->cache, contents_outdated, inode);
 }
 
@@ -202,8 +214,10 @@ static void replace_attr(struct fs_inode *inode,
 	/* An ACL can change with nothing to show for it but the ctime. */
 	if (surely_foreign || new_rights)
 		fs_access_clear(inode);
-	if (new_rights)
+	if (new_rights) {
+		fs_xattrs_outdate(inode);
 		fs_notify(cache, rights_changed, inode);
+	}
 	if (resized)
 		fs_notify(cache, resizing, inode, attr->size);
 	fs_notify(cache, attr_outdated, inode);

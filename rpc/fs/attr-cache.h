@@ -35,6 +35,8 @@ void fs_inode_update(struct fs_inode *inode,
 		     enum fs_news news);
 /* After our own truncation; "told" as for the observer. */
 void fs_inode_truncated(struct fs_inode *inode, uint64_t size, bool told);
+/* After our own change of its ACL, which the mode need not show. */
+void fs_inode_acl_changed(struct fs_inode *inode);
 /* The attributes must be fetched before they are trusted again. */
 void fs_inode_expire(struct fs_inode *inode);
 /* So must the data, or the names and the listing. */

@@ -150,8 +150,10 @@ void fs_op_drop_files(struct fs_op *op)
 	if (op->opened)
 		fs_file_release(op->opened);
 	fs_file_put(op->file);
+	fs_file_put(op->source);
 	op->opened = NULL;
 	op->file = NULL;
+	op->source = NULL;
 }
 
 bool fs_file_allows(const struct fs_file *file, unsigned int uses)

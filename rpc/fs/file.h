@@ -45,7 +45,7 @@ void fs_file_release(struct fs_file *file);
 /* These two need no lock. NULL will do for a file. */
 struct fs_file *fs_file_get(struct fs_file *file);
 void fs_file_put(struct fs_file *file);
-/* In its last step: puts op->file, and releases op->opened. */
+/* In its last step: puts op->file and op->source, and releases op->opened. */
 void fs_op_drop_files(struct fs_op *op);
 
 /* Whether it is open for all of these FS_* uses. */

@@ -15,6 +15,7 @@
 struct fs_access_entry;
 struct fs_first_read;
 struct fs_silly_name;
+struct fs_xattr_entry;
 
 /*
  * Its lock guards all that is neither atomic nor said to be another's. Times
@@ -39,6 +40,8 @@ struct fs_inode {
 	_Atomic uint64_t number; /* st_ino */
 
 	struct fs_access_entry *access; /* most recently used first */
+	struct fs_xattr_entry *xattrs; /* likewise; these two: xattr-cache.h */
+	uint64_t xattrs_cleared_at;
 	atomic_int opens; /* by the user, those under way included */
 
 	/* settle.h */

@@ -48,6 +48,8 @@ rpc_fs_libfs_la_SOURCES = \
 	rpc/fs/open-ahead.h \
 	rpc/fs/open.c \
 	rpc/fs/open.h \
+	rpc/fs/ranges.c \
+	rpc/fs/ranges.h \
 	rpc/fs/revalidate.c \
 	rpc/fs/revalidate.h \
 	rpc/fs/settle.c \
@@ -59,6 +61,10 @@ rpc_fs_libfs_la_SOURCES = \
 	rpc/fs/stub.c \
 	rpc/fs/stub.h \
 	rpc/fs/sync.c \
-	rpc/fs/sync.h
+	rpc/fs/sync.h \
+	rpc/fs/xattr-cache.c \
+	rpc/fs/xattr-cache.h \
+	rpc/fs/xattr.c \
+	rpc/fs/xattr.h
 
 include rpc/fs/path/local.mk

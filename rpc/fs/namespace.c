@@ -42,21 +42,19 @@ static int send_make(struct fs_op *op)
 	uint32_t mode = op->make.mode;
 
 	switch (mode & S_IFMT) {
-	case S_IFDIR:
-		return rdmanfs_mkdir(fs, dir, op->name, mode & ALLPERMS,
-				     &op->result, fs_op_call(op, made));
 	case S_IFLNK:
 		return rdmanfs_symlink(fs, dir, op->name, op->to_name,
 				       &op->result, fs_op_call(op, made));
 	case S_IFREG:
-		return rdmanfs_create(fs, dir, op->name, O_WRONLY | O_EXCL,
-				      mode & ALLPERMS, &op->make.handle,
-				      &op->result, fs_op_call(op, made_file));
+		return nfs_create_cached(fs, dir, op->name, O_WRONLY | O_EXCL,
+					 mode, op->make.umask, &op->make.handle,
+					 &op->result,
+					 fs_op_call(op, made_file));
 	default:
-		return rdmanfs_mknod(fs, dir, op->name, mode,
-				     major(op->make.device),
-				     minor(op->make.device), &op->result,
-				     fs_op_call(op, made));
+		return nfs_make_cached(fs, dir, op->name, mode, op->make.umask,
+				       major(op->make.device),
+				       minor(op->make.device), &op->result,
+				       fs_op_call(op, made));
 	}
 }
 

@@ -13,6 +13,7 @@
 #include "rpc/fs/access-cache.h"
 #include "rpc/fs/attr-cache.h"
 #include "rpc/fs/first-read.h"
+#include "rpc/fs/xattr-cache.h"
 #include "rpc/nfs/core/clock.h"
 
 /* About what a stub takes, so that neighbours have different locks. */
@@ -94,9 +95,10 @@ static bool pack_attr(struct fs_cache *cache, const struct rdmanfs_attr *attr,
 /* What only matters while there is a reference need not be tested here. */
 static bool has_more_to_remember(const struct fs_inode *inode)
 {
-	return inode->access || inode->link_text || inode->silly ||
-	       inode->delegation || fs_inode_has_writes(inode) ||
-	       inode->base->refs || nfs_inode_errors(inode->base, NULL);
+	return inode->access || inode->xattrs || inode->link_text ||
+	       inode->silly || inode->delegation ||
+	       fs_inode_has_writes(inode) || inode->base->refs ||
+	       nfs_inode_errors(inode->base, NULL);
 }
 
 static bool pack(const struct fs_inode *inode, struct fs_packed_inode *packed)
@@ -125,6 +127,7 @@ static bool pack(const struct fs_inode *inode, struct fs_packed_inode *packed)
 static void inode_destroy(struct fs_inode *inode)
 {
 	fs_access_clear(inode);
+	fs_xattrs_clear(inode);
 	fs_first_read_drop(inode->cache, &inode->first_read);
 	inode->cache->bytes -= fs_heap_size(inode_size(inode->cache));
 	if (inode->link_text)
