@@ -34,6 +34,8 @@ static bool follows_background(uint32_t opcode)
 	case FUSE_FLUSH:
 	case FUSE_NOTIFY_REPLY:
 	case FUSE_SETATTR:
+	case FUSE_SETXATTR:
+	case FUSE_REMOVEXATTR:
 	case FUSE_UNLINK:
 	case FUSE_RMDIR:
 	case FUSE_RENAME:

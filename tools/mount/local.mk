@@ -71,8 +71,10 @@ tools_mount_mount_rdmanfs_SOURCES = \
 	tools/mount/op-lookup.c \
 	tools/mount/op-name.c \
 	tools/mount/op-open.c \
+	tools/mount/op-range.c \
 	tools/mount/op-read.c \
 	tools/mount/op-write.c \
+	tools/mount/op-xattr.c \
 	tools/mount/ops.h \
 	tools/mount/placement.c \
 	tools/mount/placement.h \

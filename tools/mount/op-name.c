@@ -8,6 +8,7 @@
 
 #include "rpc/fs/namespace.h"
 #include "rpc/fs/revalidate.h"
+#include "rpc/fs/xattr.h"
 #include "tools/mount/intents.h"
 #include "tools/mount/kernel-names.h"
 #include "tools/mount/ops.h"
@@ -24,12 +25,18 @@ static void made(struct fs_op *op, int status)
 	reply_made(op, status_of_making(request_of(op), status));
 }
 
-static void make(struct fs_op *op)
+static void make_with_mode(struct fs_op *op, int status)
 {
-	if (intend_to_make(request_of(op)))
-		reply_status(op, -ENOMEM);
+	status = status ?: intend_to_make(request_of(op));
+	if (status)
+		reply_status(op, status);
 	else
 		fs_make(op, made);
+}
+
+static void make(struct fs_op *op)
+{
+	fs_need_new_mode(op, make_with_mode);
 }
 
 static void start_make(struct request *rq, mode_t mode, dev_t device)
@@ -37,6 +44,7 @@ static void start_make(struct request *rq, mode_t mode, dev_t device)
 	if (!rq)
 		return;
 	rq->op.make.mode = mode;
+	rq->op.make.umask = S_ISLNK(mode) ? 0 : fuse_req_ctx(rq->req)->umask;
 	rq->op.make.device = device;
 	request_start(rq, make);
 }

@@ -8,6 +8,7 @@
 
 #include "rpc/fs/lookup.h"
 #include "rpc/fs/open.h"
+#include "rpc/fs/xattr.h"
 #include "tools/mount/handles.h"
 #include "tools/mount/intents.h"
 #include "tools/mount/kernel-attr.h"
@@ -216,15 +217,23 @@ static void op_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *fi)
 	request_start(rq, open_file);
 }
 
+static void create_with_mode(struct fs_op *op, int status)
+{
+	if (kernel_would_read(op) &&
+	    (op->make.mode & ~op->make.umask & S_IRUSR))
+		ask_to_read_too(op, true);
+	if (!status && (op->make.flags & O_EXCL))
+		status = intend_to_make(request_of(op));
+	if (status)
+		finish_open(op, status);
+	else
+		open_on_server(op);
+}
+
 static void create_file(struct fs_op *op)
 {
 	request_of(op)->retried = retry_take(request_of(op), NULL);
-	if (kernel_would_read(op) && (op->make.mode & S_IRUSR))
-		ask_to_read_too(op, true);
-	if ((op->make.flags & O_EXCL) && intend_to_make(request_of(op)))
-		finish_open(op, -ENOMEM);
-	else
-		open_on_server(op);
+	fs_need_new_mode(op, create_with_mode);
 }
 
 static void op_create(fuse_req_t req, fuse_ino_t dir, const char *name,
@@ -236,6 +245,7 @@ static void op_create(fuse_req_t req, fuse_ino_t dir, const char *name,
 		return;
 	set_flags(&rq->op, fi->flags);
 	rq->op.make.mode = mode & ALLPERMS;
+	rq->op.make.umask = fuse_req_ctx(req)->umask;
 	request_start(rq, create_file);
 }
 

@@ -13,6 +13,8 @@ void add_open_ops(struct fuse_lowlevel_ops *ops);
 void add_read_ops(struct fuse_lowlevel_ops *ops);
 void add_write_ops(struct fuse_lowlevel_ops *ops);
 void add_lock_ops(struct fuse_lowlevel_ops *ops);
+void add_range_ops(struct fuse_lowlevel_ops *ops);
+void add_xattr_ops(struct fuse_lowlevel_ops *ops);
 
 /* Of a READ or WRITE: only one that bypasses the kernel's pages has an owner.
  */

@@ -45,6 +45,7 @@ static void request_free(struct fs_op *op)
 	ledger_remove(mount->ledger, rq->retry);
 	if (rq->node)
 		count_served(mount, rq);
+	free(rq->xattr_value);
 	free(rq->as_read);
 	free(rq);
 }

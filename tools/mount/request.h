@@ -28,7 +28,7 @@ struct transfer {
 	struct cds_list_head followers;
 	size_t count; /* that was read */
 	uint64_t kernel_offset; /* differs if it was moved */
-	int flags; /* of the write(2) */
+	int flags; /* of the write(2), or the mode of fallocate(2) */
 	bool direct;
 	bool overtaken;
 	bool in_order; /* with the other pieces of its write(2) */
@@ -53,6 +53,7 @@ struct request {
 	_Atomic uint64_t parked_until; /* if not 0, it goes on then anyway */
 	bool awaits_buffer; /* under the buffers' lock */
 	struct buffer *buffer;
+	void *xattr_value; /* freed with it */
 
 	/* Constant once it has started. */
 	void (*first)(struct fs_op *op);

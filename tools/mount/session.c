@@ -11,6 +11,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "rpc/nfs/calls/xattr.h"
 #include "tools/common/message.h"
 #include "tools/common/util.h"
 #include "tools/mount/board.h"
@@ -47,7 +48,8 @@ static void op_init(void *context, struct fuse_conn_info *conn)
 	 */
 	want |= mount->reads_check ? FUSE_CAP_AUTO_INVAL_DATA :
 				     FUSE_CAP_EXPLICIT_INVAL_DATA;
-	want |= FUSE_CAP_CACHE_SYMLINKS;
+	/* A default ACL takes the place of the umask. */
+	want |= FUSE_CAP_DONT_MASK | FUSE_CAP_CACHE_SYMLINKS;
 	if (mount->cache->settings.readdir_plus)
 		want |= FUSE_CAP_READDIRPLUS;
 	if (mount->settings->writeback)
@@ -76,9 +78,10 @@ static void op_init(void *context, struct fuse_conn_info *conn)
 }
 
 /*
- * libfuse 3.14 knows two flags that it never sends. Without the first, callers
- * queue on a directory where they cannot be killed. Without the second, the
- * kernel clears set-id bits by a chmod that the server refuses to a writer.
+ * libfuse 3.14 never sends these flags. Without the first, callers queue on a
+ * directory where they cannot be killed. Without the second, the kernel clears
+ * set-id bits by a chmod that the server refuses to a writer. Without the
+ * third, it asks for "security.capability" before every write.
  */
 static ssize_t device_writev(int fd, struct iovec *iov, int count,
 			     void *context)
@@ -91,7 +94,8 @@ static ssize_t device_writev(int fd, struct iovec *iov, int count,
 		return ((const struct fuse_out_header *)iov[0].iov_base)->len;
 	if (!mount->initialised && count > 1) {
 		((struct fuse_init_out *)iov[1].iov_base)->flags |=
-			FUSE_PARALLEL_DIROPS | FUSE_HANDLE_KILLPRIV;
+			FUSE_PARALLEL_DIROPS | FUSE_HANDLE_KILLPRIV |
+			FUSE_HANDLE_KILLPRIV_V2;
 		uncached_init(mount, iov[1].iov_base);
 	}
 	return writev(fd, iov, count);
@@ -118,8 +122,14 @@ static struct fuse_session *create_session(struct mount *mount)
 	add_read_ops(&ops);
 	add_write_ops(&ops);
 	add_lock_ops(&ops);
+	/* The kernel sends one that we lack only once, and then does without.
+	 */
+	if (nfs_has_xattrs(mount->cache->fs))
+		add_xattr_ops(&ops);
 	if (mount->settings->kernel_opens)
 		add_unopened_ops(&ops);
+	else if (nfs_version_has(mount->cache->fs, NFS_FEATURE_SEEK))
+		add_range_ops(&ops);
 	session = fuse_session_new(&args, &ops, sizeof(ops), mount);
 	fuse_opt_free_args(&args);
 	return session;
