@@ -45,16 +45,7 @@ tests_data_library_whole_file_test_SOURCES = tests/data/library/fixture.c \
 tests_data_library_whole_file_test_LDADD = rpc/nfs/libnfs-core.la \
 	rpc/librpcrdma.la $(CMOCKA_LIBS)
 # Its path API
-check_PROGRAMS += tests/data/by-path/by-path-test
-tests_data_by_path_by_path_test_SOURCES = \
-	tests/data/by-path/device.c \
-	tests/data/by-path/files.c \
-	tests/data/by-path/fixture.h \
-	tests/data/by-path/main.c \
-	tests/data/by-path/paths.c \
-	tests/data/library/fixture.c
-tests_data_by_path_by_path_test_LDADD = rpc/nfs/librdmanfs.la \
-	rpc/librpcrdma.la $(CMOCKA_LIBS)
+include tests/data/by-path/local.mk
 check_PROGRAMS += tests/data/loader
 tests_data_loader_SOURCES = doc/examples/loader.c
 tests_data_loader_LDADD = rpc/nfs/librdmanfs.la rpc/librpcrdma.la
