@@ -61,6 +61,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const struct rpcrdma_reverse_call call = { .waited_ms =
 							   size & 4 ? ~0U : 0 };
 	uint32_t reply[RPCRDMA_MAX_REVERSE_REPLY / 4];
+	struct nfs4_offload copy = { 0 };
 	SEQUENCE4args taken;
 	int length;
 
@@ -71,6 +72,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 				       .back.hooks = &hooks };
 	nfs4_slots_init(&client.slots, (sessionid4){ 0 }, 1, 70, 70);
 	nfs4_slot_take(&client.slots, &taken);
+	cds_hlist_add_head(&copy.link, &client.offloads);
 
 	length = service_run(&service, call, data, size, reply);
 	if (length < 0) {
@@ -82,5 +84,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	assert(length >= 20 && length < RPCRDMA_MAX_REVERSE_REPLY - 64);
 	assert(!memcmp(reply, data, sizeof(*reply)));
 	assert(client.slots.target >= 1 && client.slots.target < 70);
+	assert(!copy.ended || client.back.called);
 	return 0;
 }

@@ -30,9 +30,11 @@ tests/fuzz/fuzz-reply: $(call fuzz_objects,rpc/message.c rpc/stream.c)
 fuzz_results = tests/fuzz/results.c rpc/stream.c rpc/nfs/core/listing.c
 tests/fuzz/fuzz-mount tests/fuzz/fuzz-nfs3: $(call fuzz_objects,$(fuzz_results) \
 	rpc/nfs/v3/acl-decode.c rpc/nfs/v3/decode.c rpc/nfs/v3/nfs3_prot_xdr.c)
+tests/fuzz/fuzz-nfs3: \
+	$(call fuzz_objects,rpc/nfs/v3/posix-acl-wire.c rpc/nfs/core/posix-acl.c)
 tests/fuzz/fuzz-nfs4: $(call fuzz_objects,$(fuzz_results) \
 	rpc/nfs/v4/compound.c rpc/nfs/v4/attr.c rpc/nfs/v4/wire.c \
-	rpc/nfs/v4/acl-decode.c rpc/nfs/v4/attr-encode.c \
+	rpc/nfs/v4/acl-decode.c rpc/nfs/v4/attr-encode.c rpc/nfs/v4/xattr-wire.c \
 	rpc/nfs/v4/nfs4_prot_xdr.c rpc/nfs/core/freelist.c)
 tests/fuzz/fuzz-callback: $(call fuzz_objects,rpc/service.c \
 	rpc/nfs/v4/callback.c rpc/nfs/v4/slot.c rpc/nfs/v4/wire.c \

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* The results of an NFSv4.1 COMPOUND of one to three steps of any kind. */
+/* The results of an NFSv4 COMPOUND of one to three steps of any kind. */
 #include "rpc/nfs/v4/acl.h"
 #include "rpc/nfs/v4/compound.h"
+#include "rpc/nfs/v4/xattr-wire.h"
 #include "tests/fuzz/results.h"
 
 #define MAX_STEPS 3
@@ -36,6 +37,16 @@ static const size_t result_sizes[NFS4_STEP_KINDS] = {
 	[NFS4_SETATTR] = sizeof(bitmap4),
 	[NFS4_TEST_STATEID] = sizeof(TEST_STATEID4resok),
 	[NFS4_WRITE] = sizeof(WRITE4resok),
+	[NFS4_GET_SUPPORTED] = sizeof(struct nfs4_supported),
+	[NFS4_GET_ACL_VALUE] = sizeof(struct nfs4_value),
+	[NFS4_GETXATTR] = sizeof(struct nfs4_value),
+	[NFS4_LISTXATTRS] = sizeof(struct nfs4_value),
+	[NFS4_SET_ACL_VALUE] = sizeof(bitmap4),
+	[NFS4_SETXATTR] = sizeof(change_info4),
+	[NFS4_REMOVEXATTR] = sizeof(change_info4),
+	[NFS4_SEEK] = sizeof(SEEK4resok),
+	[NFS4_COPY] = sizeof(COPY4resok),
+	[NFS4_OFFLOAD_STATUS] = sizeof(OFFLOAD_STATUS4resok),
 };
 
 /* No decoder calls it, and the real one would bring the client in with it. */
@@ -50,6 +61,26 @@ static bool brings_data(enum nfs4_step_kind kind)
 	return kind == NFS4_READ || kind == NFS4_READLINK;
 }
 
+static bool brings_value(enum nfs4_step_kind kind)
+{
+	return kind == NFS4_GET_ACL_VALUE || kind == NFS4_GETXATTR ||
+	       kind == NFS4_LISTXATTRS;
+}
+
+/* The kernel fails a whole list for one name that is empty or unended. */
+static void check_value(const struct nfs4_value *value, bool is_list)
+{
+	if (value->too_long)
+		return;
+	assert(value->len <= DATA_ROOM);
+	for (size_t at = 0, length; is_list && at < value->len;
+	     at += length + 1) {
+		length = strnlen(value->buffer + at, value->len - at);
+		assert(length > strlen("user.") && at + length < value->len);
+		assert(!strncmp(value->buffer + at, "user.", strlen("user.")));
+	}
+}
+
 static void check_step(const struct nfs4_step *step)
 {
 	if (step->kind == NFS4_GETATTR)
@@ -58,6 +89,8 @@ static void check_step(const struct nfs4_step *step)
 		check_handle(step->result);
 	else if (brings_data(step->kind))
 		assert(((struct nfs4_data *)step->result)->len <= DATA_ROOM);
+	else if (brings_value(step->kind))
+		check_value(step->result, step->kind == NFS4_LISTXATTRS);
 }
 
 static void check_and_free(struct nfs4_named_owner *list)
@@ -95,8 +128,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			*(struct nfs4_data *)owned[i] =
 				(struct nfs4_data){ .buffer = results.data,
 						    .room = DATA_ROOM };
+		if (owned[i] && brings_value(kind))
+			*(struct nfs4_value *)owned[i] =
+				(struct nfs4_value){ .buffer = results.data,
+						     .room = DATA_ROOM };
 		nfs4_add(&compound, kind, NULL,
 			 kind == NFS4_READDIR ? results.listing : owned[i]);
+		if (brings_value(kind))
+			break; /* it must come last */
 	}
 
 	if (nfs4_compound_decode(&results.stream.xdr, &compound)) {
