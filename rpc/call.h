@@ -28,6 +28,7 @@ struct call {
 	rpcrdma_xdr_fn decode;
 	void *result;
 	rpcrdma_done_fn done; /* NULL once its waiter has left */
+	int (*may_send)(void *context, uint64_t connected_ns);
 	void *context;
 	struct tirpc_call *tirpc;
 	struct rpcrdma_op_stats *totals; /* its connection's, for stat_index */

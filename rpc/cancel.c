@@ -59,6 +59,8 @@ static int withdraw(struct rpcrdma_client *client,
 				       withdrawal);
 		count += withdraw_from(connection, &connection->queued,
 				       withdrawal);
+		count += withdraw_from(connection, &connection->held,
+				       withdrawal);
 		count += withdraw_from(connection, &connection->sent,
 				       withdrawal);
 		if (withdrawal->detach)

@@ -38,6 +38,7 @@ static int add_connection(struct rpcrdma_client *client, struct cause *cause)
 	connection->background.expired = connection_background_due;
 	CDS_INIT_LIST_HEAD(&connection->queued);
 	CDS_INIT_LIST_HEAD(&connection->pinned);
+	CDS_INIT_LIST_HEAD(&connection->held);
 	CDS_INIT_LIST_HEAD(&connection->sent);
 	CDS_INIT_LIST_HEAD(&connection->done);
 	CDS_INIT_LIST_HEAD(&connection->done_internal);
@@ -180,6 +181,7 @@ void rpcrdma_shutdown(struct rpcrdma_client *client)
 		connection_lock(connection);
 		conn_stop(&connection->conn);
 		loop_timer_set(&connection->tick, NEVER);
+		connection_requeue_held(connection);
 		connection_finish_all(connection, &connection->pinned,
 				      -ESHUTDOWN);
 		connection_finish_all(connection, &connection->queued,

@@ -30,6 +30,7 @@ struct connection {
 	/* A call is on one of these. */
 	struct cds_list_head queued;
 	struct cds_list_head pinned; /* queued too, and ahead of those */
+	struct cds_list_head held; /* queued too; only while it is live */
 	struct cds_list_head sent;
 	struct cds_list_head done;
 	struct cds_list_head done_internal;

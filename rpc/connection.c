@@ -172,6 +172,34 @@ refuse(struct connection *connection, struct call *call, int error,
 	connection_finish(connection, call, error, now);
 }
 
+/* If not, the call has left its list. */
+static __attribute__((noinline)) bool may_go(struct connection *connection,
+					     struct call *call, uint64_t now)
+{
+	int rc = call->may_send(call->context, connection->conn.ready_at);
+
+	if (rc == -EAGAIN) {
+		cds_list_del(&call->link);
+		cds_list_add_tail(&call->link, &connection->held);
+	} else if (rc) {
+		refuse(connection, call, rc, now);
+	}
+	return !rc;
+}
+
+/* They go first, in the order that they had. */
+void connection_requeue_held(struct connection *connection)
+{
+	while (!cds_list_empty(&connection->held)) {
+		struct call *call = cds_list_entry(connection->held.prev,
+						   struct call, link);
+
+		cds_list_move(&call->link, call->flags & RPCRDMA_CALL_PINNED ?
+						   &connection->pinned :
+						   &connection->queued);
+	}
+}
+
 /* Returns whether the list was emptied. */
 static inline __attribute__((always_inline)) bool
 send_from(struct connection *connection, struct cds_list_head *list,
@@ -186,6 +214,9 @@ send_from(struct connection *connection, struct cds_list_head *list,
 		    connection->isolating ||
 		    (call->suspect && connection->nr_sent))
 			return false;
+		if (caa_unlikely(call->may_send) &&
+		    !may_go(connection, call, now))
+			continue;
 		rc = conn_send(&connection->conn, &call->request);
 		if (rc == -EAGAIN)
 			return false;

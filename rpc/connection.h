@@ -13,6 +13,7 @@
 void connection_free_spares(struct connection *connection);
 void connection_finish_all(struct connection *connection,
 			   struct cds_list_head *list, int status);
+void connection_requeue_held(struct connection *connection);
 /* Parts of connection_enqueue() and connection_send(). */
 void connection_enqueue_special(struct connection *connection,
 				struct call *call);

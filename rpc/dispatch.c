@@ -279,6 +279,22 @@ int rpcrdma_connection_admit(struct rpcrdma_client *client,
 	return 0;
 }
 
+void rpcrdma_release_held(struct rpcrdma_client *client)
+{
+	if (client_is_inherited(client))
+		return;
+	for (unsigned int i = 0; i < client->nr_connections; i++) {
+		struct connection *connection = client->connections[i];
+
+		connection_lock(connection);
+		if (!cds_list_empty(&connection->held)) {
+			connection_requeue_held(connection);
+			connection_send(connection, 0);
+		}
+		connection_unlock(connection);
+	}
+}
+
 int rpcrdma_connection_drop(struct rpcrdma_client *client,
 			    unsigned int connection)
 {

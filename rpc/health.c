@@ -184,6 +184,7 @@ static void tick_locked(struct connection *connection)
 	if (connection->nr_timed) {
 		expire_waiting(connection, &connection->pinned, now);
 		expire_waiting(connection, &connection->queued, now);
+		expire_waiting(connection, &connection->held, now);
 	}
 	poll_for_application(connection, now);
 	if (connection->conn.live)

@@ -39,6 +39,7 @@ static void call_init(struct call *call, const struct rpcrdma_client *client,
 	call->decode = request->decode;
 	call->result = request->result;
 	call->done = request->done;
+	call->may_send = request->may_send;
 	call->context = request->context;
 	call->flags = request->flags;
 	call->stat_index = request->stat_index;

@@ -107,6 +107,7 @@ static void endpoint_lost(struct conn *conn, const struct endpoint *ep)
 	struct cause cause = black_hole_note_loss(connection, ep);
 
 	connection->null_in_flight = false;
+	connection_requeue_held(connection);
 	take_back_calls(connection);
 	connection_finish_all(connection, &connection->pinned, -ENOTCONN);
 	connection_update_attendance(connection);

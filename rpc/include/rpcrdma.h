@@ -338,6 +338,15 @@ struct rpcrdma_request {
 	/* If not 0: another program that is served on the same connections. */
 	uint32_t program;
 	uint32_t version; /* of that program */
+
+	/*
+	 * Optional, for a call that is valid only while the server has some
+	 * state. It is asked before each transmission, under the connection's
+	 * lock, with the CLOCK_MONOTONIC time at which that was made. It
+	 * returns 0, -EAGAIN to hold the call back, or an error that ends the
+	 * call.
+	 */
+	int (*may_send)(void *context, uint64_t connected_ns);
 };
 
 /*
@@ -359,6 +368,9 @@ int rpcrdma_call(struct rpcrdma_client *client,
  * is not on the wire, else after its reply or the end of its connection.
  */
 int rpcrdma_cancel(struct rpcrdma_client *client, const void *context);
+
+/* Asks "may_send" again of each call that it has held back. */
+void rpcrdma_release_held(struct rpcrdma_client *client);
 
 /*
  * What this thread submits between the two goes out with one doorbell for each
