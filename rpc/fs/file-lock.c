@@ -18,10 +18,6 @@ static void unlocked(struct fs_op *op, int status)
 
 static void send_unlock(struct fs_op *op)
 {
-	if (!op->cache->server_has_locks) {
-		unlocked(op, 0);
-		return;
-	}
 	op->must_complete = true;
 	op->locking.range.type = F_UNLCK;
 	fs_op_sent(op, rdmanfs_lock(op->file->handle, &op->locking.range, 0,
@@ -118,9 +114,7 @@ void fs_lock(struct fs_op *op, fs_step_fn next)
 	bool exclusive = op->locking.range.type == F_WRLCK;
 
 	fs_op_push(op, next);
-	if (!op->cache->server_has_locks)
-		fs_op_return(op, -ENOLCK);
-	else if (!fs_file_allows(op->file, exclusive ? FS_WRITES : FS_READS))
+	if (!fs_file_allows(op->file, exclusive ? FS_WRITES : FS_READS))
 		fs_op_return(op, -EBADF);
 	else
 		fs_need_settled(op, op->inode, sync_and_lock);

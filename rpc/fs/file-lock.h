@@ -7,6 +7,7 @@
 #define RPC_FS_FILE_LOCK_H
 
 #include "rpc/fs/file.h"
+#include "rpc/nfs/calls/lock.h"
 
 /*
  * A flock(2) ends with a close that nobody waits for. So one that is refused

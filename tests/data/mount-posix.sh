@@ -6,8 +6,7 @@ versions test_system_calls 3 4.1 4.2
 
 # Caches that never expire must not hide anything.
 test_system_calls() {
-	local group groups=(names data rights)
-	[ "$TEST_VERS" = 3 ] || groups+=(locks)
+	local group groups=(names data rights locks)
 	mount_ours actimeo=600,nconnect=2
 	for group in "${groups[@]}"; do posix-cases "$group" "$OURS" "$TEST_SCRATCH"; done
 }

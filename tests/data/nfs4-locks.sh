@@ -5,8 +5,8 @@
 # shellcheck source=tests/lib/locks.sh
 . "${BASH_SOURCE[0]%/*}/../lib/locks.sh"
 
-versions 4.1 4.2
-versions test_two_sqlite_writers_lose_no_update 4.1
+versions 3 4.1 4.2
+versions test_two_sqlite_writers_lose_no_update 3 4.1
 
 check_ranges() {
 	step rival 'get w 0 10' 'w 0 10'
@@ -16,7 +16,9 @@ check_ranges() {
 	step rival 'set w 2 1' EAGAIN
 	step us 'set r 100 0' ok
 	step rival 'set r 200 1' ok
-	step rival 'get w 5000000000 1' 'r 100 0'
+	step rival 'set w 5000000000 1' EAGAIN
+	# Some kernels' lockd leaves shared locks out of its answer.
+	[ "$TEST_FIXTURE $TEST_VERS" = 'lab 3' ] || step rival 'get w 5000000000 1' 'r 100 0'
 
 	# Processes on one mount are different owners, and any close() unlocks.
 	step neighbour 'set w 0 1' EAGAIN
@@ -27,17 +29,24 @@ check_ranges() {
 
 lock_calls_reach() { ours_has ".operations.LOCK.ops >= $1"; }
 
-check_waiting() {
+# The statistics leave out NFSv3's lock service.
+begin_waiting() {
 	local before
-	before=$(ours_stat .operations.LOCK.ops)
-	begin_step us 'wait w 10 1'
-	wait_for lock_calls_reach $((before + 2))
+	if [ "$TEST_VERS" = 3 ]; then
+		begin_wait us 'wait w 10 1'
+	else
+		before=$(ours_stat .operations.LOCK.ops)
+		begin_step us 'wait w 10 1'
+		wait_for lock_calls_reach $((before + 2))
+	fi
+}
+
+check_waiting() {
+	begin_waiting
 	kill -USR1 "${LOCKER_PID[us]}"
 	assert answers us EINTR
 
-	before=$(ours_stat .operations.LOCK.ops)
-	begin_step us 'wait w 10 1'
-	wait_for lock_calls_reach $((before + 2))
+	begin_waiting
 	step rival 'set u 0 0' ok
 	assert answers us ok
 	step rival 'set r 10 1' EAGAIN

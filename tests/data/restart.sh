@@ -31,7 +31,7 @@ test_open_files_and_unstable_writes_carry_on() {
 	wait_for has_exited "$WRITER_PID"
 }
 
-versions test_locks_and_their_waiters_carry_on 4.2
+versions test_locks_and_their_waiters_carry_on 3 4.2
 test_locks_and_their_waiters_carry_on() {
 	local replace
 	: >"$TEST_SCRATCH/file"
@@ -40,8 +40,7 @@ test_locks_and_their_waiters_carry_on() {
 	lock_against_each_other
 	locker waiter "$OURS/file"
 	for replace in upgrade_daemon kill_daemon; do
-		begin_step waiter 'wait w 10 10'
-		wait_for grep -q '^[0-9]* 0x[0-9a-f]* 0x7 ' "/proc/${LOCKER_PID[waiter]}/syscall"
+		begin_wait waiter 'wait w 10 10'
 		$replace
 		assert_exclusion
 		if [ $replace = kill_daemon ] && ! kernel_is_at_least 6.9; then

@@ -110,7 +110,10 @@ assert_locks() {
 
 test_version_3_never_locks_locally_unasked() {
 	touch "$TEST_SCRATCH/file"
+	ganesha_stop
+	GANESHA_NLM=false ganesha_start graceless
 	assert_locks lock refused refused
+	assert_match "$(<"$OURS_LOG")" 'no lock service.*nolock'
 	assert_locks nolock local local
 	assert_locks local_lock=all local local
 	assert_locks local_lock=flock local refused

@@ -168,7 +168,7 @@ test_a_name_that_may_be_anothers_is_not_claimed() {
 
 is_locked_for_rival() { ! try_step rival 'get w 0 1' ok; }
 
-versions test_a_lock_and_an_unlock_are_finished 4.2
+versions test_a_lock_and_an_unlock_are_finished 3 4.2
 test_a_lock_and_an_unlock_are_finished() {
 	: >"$TEST_SCRATCH/file"
 	mount_rival

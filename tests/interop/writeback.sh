@@ -9,8 +9,8 @@ versions 4.2
 
 versions test_system_calls 3 4.2
 test_system_calls() {
-	local group groups=(writeback data rights)
-	[ "$TEST_VERS" = 3 ] || groups+=(names locks sharing)
+	local group groups=(writeback data rights locks)
+	[ "$TEST_VERS" = 3 ] || groups+=(names sharing)
 	mount_ours writeback,actimeo=600,nconnect=2
 	for group in "${groups[@]}"; do
 		POSIX_WRITEBACK=1 posix-cases "$group" "$OURS" "$TEST_SCRATCH"

@@ -9,3 +9,4 @@ EXTRA_DIST += tests/lab/drill-safety.sh tests/lab/faults.sh \
 EXTRA_DIST += tests/lab/doctor.sh tests/lab/fabric.sh tests/lab/numa.sh
 EXTRA_DIST += tests/lab/memory.sh tests/lab/rpcbench.sh
 EXTRA_DIST += tests/lab/delegations.sh tests/lab/owners.sh
+EXTRA_DIST += tests/lab/nfs3-locks.sh tests/interop/nfs3-locks.sh

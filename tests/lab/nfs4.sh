@@ -38,14 +38,6 @@ test_renames_and_creates_happen_once_across_paths() {
 	assert_replays_happen_once "$(two_paths)"
 }
 
-# server_has COUNT POSIX|DELEG FILE
-server_has() {
-	local major minor inode id
-	read -r major minor inode < <(stat -c '%Hd %Ld %i' "$TEST_SCRATCH/$3")
-	printf -v id %02x:%02x:%s "$major" "$minor" "$inode"
-	[ "$(grep -c ": $2.* $id " /proc/locks)" = "$1" ]
-}
-
 # The kernel's client may take most of the usual grace period to reconnect, so
 # this one is longer, and is cut short once both clients are back.
 restart_with_long_grace() {
@@ -63,7 +55,7 @@ end_grace() {
 }
 
 assert_both_locks_survived() {
-	wait_for server_has 2 POSIX file
+	wait_for server_has_locks 2 file
 	assert_exclusion
 	assert ours_has '.lost_locks == 0'
 }
@@ -100,10 +92,10 @@ test_locks_outlast_a_delegation_to_an_earlier_reclaim() {
 	restart_with_long_grace
 	await_rivals_reclaim
 	kill -CONT "$OURS_PID"
-	assert server_has 1 DELEG file
-	wait_for server_has 1 POSIX other
+	assert server_has_locks 1 file DELEG
+	wait_for server_has_locks 1 other
 	step behind 'write b' ok
-	assert server_has 0 POSIX file
+	assert server_has_locks 0 file
 
 	end_grace
 	assert_both_locks_survived

@@ -7,7 +7,7 @@
 GANESHA=/run/ganesha
 EXPORT_SIZE=6g
 
-# ganesha_configure EXPORT_OPTIONS GRACELESS
+# ganesha_configure EXPORT_OPTIONS GRACELESS NLM
 ganesha_configure() {
 	local access=RW squash=root_squash privileged=false
 	[[ ,$1, != *,ro,* ]] || access=RO
@@ -19,7 +19,7 @@ ganesha_configure() {
 			Protocols = 3, 4;
 			MNT_Port = 20048;
 			Enable_UDP = false;
-			Enable_NLM = false;
+			Enable_NLM = $3;
 			Enable_RQUOTA = false;
 			mount_path_pseudo = true; # one path for v3 and v4
 		}
@@ -56,11 +56,14 @@ ganesha_settled() { grep -qs 'NFS SERVER INITIALIZED' $GANESHA/log || has_exited
 # ganesha_start [grace]: with "grace", clients get one lease to reclaim their
 # state. GANESHA_LEASE changes the lease from 10 s, GANESHA_MINOR_VERSIONS those
 # of NFSv4, and with GANESHA_COOKIE_VERIFIER=true a change of a folder breaks its
-# listings; stop the server afterwards.
+# listings, and with GANESHA_NLM=false NFSv3 has no locks; stop the server afterwards.
 ganesha_start() {
-	local graceless=true pid
+	local graceless=true nlm=${GANESHA_NLM:-true} pid
 	[ "${1-}" != grace ] || graceless=false
-	ganesha_configure "${GANESHA_EXPORT:-rw,no_root_squash}" $graceless
+	# With NLM a grace period does not end when NFSv4's clients are back.
+	$graceless || [ "$TEST_VERS" = 3 ] || nlm=false
+	rpcinfo -d 100021 4 2>/dev/null || true
+	ganesha_configure "${GANESHA_EXPORT:-rw,no_root_squash}" $graceless "$nlm"
 	rm -f $GANESHA/{log,pid}
 	(cd / && exec ganesha.nfsd -F -f $GANESHA/conf -L $GANESHA/log -p $GANESHA/pid) \
 		&>/dev/null &
@@ -98,7 +101,9 @@ fixture_init() {
 	mount -t tmpfs -o size=$EXPORT_SIZE,nr_inodes=0 export "$TEST_BACKING" || return
 	# Where there is no udev, only root may open /dev/fuse.
 	mknod -m 666 /run/fuse c 10 229 && mount --bind /run/fuse /dev/fuse || return
-	rpcbind
+	mkdir -p /run/statd/{sm,sm.bak} && mkdir -m 1777 /run/state || return
+	export RDMANFS_STATE_DIR=/run/state
+	rpcbind && rpc.statd --no-notify -P /run/statd 2>/dev/null
 }
 
 fixture_offers() { [[ $2 != *disk* && $2 != *fail_over_mac* ]]; }
@@ -107,6 +112,7 @@ fixture_ready() {
 	resize_export $EXPORT_SIZE || return
 	if [ -e $GANESHA/process ]; then
 		[ "$1" = "$GANESHA_EXPORT" ] && kill -CONT "$(ganesha_pid)" 2>/dev/null &&
+			grep -q 'Enable_NLM = true' $GANESHA/conf &&
 			! has_exited "$(ganesha_pid)" && return
 		ganesha_stop
 	fi

@@ -96,6 +96,7 @@ fixture_ready() {
 	[ -z "$TEST_WINDOWS" ] || note_transfers
 	# No client of an earlier test will come back to reclaim its state.
 	{ echo Y >/proc/fs/nfsd/v4_end_grace; } 2>/dev/null
+	{ echo Y >/proc/fs/lockd/nlm_end_grace; } 2>/dev/null
 	read -r TEST_BEGAN _ </proc/uptime
 }
 

@@ -64,7 +64,6 @@ unmount_all_ours() {
 # It uses TCP, because over Soft-RoCE it can hang (see doc/lab.md).
 mount_kernel() {
 	local options=proto=tcp,nosharecache,vers=$TEST_VERS
-	[ "$TEST_VERS" != 3 ] || options+=,nolock
 	KERNEL_ROOT=$TEST_TMP/kernel$((++MOUNTS))
 	KERNEL=$KERNEL_ROOT/$TEST_DIR
 	mkdir "$KERNEL_ROOT"

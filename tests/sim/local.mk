@@ -181,3 +181,5 @@ tests_sim_nfs_sharing_test_LDFLAGS = $(sim_ldflags)
 tests_sim_nfs_write_test_LDADD = $(sim_nfs_ldadd)
 tests_sim_nfs_write_test_LDFLAGS = $(sim_ldflags)
 $(tests_sim_nfs_libfiler_la_OBJECTS) $(sim_nfs_tests:=.$(OBJEXT)): | $(nfs_generated)
+
+include tests/sim/nlm/local.mk

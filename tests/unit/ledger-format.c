@@ -99,10 +99,10 @@ static const struct {
 	FIELD(ledger_nfs4_lock_owner, id, 32),
 	FIELD(ledger_nfs4_lock_owner, request, 56),
 	SIZE(ledger_nfs4_lock_owner, 80),
-	FIELD(ledger_nfs4_ranges, lock_owner, 4),
-	FIELD(ledger_nfs4_ranges, count, 8),
-	FIELD(ledger_nfs4_ranges, each, 16),
-	SIZE(ledger_nfs4_ranges, 16),
+	FIELD(ledger_ranges, lock_owner, 4),
+	FIELD(ledger_ranges, count, 8),
+	FIELD(ledger_ranges, each, 16),
+	SIZE(ledger_ranges, 16),
 	FIELD(ledger_silly_name, exists, 1),
 	FIELD(ledger_silly_name, makes_way, 2),
 	FIELD(ledger_silly_name, tag, 8),
@@ -120,13 +120,46 @@ static const struct {
 	NUMBER(LEDGER_NFS4_UNWANTED_LOCKS, 7),
 	NUMBER(LEDGER_NFS4_OPENING, 8),
 	NUMBER(LEDGER_NFS4_LOCK_OWNER, 9),
-	NUMBER(LEDGER_NFS4_RANGES, 10),
+	NUMBER(LEDGER_RANGES, 10),
 	NUMBER(LEDGER_SILLY_NAME, 11),
 	NUMBER(LEDGER_FIRST_UPPER_KIND, 32),
 	NUMBER(LEDGER_LOCK_NONE, 0),
 	NUMBER(LEDGER_LOCK_READ, 1),
 	NUMBER(LEDGER_LOCK_WRITE, 2),
 	NUMBER(LEDGER_LOCK_UNLOCK, 3),
+	FIELD(ledger_nlm_client, block, 4),
+	FIELD(ledger_nlm_client, token, 8),
+	FIELD(ledger_nlm_client, server, 16),
+	FIELD(ledger_nlm_client, source, 80),
+	SIZE(ledger_nlm_client, 144),
+	FIELD(ledger_nlm_owner, lost, 1),
+	FIELD(ledger_nlm_owner, svid, 4),
+	FIELD(ledger_nlm_owner, ranges, 8),
+	FIELD(ledger_nlm_owner, caller_id, 16),
+	FIELD(ledger_nlm_owner, server_port, 24),
+	FIELD(ledger_nlm_owner, server_state, 28),
+	FIELD(ledger_nlm_owner, cred, 32),
+	FIELD(ledger_nlm_owner, fh, 108),
+	SIZE(ledger_nlm_owner, 240),
+	FIELD(ledger_nfs4_copy, synchronous, 1),
+	FIELD(ledger_nfs4_copy, is_offloaded, 2),
+	FIELD(ledger_nfs4_copy, epoch, 4),
+	FIELD(ledger_nfs4_copy, slot, 8),
+	FIELD(ledger_nfs4_copy, sequence, 12),
+	FIELD(ledger_nfs4_copy, session, 16),
+	FIELD(ledger_nfs4_copy, source_stateid, 32),
+	FIELD(ledger_nfs4_copy, stateid, 48),
+	FIELD(ledger_nfs4_copy, offload, 64),
+	FIELD(ledger_nfs4_copy, source_offset, 80),
+	FIELD(ledger_nfs4_copy, offset, 88),
+	FIELD(ledger_nfs4_copy, count, 96),
+	FIELD(ledger_nfs4_copy, cred, 104),
+	FIELD(ledger_nfs4_copy, source, 180),
+	FIELD(ledger_nfs4_copy, fh, 312),
+	SIZE(ledger_nfs4_copy, 448),
+	NUMBER(LEDGER_NLM_CLIENT, 12),
+	NUMBER(LEDGER_NLM_OWNER, 13),
+	NUMBER(LEDGER_NFS4_COPY, 14),
 	FIELD(node_record, flags, 1),
 	FIELD(node_record, error, 2),
 	FIELD(node_record, handle_length, 3),
@@ -321,7 +354,7 @@ TEST(a_ledger_as_the_manual_describes_it_is_taken_over)
 
 TEST(a_later_format_and_a_damaged_ledger_are_refused)
 {
-	int fd = write_by_hand(LEDGER_FORMAT + 1);
+	int fd = write_by_hand(LEDGER_LATEST_FORMAT + 1);
 	struct ledger *ledger;
 
 	assert_int_equal(ledger_open(fd, &ledger), -EPROTONOSUPPORT);
@@ -333,9 +366,34 @@ TEST(a_later_format_and_a_damaged_ledger_are_refused)
 	close(fd);
 }
 
+static uint32_t format_of(int fd)
+{
+	uint32_t format = 0;
+
+	assert_int_equal(pread(fd, &format, sizeof(format), 8), sizeof(format));
+	return format;
+}
+
+TEST(format_1_lasts_until_a_record_needs_format_2)
+{
+	int fd = write_by_hand(1);
+	struct ledger *ledger;
+
+	for (uint32_t format = 1; format <= 2; format++) {
+		assert_int_equal(ledger_open(fd, &ledger), 0);
+		assert_int_equal(ledger_take_over(ledger), 0);
+		assert_int_equal(format_of(fd), format);
+		ledger_raise_format(ledger, 2);
+		assert_int_equal(format_of(fd), 2);
+		ledger_close(ledger);
+	}
+	close(fd);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(format_1_lasts_until_a_record_needs_format_2),
 		cmocka_unit_test(no_field_has_moved_and_no_number_has_changed),
 		cmocka_unit_test(
 			a_ledger_as_the_manual_describes_it_is_taken_over),

@@ -17,7 +17,7 @@ server_init() {
 		mount -t rpc_pipefs pipefs /var/lib/nfs/rpc_pipefs &&
 		mount -t rpc_pipefs pipefs /run/rpc_pipefs &&
 		echo 1048576 >/proc/fs/nfsd/max_block_size &&
-		rpcbind && nfsdcld && rpc.mountd || return
+		rpcbind && rpc.statd --no-notify && nfsdcld && rpc.mountd || return
 	# nfsd waits only a second for nfsdcld, which starts slowly under emulation.
 	pid=$(pidof -s nfsdcld)
 	for _ in {1..300}; do

@@ -86,7 +86,7 @@ static int prepare(struct daemon *daemon, int argc, char **argv, bool is_heir)
 		return fail(
 			EXIT_MOUNT_FAILURE,
 			"the mount is in a later format than this program's %d",
-			LEDGER_FORMAT);
+			LEDGER_LATEST_FORMAT);
 	if (rc)
 		return fail(EXIT_MOUNT_FAILURE, "cannot map shared memory: %s",
 			    strerror(-rc));

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "rpc/fs/file-lock.h"
 #include "rpc/fs/lasting.h"
 #include "tools/common/clock.h"
 #include "tools/common/interface.h"
@@ -17,6 +18,7 @@
 
 /* The losses come every few seconds, until someone mends the network. */
 #define MTU_ADVICE_NS (600 * NS_PER_SEC)
+#define LOCK_ADVICE_NS (60 * NS_PER_SEC)
 
 static bool has_paths(const struct settings *settings)
 {
@@ -109,6 +111,18 @@ void log_lost_writes(struct fs_inode *inode, int status)
 	message(LOG_ERR, "%s: writes to inode %" PRIu64 " may be lost: %s",
 		mount_of(inode)->settings->directory, (uint64_t)inode->number,
 		strerror(-status));
+}
+
+void log_lock_refusal(const struct mount *mount, int status)
+{
+	static _Atomic uint64_t quiet_until;
+
+	if (status != -ENOLCK || now_ns() < quiet_until)
+		return;
+	quiet_until = now_ns() + LOCK_ADVICE_NS;
+	nfs_lock_explain(mount->cache->fs, status);
+	message(LOG_ERR, "%s: %s", mount->settings->directory,
+		rdmanfs_last_error());
 }
 
 __attribute__((format(printf, 2, 0))) static void

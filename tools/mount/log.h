@@ -14,6 +14,9 @@ void log_memreg(const struct mount *mount);
 /* For an error that no write, fsync or close is left to return. */
 void log_lost_writes(struct fs_inode *inode, int status);
 
+/* Says why, now and then, if the server is the cause of an ENOLCK. */
+void log_lock_refusal(const struct mount *mount, int status);
+
 /* Sends libfuse's messages the way of ours. */
 void log_capture_libfuse(void);
 void log_hangup(const char *directory);

@@ -12,6 +12,7 @@
 #include "rpc/fs/io.h"
 #include "tools/mount/kernel-attr.h"
 #include "tools/mount/kernel-pages.h"
+#include "tools/mount/log.h"
 #include "tools/mount/ops.h"
 #include "tools/mount/reply.h"
 #include "tools/mount/transfers.h"
@@ -52,6 +53,7 @@ static void refresh_pages(struct fs_op *op, int status)
 	const struct rdmanfs_lock *range = &op->locking.range;
 
 	if (status) {
+		log_lock_refusal(mount_of(op), status);
 		reply_status(op, status);
 		return;
 	}
@@ -129,6 +131,7 @@ static void tested(struct fs_op *op, int status)
 		lock.l_start = (off_t)found->offset;
 	if (found->length <= (uint64_t)(INT64_MAX - lock.l_start))
 		lock.l_len = (off_t)found->length;
+	log_lock_refusal(mount_of(op), status);
 	if (!status && rq->req)
 		fuse_reply_lock(request_claim(rq), &lock);
 	reply_status(op, status);

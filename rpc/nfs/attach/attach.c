@@ -13,13 +13,13 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "rpc/nfs/calls/acl.h"
 #include "rpc/nfs/attach/attachment.h"
 #include "rpc/nfs/attach/plan.h"
 #include "rpc/nfs/attach/resume.h"
 #include "rpc/nfs/core/error.h"
 #include "rpc/nfs/options/options.h"
 #include "rpc/nfs/core/request.h"
+#include "rpc/nfs/core/support.h"
 #include "rpc/nfs/attach/resolve.h"
 #include "rpc/nfs/write/budget.h"
 
@@ -224,7 +224,7 @@ static int attach_version(const struct nfs_plan *plan,
 		rc = nfs_fail(-ENOMEM, "out of memory");
 	rc = rc ?: negotiate_minor_version(fs, choice, attach);
 	rc = rc ?: find_root(fs, attach);
-	nfs_acl_forget_objects(fs);
+	nfs_support_forget_objects(fs);
 	rc = rc ?: agree_limits(fs, plan->config.server);
 	if (!rc && fs->ledger)
 		rc = nfs_attachment_record(fs, plan->config.remoteports);

@@ -1,8 +1,21 @@
 // SPDX-License-Identifier: BSD-3-Clause
+#include "rpc/nfs/calls/lock.h"
+
 #include <errno.h>
 #include <fcntl.h>
 
+#include "rpc/nfs/core/error.h"
+#include "rpc/nfs/lock/nlm/nlm.h"
 #include "rpc/nfs/write/sync.h"
+
+int nfs_lock_explain(struct rdmanfs *fs, int status)
+{
+	if (status != -ENOLCK)
+		return status;
+	if (fs->version == &nfs3_version)
+		return nlm_explain(fs);
+	return nfs_fail(status, "the server does not give such a lock");
+}
 
 static void answered(struct nfs_op *op, int status)
 {
@@ -10,7 +23,7 @@ static void answered(struct nfs_op *op, int status)
 
 	if (!status && request->conflict)
 		*request->conflict = op->lock;
-	nfs_request_finish(op, status);
+	nfs_request_finish(op, nfs_lock_explain(op->fs, status));
 }
 
 static void synced(struct nfs_op *op, int status)
@@ -28,6 +41,15 @@ static void start_lock(struct nfs_request *request)
 	nfs_writeback_sync(request->file->inode->writeback, request, synced);
 }
 
+/* A blocking call may have been answered on another thread. */
+static int run(struct nfs_request *request,
+	       void (*first)(struct nfs_request *request))
+{
+	struct rdmanfs *fs = request->op.fs;
+
+	return nfs_lock_explain(fs, nfs_request_run(request, first));
+}
+
 static int prepare(struct rdmanfs_file *file, enum nfs_proc proc,
 		   const struct rdmanfs_lock *lock,
 		   const struct rdmanfs_call *call,
@@ -35,8 +57,6 @@ static int prepare(struct rdmanfs_file *file, enum nfs_proc proc,
 {
 	int rc;
 
-	if (!file->fs->version->start[proc])
-		return -ENOLCK;
 	if ((lock->type != F_RDLCK && lock->type != F_WRLCK &&
 	     (lock->type != F_UNLCK || proc == NFS_TEST_LOCK)) ||
 	    lock->length > UINT64_MAX - lock->offset)
@@ -66,7 +86,7 @@ int rdmanfs_lock(struct rdmanfs_file *file, const struct rdmanfs_lock *lock,
 	request->op.waits = flags & RDMANFS_LOCK_WAIT;
 	if (lock->type != F_UNLCK)
 		file->has_locked = true;
-	return nfs_request_run(request, start_lock);
+	return run(request, start_lock);
 }
 
 int rdmanfs_test_lock(struct rdmanfs_file *file, struct rdmanfs_lock *lock,
@@ -78,5 +98,5 @@ int rdmanfs_test_lock(struct rdmanfs_file *file, struct rdmanfs_lock *lock,
 	if (rc)
 		return rc;
 	request->conflict = lock;
-	return nfs_request_run(request, nfs_request_start);
+	return run(request, nfs_request_start);
 }

@@ -10,7 +10,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -28,6 +30,7 @@
 #define HOLDS_BLOCKS (UINT32_C(1) << 31)
 /* Of the addresses that the process may have */
 #define ADDRESS_SHARE 4
+#define MARK_READINGS 3
 
 struct chunk {
 	uint32_t size; /* of each part, with HOLDS_BLOCKS; 0 if it is free */
@@ -214,7 +217,9 @@ static int map(struct ledger *ledger)
 		return rc;
 	if (memcmp(ledger->header->magic, MAGIC, sizeof(MAGIC)) != 0)
 		return -EBADMSG;
-	return ledger->header->format > LEDGER_FORMAT ? -EPROTONOSUPPORT : 0;
+	return ledger->header->format > LEDGER_LATEST_FORMAT ?
+		       -EPROTONOSUPPORT :
+		       0;
 }
 
 int ledger_open(int fd, struct ledger **opened)
@@ -254,6 +259,50 @@ void ledger_close(struct ledger *ledger)
 		refs_clear(&ledger->inherited[i]);
 	pthread_mutex_destroy(&ledger->lock);
 	free(ledger);
+}
+
+void ledger_raise_format(struct ledger *ledger, uint32_t format)
+{
+	ledger->header->format = MAX(ledger->header->format, format);
+	ledger_fence();
+}
+
+/* A lock of the open file, which /proc/locks shows in every namespace */
+int ledger_mark(struct ledger *ledger, uint64_t mark)
+{
+	struct flock lock = { .l_type = F_RDLCK,
+			      .l_start = (off_t)mark,
+			      .l_len = 1 };
+
+	return fcntl(ledger->fd, F_OFD_SETLK, &lock) ? -errno : 0;
+}
+
+static bool locks_show(const char *range)
+{
+	FILE *locks = fopen("/proc/locks", "re");
+	bool found = !locks;
+	char line[256];
+
+	while (!found && fgets(line, sizeof(line), locks))
+		found = strstr(line, range);
+	if (locks) {
+		found |= !!ferror(locks);
+		(void)fclose(locks);
+	}
+	return found;
+}
+
+bool ledger_mark_exists(uint64_t mark)
+{
+	char range[48];
+
+	(void)snprintf(range, sizeof(range), " %" PRIu64 " %" PRIu64 "\n", mark,
+		       mark);
+	/* A reading can miss a line while other locks end. */
+	for (int i = 0; i < MARK_READINGS; i++)
+		if (locks_show(range))
+			return true;
+	return false;
 }
 
 uint32_t ledger_generation(const struct ledger *ledger)

@@ -15,7 +15,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define LEDGER_FORMAT 1
+#define LEDGER_FORMAT 1 /* of a new one */
+#define LEDGER_LATEST_FORMAT 2
 #define LEDGER_KINDS 64
 #define LEDGER_MIN_BLOCK ((size_t)4096)
 #define LEDGER_MAX_SIZE ((size_t)4 << 20) /* of a record or a block */
@@ -35,6 +36,16 @@ int ledger_open(int fd, struct ledger **opened);
 /* Once no other process writes, and before any change. */
 int ledger_take_over(struct ledger *ledger);
 void ledger_close(struct ledger *ledger);
+
+/* Before the first record that an earlier format lacks. */
+void ledger_raise_format(struct ledger *ledger, uint32_t format);
+
+/*
+ * A mark, below 2^63, lasts while any process has the ledger's descriptor, and
+ * any process of the host can see it. In doubt it is taken to be there.
+ */
+int ledger_mark(struct ledger *ledger, uint64_t mark);
+bool ledger_mark_exists(uint64_t mark);
 
 /* How many processes have taken it over, this one included. */
 uint32_t ledger_generation(const struct ledger *ledger);

@@ -21,8 +21,12 @@ enum {
 	LEDGER_NFS4_UNWANTED_LOCKS = 7,
 	LEDGER_NFS4_OPENING = 8,
 	LEDGER_NFS4_LOCK_OWNER = 9,
-	LEDGER_NFS4_RANGES = 10,
+	LEDGER_RANGES = 10,
 	LEDGER_SILLY_NAME = 11,
+	/* Format 2: see ledger_raise_format() */
+	LEDGER_NLM_CLIENT = 12,
+	LEDGER_NLM_OWNER = 13,
+	LEDGER_NFS4_COPY = 14,
 	LEDGER_FIRST_UPPER_KIND = 32,
 };
 
@@ -144,12 +148,59 @@ struct ledger_nfs4_lock_owner {
 };
 
 /* Never changed, but replaced */
-struct ledger_nfs4_ranges {
+struct ledger_ranges {
 	uint8_t kind;
 	uint8_t reserved[3];
 	ledger_ref lock_owner;
 	uint64_t count;
 	struct ledger_range each[];
+};
+
+/* A COPY as it was sent, which the server may still be running */
+struct ledger_nfs4_copy {
+	uint8_t kind;
+	uint8_t synchronous;
+	uint8_t is_offloaded; /* its reply has been seen, and gave "offload" */
+	uint8_t reserved;
+	uint32_t epoch;
+	uint32_t slot;
+	uint32_t sequence;
+	char session[16];
+	char source_stateid[16]; /* these three: a seqid, and the rest */
+	char stateid[16];
+	char offload[16];
+	uint64_t source_offset;
+	uint64_t offset;
+	uint64_t count;
+	struct rpcrdma_cred cred;
+	struct rdmanfs_fh source;
+	struct rdmanfs_fh fh;
+	uint32_t reserved2;
+};
+
+/* How an NFSv3 server's lock service knows us */
+struct ledger_nlm_client {
+	uint8_t kind;
+	uint8_t reserved[3];
+	uint32_t block; /* of owners' numbers */
+	uint64_t token;
+	char server[64];
+	char source[64];
+};
+
+/* The server may hold more for it than its ranges. */
+struct ledger_nlm_owner {
+	uint8_t kind;
+	uint8_t lost;
+	uint8_t reserved[2];
+	uint32_t svid;
+	ledger_ref ranges;
+	uint32_t reserved2;
+	uint64_t caller_id;
+	uint32_t server_port; /* these two: when it last had its locks */
+	uint32_t server_state;
+	struct rpcrdma_cred cred;
+	struct rdmanfs_fh fh;
 };
 
 struct ledger_silly_name {

@@ -5,6 +5,30 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
+/* The common code has checked that it does not wrap. */
+struct lock_range lock_range_of(const struct nfs_op *op)
+{
+	const struct rdmanfs_lock *lock = &op->lock;
+
+	return (struct lock_range){
+		.first = lock->offset,
+		.last = lock->length ? lock->offset + lock->length - 1 :
+				       UINT64_MAX,
+		.type = lock->type,
+		.file = op->file,
+	};
+}
+
+struct rdmanfs_lock lock_described(uint64_t offset, uint64_t length,
+				   bool exclusive)
+{
+	return (struct rdmanfs_lock){
+		.offset = offset,
+		.length = length < UINT64_MAX - offset ? length : 0,
+		.type = exclusive ? F_WRLCK : F_RDLCK,
+	};
+}
+
 int lock_range_reserve_fill(struct lock_range_reserve *reserve)
 {
 	for (int i = 0; i < 2; i++) {
@@ -132,6 +156,46 @@ const struct lock_range *lock_ranges_from(struct cds_list_head *ranges,
 		if (range->last >= offset)
 			return range;
 	return NULL;
+}
+
+const struct lock_range *lock_ranges_overlap(struct cds_list_head *ranges,
+					     const struct lock_range *request)
+{
+	const struct lock_range *range =
+		lock_ranges_from(ranges, request->first);
+
+	return range && range->first <= request->last ? range : NULL;
+}
+
+const struct lock_range *lock_ranges_conflict(struct cds_list_head *ranges,
+					      const struct lock_range *request)
+{
+	const struct lock_range *range;
+
+	cds_list_for_each_entry(range, ranges, link)
+		if (range->last >= request->first &&
+		    range->first <= request->last &&
+		    (range->type == F_WRLCK || request->type == F_WRLCK))
+			return range;
+	return NULL;
+}
+
+bool lock_ranges_cover(struct cds_list_head *ranges,
+		       const struct lock_range *request)
+{
+	const struct lock_range *range;
+	uint64_t next = request->first;
+
+	cds_list_for_each_entry(range, ranges, link) {
+		if (range->last < next)
+			continue;
+		if (range->first > next)
+			return false;
+		if (range->last >= request->last)
+			return true;
+		next = range->last + 1;
+	}
+	return false;
 }
 
 bool lock_ranges_within(struct cds_list_head *ranges,

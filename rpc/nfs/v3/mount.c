@@ -47,16 +47,6 @@ static bool_t get_nothing(XDR *xdrs, void *object)
 	return TRUE;
 }
 
-static bool find_live_connection(struct rdmanfs *fs,
-				 struct rpcrdma_connection_info *info)
-{
-	info->size = sizeof(*info);
-	for (unsigned int i = 0; i < rpcrdma_connection_count(fs->client); i++)
-		if (!rpcrdma_connection_info(fs->client, i, info) && info->up)
-			return true;
-	return false;
-}
-
 /* A name may stand for several servers: ask the one that NFS has reached. */
 static int choose_address(struct rdmanfs *fs, const struct rpcrdma_config *nfs,
 			  struct mountd *mountd)
@@ -67,8 +57,9 @@ static int choose_address(struct rdmanfs *fs, const struct rpcrdma_config *nfs,
 	int rc;
 
 	if (!host) {
-		host = find_live_connection(fs, &info) ? info.remote_address :
-							 nfs->server;
+		host = nfs3_find_live_connection(fs->client, &info) ?
+			       info.remote_address :
+			       nfs->server;
 		hints.ai_family = nfs->family;
 	}
 	rc = getaddrinfo(host, NULL, &hints, &found);
@@ -213,14 +204,14 @@ static void record_mountd(struct ledger *ledger, const struct mountd *mountd)
 	ledger_publish(record, LEDGER_MOUNTD);
 }
 
-int nfs3_mount_inherit(struct rdmanfs *fs)
+int nfs3_mount_inherit(struct rdmanfs *fs, struct mountd **kept)
 {
 	struct mountd *mountd = calloc(1, sizeof(*mountd));
 	const struct ledger_mountd *record;
 
 	if (!mountd)
 		return -ENOMEM;
-	fs->state = mountd;
+	*kept = mountd;
 	configure(fs, mountd);
 	ledger_for_each(record, fs->ledger, LEDGER_MOUNTD) {
 		if (!ledger_text_is_whole(fs->ledger, record, record->path))
@@ -234,7 +225,8 @@ int nfs3_mount_inherit(struct rdmanfs *fs)
 	return 0;
 }
 
-int nfs3_mount(struct rdmanfs *fs, struct nfs_attach *attach)
+int nfs3_mount(struct rdmanfs *fs, struct nfs_attach *attach,
+	       struct mountd **kept)
 {
 	struct mountd *mountd = calloc(1, sizeof(*mountd));
 	struct nfs3_mounted mounted;
@@ -242,7 +234,7 @@ int nfs3_mount(struct rdmanfs *fs, struct nfs_attach *attach)
 
 	if (!mountd)
 		return nfs_fail(-ENOMEM, "out of memory");
-	fs->state = mountd;
+	*kept = mountd;
 	rc = open_mountd(fs, attach->config, mountd);
 	if (rc)
 		return rc;
@@ -260,9 +252,8 @@ int nfs3_mount(struct rdmanfs *fs, struct nfs_attach *attach)
 }
 
 /* It only keeps showmount's list tidy, so nobody waits long or hears of it. */
-void nfs3_unmount(struct rdmanfs *fs)
+void nfs3_unmount(struct rdmanfs *fs, struct mountd *mountd)
 {
-	struct mountd *mountd = fs->state;
 	struct rpcrdma_connection_info info;
 	struct rpcrdma_request request = {
 		.procedure = MOUNTPROC_UMNT,
@@ -273,14 +264,9 @@ void nfs3_unmount(struct rdmanfs *fs)
 	};
 
 	mountd->service.config.open_timeout_ms = UNMOUNT_TIMEOUT_MS;
-	if (!find_live_connection(fs, &info) ||
+	if (!nfs3_find_live_connection(fs->client, &info) ||
 	    nfs3_service_open(&mountd->service))
 		return;
 	nfs3_service_call(&mountd->service, &request);
 	nfs3_service_close(&mountd->service);
-}
-
-void nfs3_mount_destroy(struct rdmanfs *fs)
-{
-	free(fs->state);
 }

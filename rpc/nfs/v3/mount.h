@@ -5,9 +5,12 @@
 
 #include "rpc/nfs/core/ops.h"
 
-int nfs3_mount(struct rdmanfs *fs, struct nfs_attach *attach);
-int nfs3_mount_inherit(struct rdmanfs *fs);
-void nfs3_unmount(struct rdmanfs *fs);
-void nfs3_mount_destroy(struct rdmanfs *fs);
+struct mountd;
+
+/* These two set *kept even if they fail; free() it. */
+int nfs3_mount(struct rdmanfs *fs, struct nfs_attach *attach,
+	       struct mountd **kept);
+int nfs3_mount_inherit(struct rdmanfs *fs, struct mountd **kept);
+void nfs3_unmount(struct rdmanfs *fs, struct mountd *mountd);
 
 #endif

@@ -7,7 +7,11 @@
  * the server lacks. JUKEBOX repeats the current call after a delay.
  */
 #include <errno.h>
+#include <stdlib.h>
+#include <sys/param.h>
 
+#include "rpc/nfs/core/error.h"
+#include "rpc/nfs/lock/nlm/nlm.h"
 #include "rpc/nfs/v3/acl.h"
 #include "rpc/nfs/v3/decode.h"
 #include "rpc/nfs/v3/encode.h"
@@ -34,6 +38,11 @@ static const enum nfsproc3 first_calls[NFS_PROC_COUNT] = {
 	[NFS_COMMIT] = NFSPROC3_COMMIT,
 };
 
+struct nfs3_state {
+	struct nlm_client locks; /* first: see nlm_client_of() */
+	struct mountd *mountd;
+};
+
 static void replied(void *context, int status);
 
 static int send_call(struct nfs_op *op)
@@ -57,6 +66,9 @@ static int send_call(struct nfs_op *op)
 
 	if (UNSAFE_PROCEDURES & BIT(call->procedure))
 		request.flags |= RPCRDMA_CALL_UNSAFE;
+	if (op->proc == NFS_SETATTR && op->file &&
+	    op->set.which & RDMANFS_SET_SIZE)
+		request.may_send = nlm_guard(op);
 	/* An item that is placed directly (RFC 8267 4) */
 	if (call->procedure == NFSPROC3_SYMLINK)
 		request.send_data = op->make.text;
@@ -191,6 +203,7 @@ static int start_read(struct nfs_op *op)
 		.stat_index = NFSPROC3_READ,
 		.done = io_replied,
 		.context = op,
+		.may_send = nlm_guard(op),
 	};
 
 	call->procedure = NFSPROC3_READ;
@@ -215,6 +228,7 @@ static int start_write(struct nfs_op *op)
 		.stat_index = NFSPROC3_WRITE,
 		.done = io_replied,
 		.context = op,
+		.may_send = nlm_guard(op),
 	};
 
 	call->procedure = NFSPROC3_WRITE;
@@ -224,28 +238,83 @@ static int start_write(struct nfs_op *op)
 static void cancel(struct nfs_op *op)
 {
 	rpcrdma_cancel(op->fs->client, op);
+	nlm_cancel(op);
 }
 
-static const char *const stat_names[NFS3_STAT_GETACL + 1] = {
+static bool close_at_once(struct rdmanfs_file *file)
+{
+	(void)file;
+	return true;
+}
+
+static struct nfs3_state *create_state(struct rdmanfs *fs)
+{
+	struct nfs3_state *state = calloc(1, sizeof(*state));
+
+	if (state)
+		nlm_client_init(&state->locks, fs);
+	fs->state = state;
+	return state;
+}
+
+static int attach(struct rdmanfs *fs, struct nfs_attach *wanted)
+{
+	struct nfs3_state *state = create_state(fs);
+	int rc = state ? nfs3_mount(fs, wanted, &state->mountd) :
+			 nfs_fail(-ENOMEM, "out of memory");
+
+	if (!rc)
+		nlm_attach(fs);
+	return rc;
+}
+
+static int inherit(struct rdmanfs *fs)
+{
+	struct nfs3_state *state = create_state(fs);
+
+	return state ? nfs3_mount_inherit(fs, &state->mountd) : -ENOMEM;
+}
+
+static void detach(struct rdmanfs *fs)
+{
+	struct nfs3_state *state = fs->state;
+
+	nlm_detach(fs);
+	nfs3_unmount(fs, state->mountd);
+}
+
+static void destroy(struct rdmanfs *fs)
+{
+	struct nfs3_state *state = fs->state;
+
+	nlm_client_destroy(&state->locks);
+	free(state->mountd);
+	free(state);
+}
+
+static const char *const stat_names[NFS3_STAT_SETACL + 1] = {
 	"NULL",	  "GETATTR", "SETATTR",	 "LOOKUP", "ACCESS",  "READLINK",
 	"READ",	  "WRITE",   "CREATE",	 "MKDIR",  "SYMLINK", "MKNOD",
 	"REMOVE", "RMDIR",   "RENAME",	 "LINK",   "READDIR", "READDIRPLUS",
-	"FSSTAT", "FSINFO",  "PATHCONF", "COMMIT", "GETACL",
+	"FSSTAT", "FSINFO",  "PATHCONF", "COMMIT", "GETACL",  "SETACL",
 };
 
 const struct nfs_version nfs3_version = {
 	.number = 3,
-	.op_size = sizeof(struct nfs3_call),
+	.op_size = MAX(sizeof(struct nfs3_call), sizeof(struct nlm_call)),
+	.inode_size = sizeof(struct nlm_inode),
 	.stat_names = stat_names,
-	.stat_count = NFS3_STAT_GETACL + 1,
-	.attach = nfs3_mount,
-	.detach = nfs3_unmount,
-	.destroy = nfs3_mount_destroy,
+	.stat_count = NFS3_STAT_SETACL + 1,
+	.attach = attach,
+	.detach = detach,
+	.destroy = destroy,
 	.start = {
 		[NFS_GETATTR] = start,
 		[NFS_SETATTR] = start,
 		[NFS_ACCESS] = start,
 		[NFS_HAS_ACL] = nfs3_start_has_acl,
+		[NFS_GET_POSIX_ACLS] = nfs3_start_get_acls,
+		[NFS_SET_POSIX_ACLS] = nfs3_start_set_acls,
 		[NFS_LOOKUP] = start,
 		[NFS_READLINK] = start,
 		[NFS_MKDIR] = start,
@@ -262,7 +331,13 @@ const struct nfs_version nfs3_version = {
 		[NFS_READ] = start_read,
 		[NFS_WRITE] = start_write,
 		[NFS_COMMIT] = start,
+		[NFS_CLOSE] = nlm_start_close,
+		[NFS_LOCK] = nlm_start_lock,
+		[NFS_TEST_LOCK] = nlm_start_lock,
 	},
 	.cancel = cancel,
-	.inherit = nfs3_mount_inherit,
+	.forget = nlm_forget,
+	.close_at_once = close_at_once,
+	.inherit = inherit,
+	.resume = nlm_resume,
 };

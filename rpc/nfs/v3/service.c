@@ -157,6 +157,16 @@ int nfs3_service_call(struct nfs3_service *service,
 			      rpcrdma_call(service->stream, request);
 }
 
+bool nfs3_find_live_connection(struct rpcrdma_client *nfs,
+			       struct rpcrdma_connection_info *info)
+{
+	info->size = sizeof(*info);
+	for (unsigned int i = 0; i < rpcrdma_connection_count(nfs); i++)
+		if (!rpcrdma_connection_info(nfs, i, info) && info->up)
+			return true;
+	return false;
+}
+
 static bool_t put_mapping(XDR *xdrs, void *object)
 {
 	const struct nfs3_service *service = object;

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "rpc/nfs/v4/inherit.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "rpc/nfs/core/inode.h"
+#include "rpc/nfs/lock/record.h"
 #include "rpc/nfs/v4/delegation.h"
 #include "rpc/nfs/v4/record.h"
 
@@ -119,81 +119,34 @@ int nfs4_inherit_open(struct nfs4_client *client, struct rdmanfs_file *file,
 
 /* Locks */
 
-struct adoption {
-	struct nfs4_client *client;
-	const struct nfs_heirs *files;
-	nfs_locked_fn locked;
-	void *context;
-};
-
-/* Its file is NULL unless that is one of the open's, and was adopted. */
-static struct lock_range range_of(const struct adoption *adoption,
-				  const struct nfs4_open *open,
-				  const struct ledger_range *record)
-{
-	static const int types[] = { F_UNLCK, F_RDLCK, F_WRLCK, F_UNLCK };
-	const struct rdmanfs_file *file =
-		nfs_heir_of(adoption->files, record->file);
-
-	if (!file || !record->type || record->type > LEDGER_LOCK_UNLOCK ||
-	    nfs_handle_compare(file->fh, &open->fh))
-		return (struct lock_range){ 0 };
-	return (struct lock_range){ .first = record->first,
-				    .last = record->last,
-				    .type = types[record->type],
-				    .file = file };
-}
-
-static int claim(const struct adoption *adoption,
-		 struct nfs4_lock_owner *lock_owner,
-		 const struct rdmanfs_file *file)
-{
-	if (!lock_owner->listed)
-		cds_hlist_add_head(&lock_owner->inode_link,
-				   &nfs4_inode_of(file)->lock_owners);
-	lock_owner->listed = true;
-	((struct rdmanfs_file *)file)->has_locked = true;
-	return adoption->locked(adoption->context, file->record,
-				lock_owner->caller_id);
-}
-
-static int take_ranges(const struct adoption *adoption,
+static int take_ranges(const struct lock_adoption *adoption,
 		       struct nfs4_lock_owner *lock_owner)
 {
-	struct ledger *ledger = adoption->client->fs->ledger;
-	const struct ledger_nfs4_ranges *ranges =
-		ledger_at(ledger, lock_owner->record->ranges,
-			  LEDGER_NFS4_RANGES, sizeof(*ranges));
-	int rc = 0;
+	const struct rdmanfs_file *file = lock_owner->unfinished.file;
+	int rc = lock_adopt_ranges(adoption, lock_owner->record->ranges,
+				   &lock_owner->open->fh, lock_owner->caller_id,
+				   &lock_owner->ranges);
 
-	if (!ranges)
-		return 0;
-	if (ranges->count > (ledger_size_of(ledger, ranges) - sizeof(*ranges)) /
-				    sizeof(ranges->each[0]))
-		return -EBADMSG;
-	for (size_t i = 0; i < ranges->count && !rc; i++) {
-		struct lock_range found =
-			range_of(adoption, lock_owner->open, &ranges->each[i]);
-		struct lock_range *range;
-
-		if (!found.file)
-			continue;
-		range = malloc(sizeof(*range));
-		if (!range)
-			return -ENOMEM;
-		*range = found;
-		cds_list_add_tail(&range->link, &lock_owner->ranges);
-		rc = claim(adoption, lock_owner, range->file);
+	if (!rc && file) {
+		nfs_file_get(nfs_heir_of(adoption->files, file->record));
+		rc = lock_adopt_owner(adoption, file, lock_owner->caller_id);
+	}
+	if (!cds_list_empty(&lock_owner->ranges))
+		file = lock_ranges_from(&lock_owner->ranges, 0)->file;
+	if (file) {
+		cds_hlist_add_head(&lock_owner->inode_link,
+				   &nfs4_inode_of(file)->lock_owners);
+		lock_owner->listed = true;
 	}
 	return rc;
 }
 
-static int take_lock_owner(const struct adoption *adoption,
+static int take_lock_owner(struct nfs4_client *client,
+			   const struct lock_adoption *adoption,
 			   struct nfs4_open *open,
 			   struct ledger_nfs4_lock_owner *record)
 {
 	struct nfs4_lock_owner *lock_owner = calloc(1, sizeof(*lock_owner));
-	struct nfs4_client *client = adoption->client;
 	struct lock_range *unfinished;
 	int rc;
 
@@ -211,13 +164,8 @@ static int take_lock_owner(const struct adoption *adoption,
 	cds_list_add_tail(&lock_owner->open_link, &open->lock_owners);
 
 	unfinished = &lock_owner->unfinished;
-	*unfinished = range_of(adoption, open, &record->request);
+	*unfinished = lock_adopt_range(adoption, &open->fh, &record->request);
 	rc = take_ranges(adoption, lock_owner);
-	if (!rc && unfinished->file) {
-		nfs_file_get(
-			nfs_heir_of(adoption->files, unfinished->file->record));
-		rc = claim(adoption, lock_owner, unfinished->file);
-	}
 	/* It may have been giving them up. */
 	if (lock_owner->lost || (!lock_owner->state.epoch && !unfinished->file))
 		nfs4_lock_owner_lose(client, lock_owner);
@@ -225,31 +173,18 @@ static int take_lock_owner(const struct adoption *adoption,
 	return rc;
 }
 
-static void drop_unused_ranges(struct ledger *ledger)
+static int take_lock_owners(struct nfs4_client *client,
+			    const struct lock_adoption *adoption)
 {
-	struct ledger_nfs4_ranges *ranges;
-
-	ledger_for_each(ranges, ledger, LEDGER_NFS4_RANGES) {
-		const struct ledger_nfs4_lock_owner *owner =
-			ledger_at(ledger, ranges->lock_owner,
-				  LEDGER_NFS4_LOCK_OWNER, sizeof(*owner));
-
-		if (!owner || owner->ranges != ledger_ref_of(ledger, ranges))
-			ledger_remove(ledger, ranges);
-	}
-}
-
-static int take_lock_owners(const struct adoption *adoption)
-{
-	struct nfs4_client *client = adoption->client;
 	struct ledger_nfs4_lock_owner *record;
 
-	drop_unused_ranges(client->fs->ledger);
+	lock_drop_unused_ranges(client->fs->ledger, LEDGER_NFS4_LOCK_OWNER);
 	ledger_for_each(record, client->fs->ledger, LEDGER_NFS4_LOCK_OWNER) {
 		struct nfs4_open *open =
 			nfs_heir_of(&client->inherited_opens, record->open);
-		int rc = open ? take_lock_owner(adoption, open, record) :
-				-EBADMSG;
+		int rc =
+			open ? take_lock_owner(client, adoption, open, record) :
+			       -EBADMSG;
 
 		if (rc)
 			return rc;
@@ -321,12 +256,13 @@ static void reopen_if_delegated(struct nfs4_client *client,
 int nfs4_inherit_rest(struct nfs4_client *client, const struct nfs_heirs *files,
 		      nfs_locked_fn locked, void *context)
 {
-	const struct adoption adoption = { client, files, locked, context };
+	const struct lock_adoption adoption = { client->fs->ledger, files,
+						locked, context };
 	struct nfs_heirs *opens = &client->inherited_opens;
 	int rc = give_back_all(client, LEDGER_NFS4_UNWANTED_LOCKS,
 			       NFS4_CLEANUP_UNLOCK);
 
-	rc = rc ?: take_lock_owners(&adoption);
+	rc = rc ?: take_lock_owners(client, &adoption);
 	if (rc)
 		return rc;
 	for (size_t i = 0; i < opens->count; i++) {

@@ -226,29 +226,6 @@ static int build_acquire(struct nfs4_call *call)
 	return NFS4_SEND;
 }
 
-/* The common code has checked that it does not wrap. */
-static struct lock_range range_of(const struct nfs_op *op)
-{
-	const struct rdmanfs_lock *lock = &op->lock;
-
-	return (struct lock_range){
-		.first = lock->offset,
-		.last = lock->length ? lock->offset + lock->length - 1 :
-				       UINT64_MAX,
-		.type = lock->type,
-		.file = op->file,
-	};
-}
-
-static bool holds_any(struct nfs4_lock_owner *lock_owner,
-		      const struct lock_range *request)
-{
-	const struct lock_range *range =
-		lock_ranges_from(&lock_owner->ranges, request->first);
-
-	return range && range->first <= request->last;
-}
-
 static struct nfs4_lock_owner *create_lock_owner(struct nfs4_call *call)
 {
 	struct nfs4_lock_waiter *waiter = &call->locking.waiter;
@@ -287,8 +264,9 @@ int nfs4_build_lock(struct nfs4_call *call)
 		return 0;
 	if (!take_turn(call))
 		return NFS4_PARKED;
-	*request = range_of(call->op);
-	if (unlock && (!lock_owner || !holds_any(lock_owner, request)))
+	*request = lock_range_of(call->op);
+	if (unlock &&
+	    (!lock_owner || !lock_ranges_overlap(&lock_owner->ranges, request)))
 		return 0;
 	if (!lock_owner)
 		lock_owner = create_lock_owner(call);
@@ -311,13 +289,7 @@ static int finish_test_lock(struct nfs4_call *call, int status)
 	if (call->rpc.compound.succeeded != call->rpc.compound.count - 1)
 		return -EBADMSG;
 	shared = denied->locktype == READ_LT || denied->locktype == READW_LT;
-	*lock = (struct rdmanfs_lock){
-		.offset = denied->offset,
-		.length = denied->length < UINT64_MAX - denied->offset ?
-				  denied->length :
-				  0,
-		.type = shared ? F_RDLCK : F_WRLCK,
-	};
+	*lock = lock_described(denied->offset, denied->length, !shared);
 	return 0;
 }
 
@@ -326,7 +298,7 @@ int nfs4_build_test_lock(struct nfs4_call *call)
 	const struct nfs_op *op = call->op;
 	const struct nfs4_lock_owner *lock_owner =
 		nfs4_lock_owner_find(nfs4_inode_of(op->file), op->lock.owner);
-	const struct lock_range range = range_of(op);
+	const struct lock_range range = lock_range_of(op);
 
 	call->args.lockt = (LOCKT4args){
 		.locktype = range.type == F_RDLCK ? READ_LT : WRITE_LT,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "rpc/nfs/v4/record.h"
 
-#include <fcntl.h>
+#include "rpc/nfs/lock/record.h"
 
 _Static_assert(NFS4_OPAQUE_LIMIT == sizeof((struct ledger_bytes){ 0 }.data),
 	       "a server's name must fit");
@@ -203,53 +203,14 @@ int nfs4_record_add_lock_owner(const struct nfs4_client *client,
 	return 0;
 }
 
-static void put_range(struct ledger_range *to, const struct lock_range *from)
-{
-	to->first = from->first;
-	to->last = from->last;
-	to->file = from->file->record;
-	ledger_fence();
-	if (from->type == F_UNLCK)
-		to->type = LEDGER_LOCK_UNLOCK;
-	else
-		to->type = from->type == F_RDLCK ? LEDGER_LOCK_READ :
-						   LEDGER_LOCK_WRITE;
-}
-
-static void replace_ranges(struct ledger *ledger,
-			   struct ledger_nfs4_lock_owner *record,
-			   const struct ledger_nfs4_ranges *ranges)
-{
-	void *old = ledger_at(ledger, record->ranges, LEDGER_NFS4_RANGES,
-			      sizeof(*ranges));
-
-	record->ranges = ledger_ref_of(ledger, ranges);
-	ledger_remove(ledger, old);
-}
-
 void nfs4_record_ranges(const struct nfs4_client *client,
 			struct nfs4_lock_owner *lock_owner)
 {
-	struct ledger *ledger = client->fs->ledger;
-	struct ledger_nfs4_ranges *ranges;
-	struct lock_range *range;
-	size_t count = 0;
+	struct ledger_nfs4_lock_owner *record = lock_owner->record;
 
-	if (!lock_owner->record)
-		return;
-	cds_list_for_each_entry(range, &lock_owner->ranges, link)
-		count++;
-	ranges = ledger_add(ledger,
-			    sizeof(*ranges) + count * sizeof(ranges->each[0]));
-	if (!ranges) {
-		lock_owner->record->lost = true;
-		return;
-	}
-	ranges->lock_owner = ledger_ref_of(ledger, lock_owner->record);
-	cds_list_for_each_entry(range, &lock_owner->ranges, link)
-		put_range(&ranges->each[ranges->count++], range);
-	ledger_publish(ranges, LEDGER_NFS4_RANGES);
-	replace_ranges(ledger, lock_owner->record, ranges);
+	if (record && lock_record_ranges(client->fs->ledger, record,
+					 &record->ranges, &lock_owner->ranges))
+		record->lost = true;
 }
 
 void nfs4_record_request(const struct nfs4_lock_owner *lock_owner,
@@ -260,7 +221,7 @@ void nfs4_record_request(const struct nfs4_lock_owner *lock_owner,
 	nfs4_record_lock_owner(lock_owner);
 	ledger_fence();
 	if (request)
-		put_range(&lock_owner->record->request, request);
+		lock_record_range(&lock_owner->record->request, request);
 	else
 		lock_owner->record->request.type = LEDGER_LOCK_NONE;
 }
@@ -270,6 +231,6 @@ void nfs4_record_lock_owner_end(const struct nfs4_client *client,
 {
 	if (!lock_owner->record)
 		return;
-	replace_ranges(client->fs->ledger, lock_owner->record, NULL);
+	lock_record_no_ranges(client->fs->ledger, &lock_owner->record->ranges);
 	ledger_remove(client->fs->ledger, lock_owner->record);
 }

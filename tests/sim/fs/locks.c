@@ -228,18 +228,6 @@ TEST(teardown_leaves_the_server_no_state)
 	assert_false(model.client_known);
 }
 
-TEST(with_no_locks_on_the_server_an_unlock_still_syncs)
-{
-	struct fs_file *file;
-
-	attach("");
-	file = open_file(&alice, "file", O_CREAT | O_RDWR);
-	assert_int_equal(lock(file), -ENOLCK);
-	assert_ok(file_write(file, 0, "mine"));
-	assert_ok(request_end(start_unlock(file)));
-	assert_stable("file", "mine");
-}
-
 int run_lock_tests(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -256,7 +244,6 @@ int run_lock_tests(void)
 		CASE(a_test_names_the_lock_in_the_way),
 		CASE(a_reader_cannot_lock_for_writing),
 		CASE(teardown_leaves_the_server_no_state),
-		CASE(with_no_locks_on_the_server_an_unlock_still_syncs),
 	};
 
 	return cmocka_run_group_tests_name("locks", tests, NULL, NULL);
