@@ -46,7 +46,8 @@ tests/fuzz/fuzz-target: $(call fuzz_objects,rpc/nfs/options/target.c rpc/nfs/cor
 tests/fuzz/fuzz-text: \
 	$(call fuzz_objects,tools/common/text.c tools/common/units.c)
 
-.PHONY: check-fuzz fuzz
+.PHONY: check-fuzz fuzz fuzz-programs
+fuzz-programs: $(fuzz_programs)
 check-fuzz: $(fuzz_programs)
 	@$(srcdir)/tests/fuzz/run '-seed=1 -runs=20000 -max_total_time=5' $^
 fuzz: $(fuzz_programs)
