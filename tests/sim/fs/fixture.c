@@ -312,5 +312,5 @@ int main(int argc, char **argv)
 	       run_listing_tests() + run_open_tests() + run_error_tests() +
 	       run_silly_tests() + run_stale_tests() + run_abandon_tests() +
 	       run_lock_tests() + run_delegation_tests() + run_bound_tests() +
-	       run_thread_tests();
+	       run_thread_tests() + run_xattr_tests();
 }

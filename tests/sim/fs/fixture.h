@@ -91,5 +91,6 @@ int run_lock_tests(void);
 int run_delegation_tests(void);
 int run_bound_tests(void);
 int run_thread_tests(void);
+int run_xattr_tests(void);
 
 #endif

@@ -31,11 +31,8 @@ tests_sim_fs_fs_SOURCES = \
 	tests/sim/fs/tree.h \
 	tests/sim/fs/user.c \
 	tests/sim/fs/user.h \
-	tests/sim/nfs4/model-callback.c \
-	tests/sim/nfs4/model-names.c \
-	tests/sim/nfs4/model-session.c \
-	tests/sim/nfs4/model-state.c \
-	tests/sim/nfs4/model.c
+	tests/sim/fs/xattrs.c \
+	$(nfs4_model)
 
 # The path API, on the same two
 check_PROGRAMS += tests/sim/fs/by-path
@@ -47,8 +44,4 @@ tests_sim_fs_by_path_SOURCES = \
 	tests/sim/fs/by-path.c \
 	tests/sim/fs/server.c \
 	tests/sim/fs/tree.c \
-	tests/sim/nfs4/model-callback.c \
-	tests/sim/nfs4/model-names.c \
-	tests/sim/nfs4/model-session.c \
-	tests/sim/nfs4/model-state.c \
-	tests/sim/nfs4/model.c
+	$(nfs4_model)

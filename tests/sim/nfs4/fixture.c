@@ -170,6 +170,14 @@ void await_renewals(void)
 	IDLE_UNTIL(model.ran[OP_SEQUENCE] >= before + 2);
 }
 
+void suffer(enum outage outage)
+{
+	PROGRESS_UNTIL(!model.drop_op);
+	if (outage == CRASH)
+		model_crash();
+	assert_int_equal(rpcrdma_connection_drop(rdmanfs_client(fs), 0), 0);
+}
+
 uint32_t call_back(const uint32_t *op, size_t count)
 {
 	assert_int_equal(model_call_op(op, count), 0);
@@ -187,5 +195,6 @@ int main(int argc, char **argv)
 	       run_lost_lock_tests() + run_unseen_open_tests() +
 	       run_refusal_tests() + run_leaving_tests() + run_inherit_tests() +
 	       run_hostile_tests() + run_owner_tests() + run_acl_tests() +
-	       run_whole_file_tests() + run_write_back_tests();
+	       run_whole_file_tests() + run_write_back_tests() +
+	       run_range_tests() + run_offload_tests() + run_xattr_tests();
 }

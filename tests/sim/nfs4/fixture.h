@@ -56,6 +56,15 @@ void nap(unsigned int naps, const char *condition);
 
 void await_renewals(void);
 
+enum outage {
+	RECONNECT,
+	CRASH,
+	OUTAGES
+};
+
+/* Once the model has run the compound whose reply "drop_op" loses. */
+void suffer(enum outage outage);
+
 /* Calls the client, and gives the answer's status. The application is idle. */
 uint32_t call_back(const uint32_t *op, size_t count);
 
@@ -74,5 +83,8 @@ int run_owner_tests(void);
 int run_acl_tests(void);
 int run_whole_file_tests(void);
 int run_write_back_tests(void);
+int run_range_tests(void);
+int run_offload_tests(void);
+int run_xattr_tests(void);
 
 #endif

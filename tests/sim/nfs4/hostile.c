@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* A server that lies can fail a call, but neither crash nor hang us. */
 #include <string.h>
+#include <unistd.h>
 
 #include "tests/sim/nfs4/fixture.h"
 
@@ -8,7 +9,7 @@
 #define RESULT_WORD (3 + 11 + 2 + 2)
 #define SLOT_WORD (3 + 2 + 5)
 
-static struct rdmanfs_file *file;
+static struct rdmanfs_file *file, *source;
 
 static int list_directory(void)
 {
@@ -81,6 +82,86 @@ TEST(every_word_of_a_reply_may_be_wrong_or_missing)
 		assert_true(sweep(ops[i], UINT32_MAX, perform) > 0);
 		assert_true(sweep(ops[i], 0, perform) > 0);
 		assert_true(perform(ops[i]) >= 0);
+	}
+}
+
+static int perform_newer(uint32_t op)
+{
+	const struct rdmanfs_fh *root = rdmanfs_root(fs);
+	char text[64];
+	uint64_t found;
+
+	switch (op) {
+	case OP_ALLOCATE:
+		return rdmanfs_allocate(file, 0, 4, NULL, NULL);
+	case OP_DEALLOCATE:
+		return rdmanfs_deallocate(file, 0, 4, NULL, NULL);
+	case OP_SEEK:
+		return rdmanfs_seek(file, 1, SEEK_HOLE, &found, NULL);
+	case OP_CLONE:
+		return rdmanfs_copy(source, 0, file, 0, 4, NULL, NULL);
+	case OP_COPY:
+		return rdmanfs_copy(source, 0, file, 1, 4, NULL, NULL);
+	case OP_GETXATTR:
+		return rdmanfs_getxattr(fs, root, "user.a", text, sizeof(text),
+					NULL, NULL);
+	case OP_GETATTR:
+		return rdmanfs_getxattr(fs, root, "system.nfs4_acl", text,
+					sizeof(text), NULL, NULL);
+	case OP_LISTXATTRS:
+		return rdmanfs_listxattr(fs, root, text, sizeof(text), NULL,
+					 NULL);
+	case OP_SETXATTR:
+		return rdmanfs_setxattr(fs, root, "user.a", "v", 1, 0, NULL,
+					NULL);
+	case OP_SETATTR:
+		return rdmanfs_setxattr(fs, root, "system.nfs4_acl", "\0\0\0",
+					4, 0, NULL, NULL);
+	default:
+		return rdmanfs_removexattr(fs, root, "user.a", NULL, NULL);
+	}
+}
+
+/* A count is never more than was asked for, or than there is room for. */
+static int perform_within_bounds(uint32_t op)
+{
+	int rc;
+
+	model.has_xattr = true;
+	rc = perform_newer(op);
+	assert_true(rc <= (op == OP_COPY || op == OP_CLONE ? 4 : 64));
+	return rc;
+}
+
+TEST(every_word_about_attributes_and_ranges_may_be_wrong_or_missing)
+{
+	static const uint32_t ops[] = {
+		OP_ALLOCATE, OP_DEALLOCATE,  OP_SEEK,	 OP_CLONE,
+		OP_COPY,     OP_GETXATTR,    OP_GETATTR, OP_LISTXATTRS,
+		OP_SETXATTR, OP_REMOVEXATTR, OP_SETATTR
+	};
+	static const uint32_t empty_acl[] = { 2, 1 << FATTR4_ACL, 0, 4, 0 };
+	static const uint32_t values[] = { UINT32_MAX, 0, 1,
+					   RDMANFS_MAX_XATTR + 1 };
+
+	model.clones = true;
+	model.xattr_names = 1;
+	model.acl_fattr = empty_acl;
+	for (size_t i = 0; i < sizeof(ops) / sizeof(*ops); i++) {
+		unsigned int before = model.corrupted, failures;
+
+		/* Afresh, since a lie can say that something is lacking. */
+		attach("");
+		file = open_number(2);
+		source = open_number(MODEL_SOURCE);
+		failures = sweep(ops[i], MODEL_TRUNCATE, perform_within_bounds);
+		assert_int_equal(failures, model.corrupted - before);
+		for (size_t j = 0; j < sizeof(values) / sizeof(*values); j++)
+			assert_true(sweep(ops[i], values[j],
+					  perform_within_bounds) > 0);
+		assert_true(perform_within_bounds(ops[i]) >= 0);
+		detach();
+		model_restart();
 	}
 }
 
@@ -159,6 +240,7 @@ int run_hostile_tests(void)
 {
 	const struct CMUnitTest tests[] = {
 		CASE(every_word_of_a_reply_may_be_wrong_or_missing),
+		CASE(every_word_about_attributes_and_ranges_may_be_wrong_or_missing),
 		CASE(every_word_of_the_greeting_may_be_wrong),
 		CASE(replies_that_cannot_be_true_are_refused),
 		CASE(a_session_without_slots_is_refused),

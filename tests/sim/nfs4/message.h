@@ -21,13 +21,13 @@ struct reply {
 struct message {
 	struct sim_call *call;
 	struct reply reply;
-	uint64_t ops; /* a bit for each operation reached */
+	bool reached[MODEL_OPS];
 	uint32_t op_count;
 	uint32_t placed; /* bytes of data that end the reply */
 	bool in_directory;
 	bool saved_directory;
 	uint32_t name; /* the first word of the last that was looked up */
-	uint32_t file;
+	uint32_t file, saved_file;
 	uint32_t current_stateid;
 
 	bool reclaim_complete;
@@ -98,12 +98,28 @@ static inline void enter(struct message *message, uint32_t name)
 		message->file = name;
 }
 
+static inline char *written_of(uint32_t file)
+{
+	return file == MODEL_SOURCE ? model.source_written : model.written;
+}
+
+static inline void make_stable(uint32_t file)
+{
+	memcpy(file == MODEL_SOURCE ? model.source_stable : model.stable,
+	       written_of(file), sizeof(model.stable));
+}
+
 /* Each runs one operation under the model's lock, and returns its status. */
 uint32_t model_session_op(struct message *message, uint32_t op);
 uint32_t model_state_op(struct message *message, uint32_t op);
 uint32_t model_name_op(struct message *message, uint32_t op);
+uint32_t model_range_op(struct message *message, uint32_t op);
+uint32_t model_xattr_op(struct message *message, uint32_t op);
 
 /* Also under the lock */
+uint32_t model_check_stateid(struct message *message, uint32_t access);
+void model_forget_offload(void);
+void model_lose_unstable(void);
 uint32_t model_search(const struct message *message);
 void model_bind(const struct message *message, uint32_t session);
 void model_keep_reply(const struct message *message);

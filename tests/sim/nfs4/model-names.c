@@ -13,6 +13,9 @@
 static void put_value(struct message *message, int number)
 {
 	switch (number) {
+	case FATTR4_SUPPORTED_ATTRS:
+		PUT(message, 3, ALL, ALL, ALL);
+		break;
 	case FATTR4_TYPE:
 		if (message->name == NAME_LINK)
 			PUT(message, NF4LNK);
@@ -142,7 +145,7 @@ static void commit(struct message *message)
 	if (model.loses_writes)
 		model.restarts++;
 	else
-		memcpy(model.stable, model.written, sizeof(model.stable));
+		make_stable(message->file);
 	PUT(message, 1, model.restarts);
 }
 
@@ -205,6 +208,7 @@ uint32_t model_name_op(struct message *message, uint32_t op)
 		break;
 	case OP_SAVEFH:
 		message->saved_directory = message->in_directory;
+		message->saved_file = message->file;
 		break;
 	case OP_RESTOREFH:
 		message->in_directory = message->saved_directory;

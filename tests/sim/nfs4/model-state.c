@@ -28,6 +28,7 @@ static uint32_t last_id;
 void model_forget_states(void)
 {
 	memset(states, 0, sizeof(states));
+	model_forget_offload();
 }
 
 bool model_holds_states(void)
@@ -131,6 +132,16 @@ static uint32_t get_stateid(struct message *message, struct state **state)
 	if (seqid)
 		return NFS4ERR_OLD_STATEID;
 	return (*state)->revoked ? NFS4ERR_ADMIN_REVOKED : NFS4_OK;
+}
+
+uint32_t model_check_stateid(struct message *message, uint32_t access)
+{
+	struct state *state;
+	uint32_t status = get_stateid(message, &state);
+
+	if (!status && state->kind == MODEL_OPEN && !(state->access & access))
+		return NFS4ERR_OPENMODE;
+	return status;
 }
 
 static uint64_t get_owner(struct message *message)
@@ -373,18 +384,21 @@ static void write_data(struct message *message, uint64_t offset)
 	uint32_t stable = get(message);
 	uint32_t sent = get(message);
 	uint32_t count = MIN(sent, model.write_max);
+	char *written = written_of(message->file);
 	uint32_t word = 0;
 
+	if (model.offload)
+		sim_violation("a WRITE that a running copy may overwrite");
 	for (uint32_t i = 0; i < sent; i++, word <<= 8) {
 		if (i % 4 == 0)
 			word = get(message);
 		if (i < count && offset + i < sizeof(model.written) - 1)
-			model.written[offset + i] = (char)(word >> 24);
+			written[offset + i] = (char)(word >> 24);
 	}
 	if (model.never_syncs)
 		stable = UNSTABLE4;
 	if (stable == FILE_SYNC4)
-		memcpy(model.stable, model.written, sizeof(model.stable));
+		make_stable(message->file);
 	model.change++;
 	PUT(message, count, stable, 1, model.restarts);
 }

@@ -32,6 +32,10 @@ static uint32_t run_op(struct message *message, uint32_t op)
 	if (status == NFS4ERR_OP_ILLEGAL)
 		status = model_name_op(message, op);
 	if (status == NFS4ERR_OP_ILLEGAL)
+		status = model_range_op(message, op);
+	if (status == NFS4ERR_OP_ILLEGAL)
+		status = model_xattr_op(message, op);
+	if (status == NFS4ERR_OP_ILLEGAL)
 		sim_violation("an unexpected operation, %u", op);
 	if (!status && !message->replayed)
 		model.ran[op]++;
@@ -49,7 +53,7 @@ static void run_ops(struct message *message)
 
 		PUT(message, op, 0);
 		words[2]++;
-		message->ops |= UINT64_C(1) << op;
+		message->reached[op] = true;
 		status = run_op(message, op);
 		if (message->replayed)
 			return;
@@ -61,7 +65,7 @@ static void run_ops(struct message *message)
 
 static bool includes(const struct message *message, uint32_t op)
 {
-	return op && message->ops >> op & 1;
+	return op && message->reached[op];
 }
 
 /* A mishap strikes once. */
@@ -176,6 +180,22 @@ void model_restart(void)
 {
 	model_lock();
 	model.restarts++;
+	model_forget_client();
+	model_unlock();
+}
+
+void model_lose_unstable(void)
+{
+	memcpy(model.written, model.stable, sizeof(model.written));
+	memcpy(model.source_written, model.source_stable,
+	       sizeof(model.source_written));
+	model.restarts++;
+}
+
+void model_crash(void)
+{
+	model_lock();
+	model_lose_unstable();
 	model_forget_client();
 	model_unlock();
 }

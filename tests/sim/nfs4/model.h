@@ -13,10 +13,11 @@
 #include "rpc/nfs/v4/nfs4_prot.h"
 #include "tests/sim/server/server.h"
 
-#define MODEL_OPS 64
+#define MODEL_OPS 128
 #define MODEL_ALIAS "192.0.2.107" /* ours, with client IDs of its own */
 #define MODEL_TWIN "192.0.2.108" /* another server, with the same name */
 #define MODEL_FOREIGN "192.0.2.109" /* the address of another server */
+#define MODEL_SOURCE 200 /* the handle of a file with bytes of its own */
 #define MODEL_FOREVER UINT32_MAX
 /* As a corrupt value: the reply ends there. */
 #define MODEL_TRUNCATE 0x7e57c0de
@@ -52,6 +53,17 @@ struct model {
 	atomic_bool always_restarted; /* says so even after RECLAIM_COMPLETE */
 	atomic_bool locked_by_others; /* every LOCK is denied */
 
+	/* Copies, holes and extended attributes */
+	atomic_bool clones;
+	atomic_bool offloads; /* a COPY that allows it */
+	atomic_bool must_offload; /* and refuses any other */
+	atomic_bool forgets_offloads; /* as soon as they end */
+	atomic_uint copy_max; /* bytes that one COPY takes, if not 0 */
+	atomic_uint crashes_after_copy; /* so many times, before any COMMIT */
+	atomic_uint offload; /* in the stateid of the one that is running */
+	atomic_uint xattr_names; /* which it lists one at a time */
+	atomic_bool has_xattr;
+
 	/* The back channel */
 	atomic_bool no_back_channel;
 	atomic_uint back_flags; /* in each SEQUENCE, until a bind */
@@ -83,6 +95,7 @@ struct model {
 	atomic_uint restarts; /* its write verifier */
 	atomic_uint user_calls; /* compounds, but for the manager's */
 	char written[16], stable[16]; /* the file's first bytes, as strings */
+	char source_written[16], source_stable[16];
 	atomic_uint replays;
 	atomic_uint busy_replies;
 	atomic_uint reclaims;
@@ -108,10 +121,14 @@ void model_fail(uint32_t op, uint32_t status, uint32_t times);
 void model_corrupt(uint32_t op, uint32_t word, uint32_t value);
 /* Forgets every client, but keeps connections. */
 void model_restart(void);
+/* The same, and it loses what is not stable. */
+void model_crash(void);
 /* Forgets only opens and locks, and says so in each SEQUENCE. */
 void model_restart_with_sessions(void);
 void model_destroy_sessions(void);
 void model_revoke(enum model_kind kind);
+/* Ends the running copy, and writes its bytes if the status is NFS4_OK. */
+void model_end_offload(uint32_t status);
 /* Stateids that the client has not given back, revoked ones too. */
 unsigned int model_count(enum model_kind kind);
 /* Which of the first 64 bytes are locked. */
