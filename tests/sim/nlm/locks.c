@@ -175,6 +175,13 @@ TEST(a_reply_that_is_lost_changes_nothing)
 	plan(NLM_UNLOCK, LOCKD_RUN_AND_HANG_UP);
 	assert_ok(set(1, F_UNLCK, 3, 1));
 	assert_kept("rww-----");
+
+	/* A part of it is new, and a part a downgrade. */
+	lockd_set_rival("-----w--");
+	assert_int_equal(set(1, F_RDLCK, 1, 5), -EAGAIN);
+	plan(NLM_LOCK, LOCKD_RUN_AND_HANG_UP);
+	assert_ok(set(1, F_RDLCK, 1, 4));
+	assert_kept("rrrrr---");
 	end();
 }
 

@@ -30,7 +30,7 @@ struct nlm_inode {
 
 /*
  * One owner's locks on one file. "ranges" is what its callers have been told.
- * Within "doubt" the server may hold something else, until that is settled.
+ * Within "doubt" the server may hold more, until that is settled.
  */
 struct nlm_owner {
 	struct cds_list_head ranges;

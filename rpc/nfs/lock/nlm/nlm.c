@@ -132,9 +132,7 @@ static struct nlm_call *call_of(struct nfs_op *op)
 
 static void await_settling(struct nlm_client *client, struct nlm_call *call)
 {
-	call->ticket = client->tickets;
-	cds_list_add_tail(&call->link, &client->settling);
-	nlm_calls_wake(client, nlm_inode_of(call->op->file));
+	nlm_call_await_settling(client, call);
 	nlm_manager_wake(client);
 }
 

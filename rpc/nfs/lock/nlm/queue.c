@@ -68,13 +68,16 @@ void nlm_calls_poll(struct nlm_client *client)
 	}
 }
 
-void nlm_calls_wake(struct nlm_client *client, const struct nlm_inode *inode)
+void nlm_call_await_settling(struct nlm_client *client, struct nlm_call *call)
 {
-	struct nlm_call *call, *next;
+	struct nlm_call *waiter, *next;
 
-	cds_list_for_each_entry_safe(call, next, &client->asleep, link)
-		if (nlm_inode_of(call->op->file) == inode)
-			make_ready(client, call);
+	call->ticket = client->tickets;
+	cds_list_del(&call->link);
+	cds_list_add_tail(&call->link, &client->settling);
+	cds_list_for_each_entry_safe(waiter, next, &client->asleep, link)
+		if (waiter->op->file->inode == call->op->file->inode)
+			make_ready(client, waiter);
 }
 
 void nlm_calls_settled(struct nlm_client *client)

@@ -8,11 +8,13 @@
 void nlm_call_end(struct nlm_client *client, struct nlm_call *call, int status);
 /* A waiter was denied. */
 void nlm_call_sleep(struct nlm_client *client, struct nlm_call *call);
+/* It has given up rights: it waits for the server, and wakes those it held up.
+ */
+void nlm_call_await_settling(struct nlm_client *client, struct nlm_call *call);
 void nlm_call_cancel(struct nlm_client *client, const struct nfs_op *op);
 
-/* Makes waiters ready: those whose poll is due, or those for an inode. */
+/* Makes the waiters ready whose poll is due. */
 void nlm_calls_poll(struct nlm_client *client);
-void nlm_calls_wake(struct nlm_client *client, const struct nlm_inode *inode);
 
 /* Ends those whose doubts are settled. */
 void nlm_calls_settled(struct nlm_client *client);

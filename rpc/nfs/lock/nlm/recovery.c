@@ -130,16 +130,18 @@ static int lock_again(struct nlm_client *client, struct nlm_owner *owner,
 }
 
 /*
- * Some servers' TEST overlooks shared locks. If it does not see them even once
- * they are taken again, it has told us nothing.
+ * Some servers' TEST overlooks shared locks. If it does not see this one even
+ * once it is taken again, it has told us nothing.
  */
 static bool test_is_blind(struct nlm_client *client, struct nlm_owner *owner,
 			  struct nlm_message *test)
 {
-	uint64_t ticket = owner->latest_ticket;
+	struct nlm_message lock = *test;
 
-	return !lock_again(client, owner, false) && !nlm_ask(client, test) &&
-	       ticket == owner->latest_ticket;
+	lock.procedure = NLM_LOCK;
+	lock.svid = owner->svid;
+	lock.exclusive = false;
+	return !nlm_ask(client, &lock) && !nlm_ask(client, test);
 }
 
 /* Returns 0 if its locks are good, a status to try again, or another. */
@@ -163,10 +165,9 @@ static int regain(struct nlm_client *client, struct nlm_owner *owner)
 		return rc;
 	if (has_restarted(&owner->granted_by, now))
 		return -EIO;
-	if (!rc)
-		return !exclusive && test_is_blind(client, owner, &test) ? 0 :
-									   -EIO;
-	if (rc != -EAGAIN || (exclusive && test.holder.type != F_WRLCK))
+	if (!rc && (exclusive || !test_is_blind(client, owner, &test)))
+		return -EIO;
+	if (rc && (rc != -EAGAIN || (exclusive && test.holder.type != F_WRLCK)))
 		return -EIO;
 	return lock_again(client, owner, false);
 }

@@ -35,11 +35,12 @@ int nlm_ask(struct nlm_client *client, struct nlm_message *message)
 	return ask(client, message, false);
 }
 
-/* The first bytes in doubt that are all to be locked alike, or unlocked. */
-static struct lock_range next_piece(struct nlm_owner *owner)
+/* The first of these bytes that the owner holds alike, or does not hold. */
+static struct lock_range first_piece(struct nlm_owner *owner,
+				     const struct lock_range *bytes)
 {
-	struct lock_range piece = { .first = owner->doubt.first,
-				    .last = owner->doubt.last,
+	struct lock_range piece = { .first = bytes->first,
+				    .last = bytes->last,
 				    .type = F_UNLCK };
 	const struct lock_range *held =
 		owner->lost ? NULL :
@@ -59,7 +60,7 @@ int nlm_settle_next(struct nlm_client *client)
 {
 	struct nlm_owner *owner = cds_list_first_entry(
 		&client->doubted, struct nlm_owner, doubt_link);
-	const struct lock_range piece = next_piece(owner);
+	const struct lock_range piece = first_piece(owner, &owner->doubt);
 	struct nlm_message message = nlm_owner_message(owner, &piece);
 	uint64_t ticket = owner->latest_ticket;
 	int rc = nlm_ask(client, &message);
@@ -114,33 +115,66 @@ static bool may_be_granted(const struct nlm_message *message)
 	       message->status == NLM_BLOCKED || message->status > NLM_FAILED;
 }
 
+/*
+ * Asks only for the bytes that the owner lacks. The server must never have less
+ * than our record says, so a downgrade is recorded first, and then settled.
+ */
+static bool ask_for_gaps(struct nlm_client *client, struct nlm_call *call,
+			 struct nlm_owner *owner, int *status)
+{
+	struct lock_range rest = call->request, piece;
+	bool wanted = true;
+
+	*status = 0;
+	do {
+		piece = first_piece(owner, &rest);
+		if (piece.type == F_UNLCK) {
+			struct nlm_message lock =
+				nlm_owner_message(owner, &rest);
+
+			lock.last = piece.last;
+			wanted = ask_for(client, call, &lock, false, status);
+		}
+		rest.first = piece.last + 1;
+	} while (wanted && !*status && piece.last != rest.last);
+	return wanted;
+}
+
 /* A lock that nobody waits for any more, or that may be there, is undone. */
 static int acquire(struct nlm_client *client, struct nlm_call *call,
 		   struct nlm_owner *owner, struct lock_range_reserve *reserve)
 {
 	const struct lock_range request = call->request;
 	struct nlm_message message = nlm_owner_message(owner, &request);
+	bool downgrades = request.type == F_RDLCK &&
+			  lock_ranges_conflict(&owner->ranges, &request);
 	uint64_t asked_at = nfs_now_ns();
-	bool wanted;
+	bool wanted, granted;
 	int rc;
 
 	client->in_use = owner;
-	wanted = ask_for(client, call, &message, !owner->inode, &rc);
+	wanted = downgrades ?
+			 ask_for_gaps(client, call, owner, &rc) :
+			 ask_for(client, call, &message, !owner->inode, &rc);
 	client->in_use = NULL;
-	if (wanted && !rc) {
+	granted = wanted && !rc;
+	if (granted && cds_list_empty(&client->holders)) {
 		client->confirmed_at = asked_at;
-		if (cds_list_empty(&client->holders))
-			client->probe_at = nfs_now_ms() + NLM_PROBE_PERIOD_MS;
+		client->probe_at = nfs_now_ms() + NLM_PROBE_PERIOD_MS;
+	}
+	if (granted) {
 		nlm_owner_confirm(client, owner);
 		lock_ranges_apply(&owner->ranges, &request, reserve);
 		nlm_owner_changed(client, owner);
-	} else if (may_be_granted(&message)) {
-		nlm_owner_doubt(client, owner, request.first, request.last);
 	}
+	if (downgrades || (!granted && may_be_granted(&message)))
+		nlm_owner_doubt(client, owner, request.first, request.last);
 	nlm_owner_retire(client, owner);
 	if (nlm_is_put_off(rc))
 		return rc;
-	if (wanted)
+	if (granted && downgrades)
+		nlm_call_await_settling(client, call);
+	else if (wanted)
 		answer(client, call, rc);
 	return 0;
 }
