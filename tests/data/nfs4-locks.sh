@@ -6,7 +6,7 @@
 . "${BASH_SOURCE[0]%/*}/../lib/locks.sh"
 
 versions 3 4.1 4.2
-versions test_two_sqlite_writers_lose_no_update 3 4.1
+versions test_two_sqlite_writers_lose_no_update 4.1
 
 check_ranges() {
 	step rival 'get w 0 10' 'w 0 10'

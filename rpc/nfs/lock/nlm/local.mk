@@ -22,3 +22,5 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/lock/nlm/serve.h \
 	rpc/nfs/lock/nlm/wire.c \
 	rpc/nfs/lock/nlm/wire.h
+
+dist_doc_DATA += doc/nfs3-locks.md
