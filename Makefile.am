@@ -33,6 +33,7 @@ include rpc/abi/local.mk
 include tools/local.mk
 include tools/common/local.mk
 include tools/debian/local.mk
+include tools/fio/local.mk
 include tools/lab/local.mk
 include tools/mount/local.mk
 include tools/rdmanfs/local.mk
@@ -46,6 +47,7 @@ include tests/data/concurrent/local.mk
 include tests/lab/local.mk
 include tests/interop/local.mk
 include tests/compat/local.mk
+include tests/fio/local.mk
 include tests/fuzz/local.mk
 include tests/packaging/local.mk
 include tests/systemd/local.mk

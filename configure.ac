@@ -52,5 +52,18 @@ AC_ARG_WITH([mount-helper-dir],
 AS_IF([test "$with_mount_helper_dir" = yes], [with_mount_helper_dir=/sbin])
 AC_SUBST([mounthelperdir], [$with_mount_helper_dir])
 
+AC_ARG_WITH([fio],
+	[AS_HELP_STRING([--with-fio=DIR],
+		[build the engine for the fio whose configured source is in DIR])],
+	[], [with_fio=no])
+AS_IF([test "$with_fio" != no], [
+	AS_IF([test ! -f "$with_fio/ioengines.h"],
+		[AC_MSG_ERROR([--with-fio needs the folder of fio's source, not '$with_fio'; on Debian, tools/fio/source fetches it])])
+	AS_IF([test ! -f "$with_fio/config-host.h"],
+		[AC_MSG_ERROR([fio's source is not configured: run ./configure in $with_fio])])
+	AC_SUBST([FIO_SOURCE], [$(cd "$with_fio" && pwd)])
+	AC_SUBST([FIO_RELEASE], [$(sed -n 's/^DEF_VER=//p' "$with_fio/FIO-VERSION-GEN")])])
+AM_CONDITIONAL([FIO], [test "$with_fio" != no])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -13,3 +13,4 @@
 	cds_list_for_each_entry(pos, head, member)
 #define cds_hlist_for_each_entry_safe_2(pos, next, head, member)               \
 	cds_list_for_each_entry_safe(pos, next, head, member)
+#define for_each_file(td, file, i) for (i = 0; (file = (td)->files[i]); i++)

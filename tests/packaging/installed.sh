@@ -122,6 +122,18 @@ test_the_tarballs_tools_do_the_main_job() {
 	do_the_main_job "$PREFIX/lib"
 }
 
+test_the_fio_engine_and_its_jobs_are_installed_only_with_fios_source() {
+	use_installation
+	if ! grep -q '^FIO_SOURCE = .' "$BUILD/Makefile"; then
+		assert_eq "$(find "$PREFIX/" -name '*fio*' -printf '%P ')" ""
+		return
+	fi
+	assert test -s "$PREFIX/share/man/man7/fio-rdmanfs.7"
+	sed 's/^nrfiles=.*/nrfiles=2/; /^unlink/d' "$PREFIX/share/rdmanfs/fio/small-files.fio" >job
+	assert_status 0 env "TARGET=$TEST_TARGET" "OPTIONS=$TEST_OPTIONS" fio job
+	assert_eq "$(cat "$TEST_SCRATCH"/fio-/*/* | wc -c)" $((8 * 2 * 16384))
+}
+
 # Makes "root" a copy of this machine, whose changes end with the test.
 copy_machine() {
 	local dir layer=0
