@@ -23,3 +23,5 @@ dist_examples_DATA = doc/examples/copy.c doc/examples/device-copy.c \
 dist_man_MANS += doc/mount.rdmanfs.8
 
 dist_doc_DATA += doc/nfs4.md
+
+dist_doc_DATA += doc/cluster.md
