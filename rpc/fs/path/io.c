@@ -212,6 +212,9 @@ static void write_piece(struct fs_op *op, int status)
 			RDMANFS_WRITE_STABLE :
 			RDMANFS_WRITE_BUFFERED;
 	fs_write_begin(op);
+	/* On NFSv4 the attributes would cost the server a GETATTR each time. */
+	op->io.blind = (op->file->flags & O_DIRECT) &&
+		       op->io.offset + op->io.size <= op->io.size_before;
 	fs_op_after_unlock(op, send_write);
 }
 
