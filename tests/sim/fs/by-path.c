@@ -146,7 +146,8 @@ TEST(bad_calls_are_refused_at_once)
 {
 	const struct rdmanfs_fs_cred crowd = { .ngroups = 17 };
 	int statuses[4];
-	struct rdmanfs_fs_call call = { 0, NULL, try_to_block, statuses };
+	struct rdmanfs_fs_call call = { .done = try_to_block,
+					.context = statuses };
 	struct rdmanfs_fs_file *file;
 
 	connect_to_tree("");
