@@ -107,7 +107,6 @@ struct fs_cache {
 	struct fs_inode *root;
 	uint64_t root_fsid;
 	bool server_checks_opens;
-	bool server_has_locks;
 
 	pthread_mutex_t names_lock; /* see names.h */
 	struct nfs_table name_table;

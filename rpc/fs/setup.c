@@ -60,7 +60,6 @@ static int cache_init(struct owned_cache *owned, struct rdmanfs *fs,
 	rdmanfs_info(fs, &cache->info);
 	fs_settings_from(&cache->settings, rdmanfs_options_of(fs));
 	cache->server_checks_opens = fs->version->start[NFS_OPEN];
-	cache->server_has_locks = fs->version->start[NFS_LOCK];
 	cache->silly_serial = (uint32_t)fs_now(cache);
 	pthread_mutex_init(&cache->names_lock, NULL);
 	pthread_mutex_init(&cache->listings_lock, NULL);

@@ -125,7 +125,6 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 # The other calls
 rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/calls/acl.c \
-	rpc/nfs/calls/acl.h \
 	rpc/nfs/calls/attr.c \
 	rpc/nfs/calls/cached.h \
 	rpc/nfs/calls/lock.c \

@@ -57,8 +57,8 @@ enum nfs_proc {
 	NFS_READ, /* file, io -> the count, io.eof, object */
 	NFS_WRITE, /* file, io -> the count, io.stable, io.verifier, object */
 	NFS_COMMIT, /* file, all of it -> io.verifier, object */
-	NFS_LOCK, /* file, lock -> 0 or -EAGAIN; may be missing */
-	NFS_TEST_LOCK, /* file, lock -> lock; may be missing */
+	NFS_LOCK, /* file, lock -> 0 or -EAGAIN */
+	NFS_TEST_LOCK, /* file, lock -> lock */
 	NFS_READ_WHOLE, /* name, whole -> the count, new, eof; may be missing */
 	NFS_WRITE_WHOLE, /* name, whole -> new, dir; may be missing */
 	/* A version has either the next two or the two after them. */
