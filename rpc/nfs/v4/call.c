@@ -5,6 +5,7 @@ void nfs4_begin(struct nfs4_call *call, enum nfs4_stat stat,
 		nfs4_finish_fn finish)
 {
 	call->finish = finish;
+	call->has_slot = NULL;
 	call->open = NULL;
 	call->change = NULL;
 	call->send_data = NULL;

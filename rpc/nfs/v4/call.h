@@ -74,6 +74,7 @@ struct nfs4_xattr_call {
 struct nfs4_copying {
 	struct nfs4_offload offload; /* listed while "must_finish" is set */
 	uint32_t epoch; /* in which that began */
+	struct ledger_nfs4_copy *record; /* old-copies.h */
 	uint64_t poll_due;
 	unsigned int polls;
 	bool cannot_poll;
@@ -109,6 +110,8 @@ struct nfs4_call {
 
 	/* Set by build, through the functions below */
 	nfs4_finish_fn finish;
+	void (*has_slot)(
+		struct nfs4_call *call); /* optional; before it is sent */
 	struct nfs4_open *open; /* the file's, or the one under its lock */
 	stateid4 stateid;
 	uint64_t open_owner;

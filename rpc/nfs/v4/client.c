@@ -66,6 +66,7 @@ void nfs4_client_destroy(struct nfs4_client *client)
 {
 	ledger_remove(client->fs->ledger, client->record);
 	nfs_table_destroy(&client->delegations.table);
+	nfs_heirs_clear(&client->old_copies);
 	freelist_destroy(&client->spare_owners);
 	pthread_cond_destroy(&client->changed);
 	pthread_mutex_destroy(&client->lock);

@@ -186,9 +186,10 @@ struct nfs4_client {
 	bool manager_done;
 	bool shut_down;
 
-	/* See record.h, inherit.h and unfinished.h. */
+	/* See record.h, inherit.h, unfinished.h and old-copies.h. */
 	struct ledger_nfs4_client *record;
 	struct nfs_heirs inherited_opens;
+	struct nfs_heirs old_copies;
 	bool has_old_sessions;
 	bool inheriting; /* no call may change any lock yet */
 

@@ -12,6 +12,7 @@
 #include <sys/param.h>
 
 #include "rpc/nfs/v4/build.h"
+#include "rpc/nfs/v4/old-copies.h"
 
 #define CLONE_ALIGNMENT 4096 /* no file system's blocks are known to us */
 #define LEAST_OFFLOAD (16U << 20)
@@ -28,19 +29,21 @@ static int go_to(struct nfs4_call *call, nfs4_build_fn stage)
 	return NFS4_AGAIN;
 }
 
-/* The waiting for an offloaded copy is over. */
-static void unlist(struct nfs4_call *call)
+/* The server is not running it, as far as we can ever know. */
+static void forget_copy(struct nfs4_call *call)
 {
 	if (call->must_finish)
 		cds_hlist_del(&call->copying.offload.link);
 	call->must_finish = false;
+	ledger_remove(call->op->fs->ledger, call->copying.record);
+	call->copying.record = NULL;
 }
 
 static int copy_again(struct nfs4_call *call)
 {
 	struct nfs4_copying *copying = &call->copying;
 
-	unlist(call);
+	forget_copy(call);
 	copying->synchronous |= !copying->has_yielded;
 	copying->retries = call->retries;
 	return ++copying->attempts == MAX_ATTEMPTS ? -EIO :
@@ -99,7 +102,7 @@ static int offload_ended(struct nfs4_call *call)
 {
 	const struct nfs4_offload *offload = &call->copying.offload;
 
-	unlist(call);
+	forget_copy(call);
 	/* Another client had time to write meanwhile. */
 	call->op->result->object = (struct rdmanfs_change){ 0 };
 	if (offload->status) {
@@ -189,6 +192,7 @@ static int begin_waiting(struct nfs4_call *call, const write_response4 *begun)
 	};
 	cds_hlist_add_head(&copying->offload.link, &call->client->offloads);
 	call->must_finish = true;
+	nfs4_record_offload(copying->record, &copying->offload.id);
 	copying->epoch = call->rpc.epoch;
 	copying->cannot_poll = false;
 	copying->polls =
@@ -266,6 +270,27 @@ static bool may_be_running_unseen(struct nfs4_call *call)
 	return call->rpc.epoch == call->client->epoch;
 }
 
+static void record_copy(struct nfs4_call *call)
+{
+	nfs4_record_copy(call->copying.record, call);
+}
+
+/* Without a record, an heir could not stop it. */
+static void make_record(struct nfs4_call *call)
+{
+	struct nfs4_copying *copying = &call->copying;
+	struct ledger *ledger = call->op->fs->ledger;
+
+	if (!ledger)
+		return;
+	forget_copy(call);
+	copying->record = ledger_add(ledger, sizeof(*copying->record));
+	if (copying->record)
+		call->has_slot = record_copy;
+	else
+		copying->synchronous = true;
+}
+
 static int build_copy(struct nfs4_call *call)
 {
 	COPY4args *args = &call->args.copy;
@@ -278,6 +303,7 @@ static int build_copy(struct nfs4_call *call)
 	rc = begin_range(call, NFS4_STAT_COPY, finish_copy);
 	if (rc)
 		return rc;
+	make_record(call);
 	if (call->copying.synchronous)
 		args->range.count = MIN(args->range.count, MAX_SYNCHRONOUS);
 	args->consecutive = TRUE;
@@ -319,11 +345,10 @@ int nfs4_build_copy(struct nfs4_call *call)
 	bool aligned =
 		!((range->offset | range->source_offset) % CLONE_ALIGNMENT);
 
-	/* An heir could not stop a copy that it has not heard of. */
 	call->copying = (struct nfs4_copying){
-		.synchronous = range->length < LEAST_OFFLOAD || op->fs->ledger,
+		.synchronous = range->length < LEAST_OFFLOAD,
 	};
-	call->end = unlist;
+	call->end = forget_copy;
 	call->build = aligned && nfs_worth_asking(op->fs, NFS_FEATURE_CLONE) ?
 			      build_clone :
 			      build_copy;

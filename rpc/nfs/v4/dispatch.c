@@ -105,8 +105,11 @@ static bool prepare(struct nfs4_call *call)
 		cds_list_add_tail(&call->link, &client->awaiting_recovery);
 		return false;
 	}
-	if (client->ready && nfs4_rpc_take_slot(client, &call->rpc))
+	if (client->ready && nfs4_rpc_take_slot(client, &call->rpc)) {
+		if (call->has_slot)
+			call->has_slot(call);
 		return true;
+	}
 	cds_list_add_tail(&call->link, &client->waiting);
 	return false;
 }

@@ -45,6 +45,8 @@ rpc_nfs_libnfs_core_la_SOURCES += \
 	rpc/nfs/v4/manager.c \
 	rpc/nfs/v4/manager.h \
 	rpc/nfs/v4/names.c \
+	rpc/nfs/v4/old-copies.c \
+	rpc/nfs/v4/old-copies.h \
 	rpc/nfs/v4/open.c \
 	rpc/nfs/v4/owners.c \
 	rpc/nfs/v4/owners.h \

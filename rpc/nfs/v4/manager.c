@@ -29,6 +29,7 @@
 #include "rpc/nfs/v4/delegation-return.h"
 #include "rpc/nfs/v4/dispatch.h"
 #include "rpc/nfs/v4/lock-wait.h"
+#include "rpc/nfs/v4/old-copies.h"
 #include "rpc/nfs/v4/reclaim.h"
 #include "rpc/nfs/v4/recovery.h"
 #include "rpc/nfs/v4/session.h"
@@ -65,7 +66,8 @@ static int replace_session(struct nfs4_client *client)
 	/* Servers want CREATE_SESSION from the address of the EXCHANGE_ID. */
 	int connection = nfs4_trunking_choose(client);
 
-	return nfs4_end_old_sessions(client, connection) ?:
+	return nfs4_find_old_copies(client, connection)		 ?:
+		       nfs4_end_old_sessions(client, connection) ?:
 		       nfs4_session_create(client, connection);
 }
 
@@ -90,7 +92,9 @@ static int restore(struct nfs4_client *client)
 	else
 		rc = replace_session(client);
 	nfs4_returns_after_restart(client);
-	rc = rc ?: nfs4_finish_old_locking(client);
+	rc = rc					  ?:
+		     nfs4_stop_old_copies(client) ?:
+		     nfs4_finish_old_locking(client);
 	if (!rc && client->recovery_due)
 		rc = nfs4_reclaim(client);
 	if (rc && rc != -EINPROGRESS)

@@ -11,6 +11,7 @@
 #include "rpc/nfs/v4/dispatch.h"
 #include "rpc/nfs/v4/inherit.h"
 #include "rpc/nfs/v4/manager.h"
+#include "rpc/nfs/v4/old-copies.h"
 #include "rpc/nfs/v4/reclaim.h"
 #include "rpc/nfs/v4/record.h"
 #include "rpc/nfs/v4/session.h"
@@ -169,7 +170,8 @@ static int resume(struct rdmanfs *fs, const struct nfs_heirs *files,
 		  nfs_locked_fn locked, void *context)
 {
 	struct nfs4_client *client = fs->state;
-	int rc = nfs4_inherit_rest(client, files, locked, context);
+	int rc = nfs4_inherit_rest(client, files, locked, context) ?:
+			 nfs4_inherit_copies(client);
 
 	if (rc)
 		return rc;
