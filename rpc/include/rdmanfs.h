@@ -486,7 +486,7 @@ int rdmanfs_copy(struct rdmanfs_file *from, uint64_t from_offset,
 		 struct rdmanfs_result *result,
 		 const struct rdmanfs_call *call);
 
-/* Locks: NFSv4 only; -ENOLCK on v3 */
+/* Locks. After -ENOLCK, rdmanfs_last_error() has the cause. */
 
 struct rdmanfs_lock {
 	uint64_t owner; /* any number; locks of one owner never conflict */
