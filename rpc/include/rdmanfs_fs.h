@@ -28,6 +28,7 @@ extern "C" {
 
 struct rdmanfs;
 struct rdmanfs_fs;
+struct rdmanfs_fs_dir;
 struct rdmanfs_fs_file;
 struct rdmanfs_fs_listing;
 struct rpcrdma_context;
@@ -96,6 +97,8 @@ struct rdmanfs_fs_call {
 	const struct rdmanfs_fs_cred *cred;
 	void (*done)(void *context, int status);
 	void *context;
+	/* If set, the root of this call's paths; no link leads out of it. */
+	struct rdmanfs_fs_dir *dir;
 };
 
 /*
@@ -191,6 +194,24 @@ int rdmanfs_fs_pwritev(struct rdmanfs_fs_file *file, const struct iovec *iov,
 int rdmanfs_fs_fsync(struct rdmanfs_fs_file *file,
 		     const struct rdmanfs_fs_call *call);
 
+/* Space, holes and copies, which NFSv4.2 has */
+
+/* "mode" is 0, or FALLOC_FL_PUNCH_HOLE with FALLOC_FL_KEEP_SIZE. */
+int rdmanfs_fs_fallocate(struct rdmanfs_fs_file *file, int mode,
+			 uint64_t offset, uint64_t length,
+			 const struct rdmanfs_fs_call *call);
+/* For SEEK_DATA and SEEK_HOLE. If the server cannot tell, all is data. */
+int rdmanfs_fs_lseek(struct rdmanfs_fs_file *file, uint64_t offset, int whence,
+		     uint64_t *found, const struct rdmanfs_fs_call *call);
+/*
+ * Has the server clone or copy, and returns the count, which may be short.
+ * After -EOPNOTSUPP or -EXDEV, read and write instead.
+ */
+int rdmanfs_fs_copy_file_range(struct rdmanfs_fs_file *from,
+			       uint64_t from_offset, struct rdmanfs_fs_file *to,
+			       uint64_t to_offset, size_t count,
+			       const struct rdmanfs_fs_call *call);
+
 /* Attributes. st_dev and st_ino are the server's fsid and file id. */
 
 int rdmanfs_fs_stat(struct rdmanfs_fs *fs, const char *path, struct stat *st,
@@ -214,10 +235,43 @@ int rdmanfs_fs_utimens(struct rdmanfs_fs *fs, const char *path,
 		       const struct timespec *times,
 		       const struct rdmanfs_fs_call *call);
 
+enum {
+	RDMANFS_FS_SET_MODE = 1 << 0,
+	RDMANFS_FS_SET_UID = 1 << 1,
+	RDMANFS_FS_SET_GID = 1 << 2,
+	RDMANFS_FS_SET_ATIME = 1 << 3,
+	RDMANFS_FS_SET_MTIME = 1 << 4,
+};
+
+/* Sets those members of "st" at once. A last name that is a link is not
+ * followed. */
+int rdmanfs_fs_setattr(struct rdmanfs_fs *fs, const char *path,
+		       const struct stat *st, unsigned int which,
+		       const struct rdmanfs_fs_call *call);
+
+/*
+ * Extended attributes: "user.*" on NFSv4.2, "system.nfs4_acl" on NFSv4, and
+ * "system.posix_acl_access" and "system.posix_acl_default" on NFSv3.
+ */
+
+int rdmanfs_fs_getxattr(struct rdmanfs_fs *fs, const char *path,
+			const char *name, void *value, size_t size,
+			const struct rdmanfs_fs_call *call);
+int rdmanfs_fs_listxattr(struct rdmanfs_fs *fs, const char *path, char *list,
+			 size_t size, const struct rdmanfs_fs_call *call);
+int rdmanfs_fs_setxattr(struct rdmanfs_fs *fs, const char *path,
+			const char *name, const void *value, size_t size,
+			int flags, const struct rdmanfs_fs_call *call);
+int rdmanfs_fs_removexattr(struct rdmanfs_fs *fs, const char *path,
+			   const char *name,
+			   const struct rdmanfs_fs_call *call);
+
 /* Names */
 
 int rdmanfs_fs_mkdir(struct rdmanfs_fs *fs, const char *path, mode_t mode,
 		     const struct rdmanfs_fs_call *call);
+int rdmanfs_fs_mknod(struct rdmanfs_fs *fs, const char *path, mode_t mode,
+		     dev_t device, const struct rdmanfs_fs_call *call);
 int rdmanfs_fs_rmdir(struct rdmanfs_fs *fs, const char *path,
 		     const struct rdmanfs_fs_call *call);
 /* A file that is open here lives on, under a ".nfs" name, until it is closed.
@@ -226,6 +280,13 @@ int rdmanfs_fs_unlink(struct rdmanfs_fs *fs, const char *path,
 		      const struct rdmanfs_fs_call *call);
 int rdmanfs_fs_rename(struct rdmanfs_fs *fs, const char *path,
 		      const char *new_path, const struct rdmanfs_fs_call *call);
+/*
+ * A rename that looks neither name up, and so takes one round trip. Its errors
+ * are the server's, and it spares an open file only under a cached name.
+ */
+int rdmanfs_fs_replace(struct rdmanfs_fs *fs, const char *path,
+		       const char *new_path,
+		       const struct rdmanfs_fs_call *call);
 int rdmanfs_fs_link(struct rdmanfs_fs *fs, const char *path,
 		    const char *new_path, const struct rdmanfs_fs_call *call);
 int rdmanfs_fs_symlink(struct rdmanfs_fs *fs, const char *text,
@@ -257,6 +318,23 @@ const struct rdmanfs_fs_entry *
 rdmanfs_fs_listing_entry(const struct rdmanfs_fs_listing *listing,
 			 size_t index);
 void rdmanfs_fs_listing_destroy(struct rdmanfs_fs_listing *listing);
+
+/* Open directories: for listing in parts, and as the "dir" of a call */
+
+/* "flags" is 0 or O_NOFOLLOW. It needs no right to the directory itself. */
+int rdmanfs_fs_opendir(struct rdmanfs_fs *fs, const char *path, int flags,
+		       struct rdmanfs_fs_dir **dir,
+		       const struct rdmanfs_fs_call *call);
+/*
+ * Lists the next part, with the flags of rdmanfs_fs_list(), and returns the
+ * count: 0, and an empty listing, at the end. One call at a time, or -EBUSY.
+ * After a failure all later ones fail alike.
+ */
+int rdmanfs_fs_readdir(struct rdmanfs_fs_dir *dir, unsigned int flags,
+		       struct rdmanfs_fs_listing **listing,
+		       const struct rdmanfs_fs_call *call);
+/* Never blocks. Calls in flight go on. */
+void rdmanfs_fs_closedir(struct rdmanfs_fs_dir *dir);
 
 #ifdef __cplusplus
 }

@@ -95,6 +95,9 @@ static void set_attr(struct fs_op *op, int status)
 	if (!status && (request->set.which & RDMANFS_SET_SIZE) &&
 	    !S_ISREG(op->inode->attr.mode))
 		status = S_ISDIR(op->inode->attr.mode) ? -EISDIR : -EINVAL;
+	if (!status && (request->set.which & RDMANFS_SET_MODE) &&
+	    S_ISLNK(op->inode->attr.mode))
+		status = -EOPNOTSUPP;
 	if (status) {
 		path_finish(op, status);
 		return;
@@ -107,10 +110,10 @@ static void set_attr(struct fs_op *op, int status)
 static void start_set(struct fs_op *op, int status)
 {
 	(void)status;
-	path_walk(op, true, set_attr);
+	path_walk(op, !(path_request_of(op)->flags & O_NOFOLLOW), set_attr);
 }
 
-static int set_by_path(struct rdmanfs_fs *fs, const char *path,
+static int set_by_path(struct rdmanfs_fs *fs, const char *path, int flags,
 		       const struct rdmanfs_attr *attr, unsigned int which,
 		       const struct rdmanfs_fs_call *call)
 {
@@ -119,6 +122,7 @@ static int set_by_path(struct rdmanfs_fs *fs, const char *path,
 
 	if (rc)
 		return rc;
+	request->flags = flags;
 	request->set.attr = *attr;
 	request->set.which = which;
 	return path_run(request, start_set);
@@ -129,7 +133,7 @@ int rdmanfs_fs_truncate(struct rdmanfs_fs *fs, const char *path, uint64_t size,
 {
 	if (size > INT64_MAX)
 		return path_fail(-EINVAL);
-	return set_by_path(fs, path, &(struct rdmanfs_attr){ .size = size },
+	return set_by_path(fs, path, 0, &(struct rdmanfs_attr){ .size = size },
 			   RDMANFS_SET_SIZE, call);
 }
 
@@ -151,7 +155,7 @@ int rdmanfs_fs_ftruncate(struct rdmanfs_fs_file *file, uint64_t size,
 int rdmanfs_fs_chmod(struct rdmanfs_fs *fs, const char *path, mode_t mode,
 		     const struct rdmanfs_fs_call *call)
 {
-	return set_by_path(fs, path,
+	return set_by_path(fs, path, 0,
 			   &(struct rdmanfs_attr){ .mode = mode & ALLPERMS },
 			   RDMANFS_SET_MODE, call);
 }
@@ -159,7 +163,7 @@ int rdmanfs_fs_chmod(struct rdmanfs_fs *fs, const char *path, mode_t mode,
 int rdmanfs_fs_chown(struct rdmanfs_fs *fs, const char *path, uint32_t uid,
 		     uint32_t gid, const struct rdmanfs_fs_call *call)
 {
-	return set_by_path(fs, path,
+	return set_by_path(fs, path, 0,
 			   &(struct rdmanfs_attr){ .uid = uid, .gid = gid },
 			   (uid == UINT32_MAX ? 0 : RDMANFS_SET_UID) |
 				   (gid == UINT32_MAX ? 0 : RDMANFS_SET_GID),
@@ -181,18 +185,48 @@ static int take_time(const struct timespec *given, struct rdmanfs_time *time,
 	return set;
 }
 
+/* Returns the bits to set, or -EINVAL. */
+static int take_times(const struct timespec *times, struct rdmanfs_attr *attr)
+{
+	int atime = take_time(times, &attr->atime, RDMANFS_SET_ATIME,
+			      RDMANFS_SET_ATIME_NOW);
+	int mtime = take_time(times ? times + 1 : NULL, &attr->mtime,
+			      RDMANFS_SET_MTIME, RDMANFS_SET_MTIME_NOW);
+
+	return atime < 0 || mtime < 0 ? -EINVAL : atime | mtime;
+}
+
 int rdmanfs_fs_utimens(struct rdmanfs_fs *fs, const char *path,
 		       const struct timespec *times,
 		       const struct rdmanfs_fs_call *call)
 {
 	struct rdmanfs_attr attr = { 0 };
-	int atime = take_time(times, &attr.atime, RDMANFS_SET_ATIME,
-			      RDMANFS_SET_ATIME_NOW);
-	int mtime = take_time(times ? times + 1 : NULL, &attr.mtime,
-			      RDMANFS_SET_MTIME, RDMANFS_SET_MTIME_NOW);
+	int set = take_times(times, &attr);
 
-	if (atime < 0 || mtime < 0)
+	if (set < 0)
+		return path_fail(set);
+	return set_by_path(fs, path, 0, &attr, (unsigned int)set, call);
+}
+
+int rdmanfs_fs_setattr(struct rdmanfs_fs *fs, const char *path,
+		       const struct stat *st, unsigned int which,
+		       const struct rdmanfs_fs_call *call)
+{
+	static const struct timespec omit = { .tv_nsec = UTIME_OMIT };
+	const struct timespec times[] = {
+		which & RDMANFS_FS_SET_ATIME ? st->st_atim : omit,
+		which & RDMANFS_FS_SET_MTIME ? st->st_mtim : omit,
+	};
+	struct rdmanfs_attr attr = { .mode = st->st_mode & ALLPERMS,
+				     .uid = st->st_uid,
+				     .gid = st->st_gid };
+	int set = take_times(times, &attr);
+
+	if (set < 0 || which >= 2 * RDMANFS_FS_SET_MTIME)
 		return path_fail(-EINVAL);
-	return set_by_path(fs, path, &attr, (unsigned int)(atime | mtime),
+	set |= (which & RDMANFS_FS_SET_MODE ? RDMANFS_SET_MODE : 0) |
+	       (which & RDMANFS_FS_SET_UID ? RDMANFS_SET_UID : 0) |
+	       (which & RDMANFS_FS_SET_GID ? RDMANFS_SET_GID : 0);
+	return set_by_path(fs, path, O_NOFOLLOW, &attr, (unsigned int)set,
 			   call);
 }

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "rpc/fs/path/request.h"
+#include "rpc/fs/path/dir.h"
 #include "rpc/fs/setup.h"
 #include "rpc/nfs/attach/attachment.h"
 #include "rpc/nfs/attach/resolve.h"
@@ -43,6 +43,7 @@ static struct rdmanfs_fs *create(const char *root_path)
 	CDS_INIT_LIST_HEAD(&fs->active);
 	freelist_init(&fs->idle, sizeof(struct path_request), MAX_IDLE);
 	CDS_INIT_LIST_HEAD(&fs->waiters);
+	CDS_INIT_LIST_HEAD(&fs->dirs);
 	fs->root_path = strdup(strcmp(root_path, "/") ? root_path : "");
 	if (fs->root_path)
 		return fs;
@@ -151,6 +152,7 @@ int rdmanfs_fs_disconnect(struct rdmanfs_fs *fs)
 	path_requests_stop(fs);
 	/* Callbacks may close files themselves, so theirs come first. */
 	nfs_attachment_drain(fs->cache->fs, requests_pending);
+	path_dirs_close_all(fs);
 	fs_cache_close_all(fs->cache);
 	nfs_attachment_drain(fs->cache->fs, ops_pending);
 	rc = fs_cache_detach(fs->cache) ?: fs->lost;

@@ -10,7 +10,11 @@
 #include "rpc/fs/dir.h"
 #include "rpc/fs/names.h"
 #include "rpc/fs/path/attr.h"
+#include "rpc/fs/path/dir.h"
 #include "rpc/fs/path/walk.h"
+
+/* A listing in parts keeps one name's hash for so many bytes of "namecache". */
+#define CACHE_BYTES_PER_HASH 64
 
 struct item {
 	struct rdmanfs_fs_entry entry;
@@ -104,11 +108,32 @@ static int copy_batch(struct fs_op *op)
 	return 0;
 }
 
+static void keep_place(struct fs_op *op, struct rdmanfs_fs_dir *dir, int status)
+{
+	struct fs_dir *stream = op->list.dir;
+
+	dir->stream = stream;
+	dir->error = status;
+	if (!status && !dir->at_end) {
+		dir->cookie = stream->batch->end.cookie;
+		dir->at_end = stream->batch->eof;
+		if (!stream->listed.sorted &&
+		    stream->listed.count > op->cache->settings.max_bytes /
+						   CACHE_BYTES_PER_HASH)
+			fs_listed_clear(op->cache, &stream->listed, true);
+	}
+	/* A retry would take the place that another call may have by then. */
+	path_insist(op);
+	dir->listing = false;
+}
+
 static void end_listing(struct fs_op *op, int status)
 {
 	struct path_request *request = path_request_of(op);
 
-	if (op->list.dir)
+	if (request->list.in_parts)
+		keep_place(op, request->dir, status);
+	else if (op->list.dir)
 		fs_dir_close(op->list.dir);
 	if (op->list.uncached)
 		rdmanfs_listing_destroy(op->list.listing);
@@ -126,7 +151,8 @@ static void read_batch(struct fs_op *op, int status);
 static void batch_read(struct fs_op *op, int status)
 {
 	status = status ?: copy_batch(op);
-	if (status || op->list.dir->batch->eof) {
+	if (status || op->list.dir->batch->eof ||
+	    path_request_of(op)->list.in_parts) {
 		end_listing(op, status);
 		return;
 	}
@@ -142,20 +168,25 @@ static void read_batch(struct fs_op *op, int status)
 		fs_dir_read(op, batch_read);
 }
 
-static void open_dir(struct fs_op *op, int status)
+/* Returns 0 or -ENOMEM; end_listing() follows either way. */
+static int begin_listing(struct fs_op *op, struct fs_dir *stream)
 {
 	struct path_request *request = path_request_of(op);
 
-	if (status) {
-		path_finish(op, status);
-		return;
-	}
 	memset(&op->list, 0, sizeof(op->list));
 	op->list.uncached = request->flags & RDMANFS_FS_UNCACHED;
-	op->list.dir = fs_dir_open(op);
+	op->list.dir = stream;
 	request->list.began = fs_now(op->cache);
 	request->list.listing = calloc(1, sizeof(*request->list.listing));
-	read_batch(op, op->list.dir && request->list.listing ? 0 : -ENOMEM);
+	return stream && request->list.listing ? 0 : -ENOMEM;
+}
+
+static void open_dir(struct fs_op *op, int status)
+{
+	if (status)
+		path_finish(op, status);
+	else
+		read_batch(op, begin_listing(op, fs_dir_open(op)));
 }
 
 static void check_dir(struct fs_op *op, int status)
@@ -172,21 +203,75 @@ static void start_list(struct fs_op *op, int status)
 	path_walk(op, true, check_dir);
 }
 
+static int create(struct rdmanfs_fs *fs, const char *path, unsigned int flags,
+		  struct rdmanfs_fs_listing **listing,
+		  const struct rdmanfs_fs_call *call,
+		  struct path_request **request)
+{
+	int rc = path_request_create(fs, path, NULL, call, request);
+
+	if (rc)
+		return rc;
+	if (flags & ~RDMANFS_FS_UNCACHED)
+		return path_discard(*request, -EINVAL);
+	(*request)->flags = (int)flags;
+	(*request)->list.out = listing;
+	return 0;
+}
+
 int rdmanfs_fs_list(struct rdmanfs_fs *fs, const char *path, unsigned int flags,
 		    struct rdmanfs_fs_listing **listing,
 		    const struct rdmanfs_fs_call *call)
 {
 	struct path_request *request;
+
+	return create(fs, path, flags, listing, call, &request) ?:
+		       path_run(request, start_list);
+}
+
+static void read_part(struct fs_op *op, int status)
+{
+	const struct rdmanfs_fs_dir *dir = path_request_of(op)->dir;
+	int rc = begin_listing(op, dir->stream || status ? dir->stream :
+							   fs_dir_open(op));
+
+	op->list.cookie = dir->cookie;
+	if (dir->at_end)
+		end_listing(op, status ?: rc);
+	else
+		read_batch(op, status ?: rc);
+}
+
+static void start_part(struct fs_op *op, int status)
+{
+	const struct rdmanfs_fs_dir *dir = path_request_of(op)->dir;
+
+	(void)status;
+	path_set(&op->inode, dir->inode);
+	if (dir->stream || dir->error)
+		read_part(op, dir->error);
+	else
+		fs_need_listable(op, read_part);
+}
+
+int rdmanfs_fs_readdir(struct rdmanfs_fs_dir *dir, unsigned int flags,
+		       struct rdmanfs_fs_listing **listing,
+		       const struct rdmanfs_fs_call *call)
+{
+	struct path_request *request;
 	int rc;
 
-	if (flags & ~RDMANFS_FS_UNCACHED)
-		return path_fail(-EINVAL);
-	rc = path_request_create(fs, path, NULL, call, &request);
+	if (!dir)
+		return path_fail(-EBADF);
+	rc = create(dir->fs, ".", flags, listing, call, &request);
 	if (rc)
 		return rc;
-	request->flags = (int)flags;
-	request->list.out = listing;
-	return path_run(request, start_list);
+	if (atomic_exchange(&dir->listing, true))
+		return path_discard(request, -EBUSY);
+	path_dir_put(request->dir);
+	request->dir = path_dir_get(dir);
+	request->list.in_parts = true;
+	return path_run(request, start_part);
 }
 
 const struct rdmanfs_fs_entry *

@@ -65,6 +65,7 @@ static void make(struct fs_op *op, int status)
 		path_lookup(op, refuse);
 	} else if (request->mode) {
 		op->make.mode = request->mode;
+		op->make.device = request->device;
 		op->to_name = request->paths[1].path;
 		fs_make(op, path_finish);
 	} else {
@@ -89,6 +90,24 @@ int rdmanfs_fs_mkdir(struct rdmanfs_fs *fs, const char *path, mode_t mode,
 {
 	return run(fs, path, NULL, S_IFDIR | (mode & ALLPERMS), start_make,
 		   call);
+}
+
+int rdmanfs_fs_mknod(struct rdmanfs_fs *fs, const char *path, mode_t mode,
+		     dev_t device, const struct rdmanfs_fs_call *call)
+{
+	mode_t type = mode & S_IFMT ?: S_IFREG;
+	struct path_request *request;
+	int rc;
+
+	if (!S_ISREG(type) && !S_ISCHR(type) && !S_ISBLK(type) &&
+	    !S_ISFIFO(type) && !S_ISSOCK(type))
+		return path_fail(S_ISDIR(type) ? -EPERM : -EINVAL);
+	rc = path_request_create(fs, path, NULL, call, &request);
+	if (rc)
+		return rc;
+	request->mode = type | (mode & ALLPERMS);
+	request->device = device;
+	return path_run(request, start_make);
 }
 
 int rdmanfs_fs_symlink(struct rdmanfs_fs *fs, const char *text,
@@ -270,12 +289,26 @@ static void at_both_parents(struct fs_op *op, int status)
 		path_finish(op, -EBUSY);
 }
 
+/* Only a look-up can judge dots and slashes. */
+static bool is_plain(const struct path_cursor *cursor)
+{
+	return path_cursor_at_entry(cursor) && !cursor->slash;
+}
+
 static void at_target_parent(struct fs_op *op, int status)
 {
-	if (status)
+	const struct path_request *request = path_request_of(op);
+
+	if (status) {
 		path_finish(op, status);
-	else
+	} else if ((request->flags & RDMANFS_FS_UNCACHED) &&
+		   is_plain(&request->paths[0]) &&
+		   is_plain(&request->paths[1])) {
+		turn_to(op, 0);
+		fs_op_schedule(op, send_rename, 0);
+	} else {
 		path_need_search(op, at_both_parents);
+	}
 }
 
 static void at_source_parent(struct fs_op *op, int status)
@@ -298,6 +331,18 @@ int rdmanfs_fs_rename(struct rdmanfs_fs *fs, const char *path,
 		      const char *new_path, const struct rdmanfs_fs_call *call)
 {
 	return run_on_two(fs, path, new_path, 0, start_rename, call);
+}
+
+static void start_replace(struct fs_op *op, int status)
+{
+	path_request_of(op)->flags = RDMANFS_FS_UNCACHED;
+	start_rename(op, status);
+}
+
+int rdmanfs_fs_replace(struct rdmanfs_fs *fs, const char *path,
+		       const char *new_path, const struct rdmanfs_fs_call *call)
+{
+	return run_on_two(fs, path, new_path, 0, start_replace, call);
 }
 
 /* Reading links */

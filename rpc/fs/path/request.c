@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "rpc/fs/path/dir.h"
 #include "rpc/fs/revalidate.h"
 #include "rpc/nfs/core/error.h"
 #include "rpc/nfs/core/inherited.h"
@@ -30,6 +31,11 @@ int path_fail(int error)
 	return nfs_fail(error, "%s", strerror(-error));
 }
 
+struct fs_inode *path_root(const struct path_request *request)
+{
+	return request->dir ? request->dir->inode : request->op.cache->root;
+}
+
 /* Making and freeing */
 
 static void recycle(struct fs_op *op)
@@ -38,6 +44,7 @@ static void recycle(struct fs_op *op)
 
 	path_cursor_destroy(&request->paths[0]);
 	path_cursor_destroy(&request->paths[1]);
+	path_dir_put(request->dir);
 	if (request->transfer.iov != &request->transfer.one)
 		free(request->transfer.iov);
 	if (request->transfer.borrowed.data)
@@ -85,7 +92,8 @@ static int create(struct rdmanfs_fs *fs, bool closes,
 	call = call ? sized_input(call, FIRST_FS_CALL_SIZE, &room,
 				  sizeof(room)) :
 		      &defaults;
-	if (!call || (call->cred && call->cred->ngroups > RPCRDMA_MAX_GROUPS))
+	if (!call || (call->cred && call->cred->ngroups > RPCRDMA_MAX_GROUPS) ||
+	    (call->dir && call->dir->fs != fs))
 		return -EINVAL;
 	if (!call->done && rpcrdma_in_callback())
 		return -EDEADLK;
@@ -97,6 +105,7 @@ static int create(struct rdmanfs_fs *fs, bool closes,
 	if (call->cred)
 		copy_cred(&new->op.cred, call->cred);
 	new->fs = fs;
+	new->dir = path_dir_get(call->dir);
 	new->done = call->done;
 	new->context = call->context;
 	*request = new;
@@ -179,6 +188,7 @@ static void retire(struct path_request *request)
 	struct rdmanfs_fs *fs = request->fs;
 
 	path_file_put(request->file);
+	path_file_put(request->source);
 	pthread_mutex_lock(&fs->lock);
 	cds_list_del(&request->link);
 	while (cds_list_empty(&fs->active) && !cds_list_empty(&fs->waiters)) {

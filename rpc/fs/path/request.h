@@ -30,6 +30,7 @@ struct rdmanfs_fs {
 	struct cds_list_head
 		active; /* requests, until their callback returns */
 	struct cds_list_head waiters; /* for "active" to be empty */
+	struct cds_list_head dirs; /* that the caller has open */
 };
 
 /* It is file->upper. */
@@ -71,6 +72,8 @@ struct path_request {
 	bool retried;
 	bool insists; /* it can be neither cancelled nor retried */
 	struct rdmanfs_fs_file *file; /* of which it is a user */
+	struct rdmanfs_fs_file *source; /* likewise; of a copy */
+	struct rdmanfs_fs_dir *dir; /* likewise; the root of its paths */
 	struct path_cursor paths[2];
 	struct path_cursor *at; /* the one being walked, or last walked */
 
@@ -81,6 +84,14 @@ struct path_request {
 	struct path_transfer transfer;
 	union {
 		struct rdmanfs_fs_file **opened;
+		struct rdmanfs_fs_dir **opened_dir;
+		dev_t device;
+		uint64_t *found;
+		struct {
+			void *value;
+			size_t size;
+			void (*act)(struct fs_op *op, fs_step_fn next);
+		} xattr;
 		struct {
 			struct rdmanfs_attr attr;
 			unsigned int which;
@@ -89,6 +100,7 @@ struct path_request {
 			struct rdmanfs_fs_listing **out;
 			struct rdmanfs_fs_listing *listing;
 			uint64_t began;
+			bool in_parts;
 		} list;
 		struct {
 			bool writes;
@@ -104,6 +116,9 @@ static inline struct path_request *path_request_of(struct fs_op *op)
 {
 	return caa_container_of(op, struct path_request, op);
 }
+
+/* Where its paths start. */
+struct fs_inode *path_root(const struct path_request *request);
 
 /* Records strerror()'s text for rdmanfs_last_error(), and returns the error. */
 int path_fail(int error);

@@ -117,8 +117,10 @@ static int expand(struct fs_op *op, const char *text)
 	if (!*text)
 		return -ENOENT;
 	if (*text == '/') {
-		text = below_root(path_request_of(op)->fs->root_path, text);
-		if (!text)
+		const struct path_request *request = path_request_of(op);
+
+		text = below_root(request->fs->root_path, text);
+		if (!text || request->dir)
 			return escape(cursor);
 		path_cursor_pop_all(cursor);
 		path_set(&op->inode, op->cache->root);
@@ -229,7 +231,7 @@ void path_walk_to_parent(struct fs_op *op, unsigned int path, fs_step_fn next)
 		path_set(&op->other, NULL);
 	path_set(&op->child, NULL);
 	path_set(&op->victim, NULL);
-	path_set(&op->inode, op->cache->root);
+	path_set(&op->inode, path_root(request));
 	fs_op_schedule(op, take_name, path_cursor_rewind(cursor));
 }
 

@@ -193,7 +193,7 @@ static void start(struct fs_op *op, int status)
 	} else if (request->retried || request->at->length > RDMANFS_MAX_PATH) {
 		walk(op, status);
 	} else {
-		path_set(&op->inode, op->cache->root);
+		path_set(&op->inode, path_root(request));
 		try_compound(op, strspn(request->at->path, "/"), walk);
 	}
 }

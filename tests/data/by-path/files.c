@@ -17,15 +17,6 @@ static void make_deep_folders(void)
 	}
 }
 
-static struct rdmanfs_fs_file *must_open(const char *path, int flags)
-{
-	struct rdmanfs_fs_file *file;
-
-	if (rdmanfs_fs_open(nfs, path, flags, 0644, &file, NULL))
-		fail_msg("%s", rdmanfs_last_error());
-	return file;
-}
-
 static int write_text(const char *path, const char *text)
 {
 	return rdmanfs_fs_write_file(nfs, path, text, strlen(text), 0, 0644,

@@ -16,6 +16,9 @@ extern const struct rdmanfs_fs_call as_user;
 
 /* Replaces the connection with one that has more options. */
 void reconnect(const char *more);
+struct rdmanfs_fs_file *must_open(const char *path, int flags);
+/* A callback whose context is an int. */
+void note_status(void *context, int status);
 
 #define PATH_TESTS(X)                                                          \
 	X(every_path_gets_the_kernels_answer)                                  \
@@ -33,6 +36,13 @@ void reconnect(const char *more);
 	X(device_memory_is_never_touched_and_needs_rdma)                       \
 	X(attributes_reach_the_server)                                         \
 	X(a_listing_is_whole)                                                  \
+	X(a_listing_comes_in_parts)                                            \
+	X(an_open_directory_is_a_root)                                         \
+	X(a_replacement_takes_one_round_trip)                                  \
+	X(nodes_are_made_and_given_attributes)                                 \
+	X(space_is_reserved_freed_and_found)                                   \
+	X(the_server_copies_a_range)                                           \
+	X(extended_attributes_reach_the_server)                                \
 	X(an_open_file_outlives_its_name)                                      \
 	X(rights_are_each_callers_own)                                         \
 	X(threads_share_a_connection)

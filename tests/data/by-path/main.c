@@ -28,6 +28,20 @@ void reconnect(const char *more)
 	fs = rdmanfs_fs_attachment(nfs);
 }
 
+struct rdmanfs_fs_file *must_open(const char *path, int flags)
+{
+	struct rdmanfs_fs_file *file;
+
+	if (rdmanfs_fs_open(nfs, path, flags, 0644, &file, NULL))
+		fail_msg("%s", rdmanfs_last_error());
+	return file;
+}
+
+void note_status(void *context, int status)
+{
+	*(int *)context = status;
+}
+
 /* Nothing expires by itself, so that round trips can be counted. */
 static int connect_anew(void **state)
 {
