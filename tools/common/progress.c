@@ -63,6 +63,11 @@ void progress_show(double fraction, const char *format, ...)
 	drawn = true;
 }
 
+void progress_hasten(void)
+{
+	next_draw_ns = 0;
+}
+
 void progress_clear(void)
 {
 	if (atomic_exchange(&drawn, false))

@@ -15,6 +15,9 @@ bool progress_due(void);
 void progress_show(double fraction, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
+/* Makes the next drawing due now, as when what it shows has changed. */
+void progress_hasten(void);
+
 /* Erases the line. Call it before other output; messages do so themselves. */
 void progress_clear(void);
 

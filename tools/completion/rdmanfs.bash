@@ -47,7 +47,8 @@ _rdmanfs() {
 	local cur prev words cword
 	local -A flags=([stat]='--json --prometheus --interval --count' [upgrade]=''
 		[doctor]='--json --strict --options'
-		[ls]='--all --long --json --options' [cat]=--options [cp]=--options)
+		[ls]='--all --long --json --options' [cat]=--options
+		[cp]='--archive --preserve --recursive --resume --options')
 	_init_completion -n := || return
 
 	if ((cword == 1)); then

@@ -16,9 +16,12 @@ struct invocation {
 	const char *count;
 	bool json;
 	bool prometheus;
-	bool all;
+	bool all; /* for cp, --archive */
 	bool long_format;
 	bool strict;
+	bool recursive;
+	bool preserve;
+	bool resume;
 };
 
 /* The exit status of two steps together. */

@@ -32,9 +32,10 @@ static const struct command commands[] = {
 	  "list directories on a server" },
 	{ "cat", command_cat, "o", 1, INT_MAX, "[-o OPTIONS] TARGET...",
 	  "write files on a server to standard output" },
-	{ "cp", command_cp, "o", 2, INT_MAX,
-	  "[-o OPTIONS] SOURCE... DESTINATION",
-	  "copy files to, from or between servers" },
+	{ "cp", command_cp, "aoprR", 2, INT_MAX,
+	  "[-apr] [--resume] [-o OPTIONS] SOURCE... DESTINATION",
+	  "copy files, or with -r trees, to, from or between servers; -p keeps\n"
+	  "      modes, owners, times and ACLs; --resume skips what is there already" },
 };
 
 static const struct option flags[] = {
@@ -47,6 +48,19 @@ static const struct option flags[] = {
 	{ "options", required_argument, NULL, 'o' },
 	{ "prometheus", no_argument, NULL, 'p' },
 	{ "strict", no_argument, NULL, 's' },
+	{ 0 },
+};
+
+#define RESUME 256 /* it has no letter */
+
+/* Its letters are those of cp(1), and some mean other things above. */
+static const struct option cp_flags[] = {
+	{ "archive", no_argument, NULL, 'a' },
+	{ "help", no_argument, NULL, 'h' },
+	{ "options", required_argument, NULL, 'o' },
+	{ "preserve", no_argument, NULL, 'p' },
+	{ "recursive", no_argument, NULL, 'r' },
+	{ "resume", no_argument, NULL, RESUME },
 	{ 0 },
 };
 
@@ -89,17 +103,19 @@ static int add_options(struct invocation *invocation, const char *list)
 static int read_flags(const struct command *command, int argc, char **argv,
 		      struct invocation *invocation)
 {
+	bool copies = command->run == command_cp;
 	int flag;
 
-	while ((flag = getopt_long(argc, argv, ":ac:hi:jlo:ps", flags, NULL)) !=
-	       -1) {
+	while ((flag = getopt_long(argc, argv,
+				   copies ? ":aho:prR" : ":ac:hi:jlo:ps",
+				   copies ? cp_flags : flags, NULL)) != -1) {
 		if (flag == '?' || flag == ':')
 			return fail_getopt(EXIT_USAGE, flag, argv);
 		if (flag == 'h') {
 			show_help(command, 1);
 			return HELP_SHOWN;
 		}
-		if (!strchr(command->flags, flag))
+		if (flag != RESUME && !strchr(command->flags, flag))
 			return fail(EXIT_USAGE, "%s does not take -%c (--%s)",
 				    command->name, flag, flag_name(flag));
 		if (flag == 'o' && add_options(invocation, optarg))
@@ -111,7 +127,10 @@ static int read_flags(const struct command *command, int argc, char **argv,
 		invocation->all |= flag == 'a';
 		invocation->json |= flag == 'j';
 		invocation->long_format |= flag == 'l';
-		invocation->prometheus |= flag == 'p';
+		invocation->prometheus |= flag == 'p' && !copies;
+		invocation->preserve |= flag == 'p' && copies;
+		invocation->recursive |= flag == 'r' || flag == 'R';
+		invocation->resume |= flag == RESUME;
 		invocation->strict |= flag == 's';
 	}
 	invocation->operands = argv + optind;

@@ -18,7 +18,7 @@ struct export_tree {
 	struct export_tree *earlier;
 	struct rdmanfs_fs *fs;
 	struct rdmanfs_target *target; /* the one that it was made for */
-	const char *name; /* of the latest target in it */
+	const char *_Atomic name; /* of the latest target in it */
 	unsigned int users;
 };
 
@@ -40,9 +40,9 @@ static void report_outage(void *context, const struct rpcrdma_event *event)
 			format_duration((double)event->outage_ns).text);
 }
 
-static struct rpcrdma_client *client_of(const struct export_tree *tree)
+static struct rpcrdma_client *client_of(const struct rdmanfs_fs *fs)
 {
-	return rdmanfs_client(rdmanfs_fs_attachment(tree->fs));
+	return rdmanfs_client(rdmanfs_fs_attachment(fs));
 }
 
 void exports_init(struct exports *exports, const struct invocation *invocation)
@@ -71,7 +71,7 @@ static int trim(struct exports *exports, unsigned int keep)
 			continue;
 		}
 		*link = tree->earlier;
-		rpcrdma_set_event_callback(client_of(tree), NULL, NULL);
+		rpcrdma_set_event_callback(client_of(tree->fs), NULL, NULL);
 		rc = rdmanfs_fs_disconnect(tree->fs);
 		if (rc)
 			status = fail_on(tree->name, rc);
@@ -147,7 +147,7 @@ static struct export_tree *add_export(struct exports *exports, const char *name,
 	tree->target = target;
 	tree->earlier = exports->latest;
 	exports->latest = tree;
-	rpcrdma_set_event_callback(client_of(tree), report_outage, tree);
+	rpcrdma_set_event_callback(client_of(tree->fs), report_outage, tree);
 	return tree;
 }
 
@@ -200,6 +200,21 @@ int remote_find(struct remote *remote, const char *name,
 	return rc ? fail_on(name, rc) : 0;
 }
 
+char *remote_path_beside(const struct remote *remote, const char *name)
+{
+	struct rdmanfs_target *target;
+	char *path = NULL;
+
+	if (rdmanfs_target_parse(name, &target))
+		return NULL;
+	if (rdmanfs_target_path(target) && holds(remote->tree, target)) {
+		remote->tree->name = name;
+		path = strdup(path_in(remote->tree, target));
+	}
+	rdmanfs_target_destroy(target);
+	return path;
+}
+
 void remote_close(struct remote *remote)
 {
 	if (remote->tree)
@@ -212,7 +227,7 @@ static void pending_complete(void *context, int status)
 	struct pending *pending = context;
 
 	pending->status = status;
-	pending->done = true;
+	rpcrdma_wake(client_of(pending->fs), &pending->done);
 }
 
 const struct rdmanfs_fs_call *pending_prepare(struct pending *pending,
@@ -235,7 +250,6 @@ void pending_submitted(struct pending *pending, int rc)
 
 int pending_wait(struct pending *pending)
 {
-	while (!pending->done)
-		rdmanfs_fs_progress(pending->fs, -1);
+	rpcrdma_wait(client_of(pending->fs), &pending->done, -1);
 	return pending->status;
 }

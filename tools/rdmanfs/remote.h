@@ -36,6 +36,8 @@ int remote_open(struct remote *remote, const char *name,
 int remote_find(struct remote *remote, const char *name,
 		struct exports *exports, struct stat *found);
 void remote_close(struct remote *remote);
+/* Another target's path, to be freed, if it is found in this one's export. */
+char *remote_path_beside(const struct remote *remote, const char *name);
 
 /* Reports "NAME: reason" for a negative errno; returns EXIT_FAILURE. */
 int fail_on(const char *name, int error);
@@ -44,7 +46,7 @@ int fail_on(const char *name, int error);
 struct pending {
 	struct rdmanfs_fs_call call;
 	struct rdmanfs_fs *fs;
-	bool done;
+	int done;
 	int status;
 };
 

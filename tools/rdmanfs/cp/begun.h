@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * "cp -r dir new" makes "new", so the same words would next make "new/dir". For
+ * --resume, this tells a directory that takes the source from one that is its
+ * copy.
+ */
+#ifndef TOOLS_RDMANFS_CP_BEGUN_H
+#define TOOLS_RDMANFS_CP_BEGUN_H
+
+#include "tools/rdmanfs/cp/item.h"
+
+/* Whether the item's folder has some of the names that are in it, and no
+ * others. */
+bool is_begun_copy(const struct item *item);
+
+#endif
