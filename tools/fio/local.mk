@@ -3,12 +3,13 @@
 
 fio_jobs = tools/fio/jobs/bandwidth.fio tools/fio/jobs/checkpoint.fio \
 	tools/fio/jobs/random.fio tools/fio/jobs/small-files.fio
-EXTRA_DIST += tools/fio/source tools/fio/compare $(fio_jobs:=.in)
+EXTRA_DIST += doc/fio-rdmanfs.7 tools/fio/source tools/fio/compare \
+	$(fio_jobs:=.in)
 CLEANFILES += $(fio_jobs)
 
 if FIO
 AM_DISTCHECK_CONFIGURE_FLAGS += --with-fio='$(FIO_SOURCE)'
-dist_man_MANS += doc/fio-rdmanfs.7
+man_MANS = doc/fio-rdmanfs.7
 
 pkglib_LTLIBRARIES = tools/fio/fio-rdmanfs.la
 tools_fio_fio_rdmanfs_la_SOURCES = \
