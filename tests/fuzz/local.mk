@@ -4,7 +4,7 @@
 
 FUZZ_CC = clang
 FUZZ_SECONDS = 300
-FUZZERS = header private-data record address-list reply mount nfs3 nfs4 \
+FUZZERS = header private-data record address-list reply mount nfs3 nfs4 nlm \
 	callback options target text
 fuzz_programs = $(FUZZERS:%=tests/fuzz/fuzz-%)
 
@@ -36,6 +36,8 @@ tests/fuzz/fuzz-nfs4: $(call fuzz_objects,$(fuzz_results) \
 	rpc/nfs/v4/compound.c rpc/nfs/v4/attr.c rpc/nfs/v4/wire.c \
 	rpc/nfs/v4/acl-decode.c rpc/nfs/v4/attr-encode.c rpc/nfs/v4/xattr-wire.c \
 	rpc/nfs/v4/nfs4_prot_xdr.c rpc/nfs/core/freelist.c)
+tests/fuzz/fuzz-nlm: $(call fuzz_objects,$(fuzz_results) \
+	rpc/nfs/lock/nlm/wire.c rpc/nfs/lock/range.c)
 tests/fuzz/fuzz-callback: $(call fuzz_objects,rpc/service.c \
 	rpc/nfs/v4/callback.c rpc/nfs/v4/slot.c rpc/nfs/v4/wire.c \
 	rpc/nfs/v4/attr-encode.c rpc/nfs/v4/nfs4_prot_xdr.c)
@@ -61,4 +63,4 @@ EXTRA_DIST += tests/fuzz/run tests/fuzz/seeds tests/fuzz/fuzz.h \
 	tests/fuzz/address-list.c tests/fuzz/options.c tests/fuzz/target.c \
 	tests/fuzz/text.c tests/fuzz/reply.c tests/fuzz/results.c \
 	tests/fuzz/results.h tests/fuzz/mount.c tests/fuzz/nfs3.c \
-	tests/fuzz/nfs4.c tests/fuzz/callback.c
+	tests/fuzz/nfs4.c tests/fuzz/nlm.c tests/fuzz/callback.c
