@@ -299,6 +299,38 @@ TEST(unstable_writes_are_sent_again_but_not_what_replaced_them)
 
 #define HEIR(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down_all)
 
+/* The model takes a WRITE beside a running copy for a violation. */
+static void die_while_copying(bool saw_reply)
+{
+	static struct pending copy;
+	unsigned int polls = model.ran[OP_OFFLOAD_STATUS];
+
+	model.offloads = model.no_back_channel = true;
+	begin();
+	model.drop_op = saw_reply ? 0 : OP_COPY;
+	assert_int_equal(rdmanfs_copy(open_number(MODEL_SOURCE), 0, file, 1,
+				      64 << 20, NULL, later(&copy)),
+			 0);
+	PROGRESS_UNTIL(saw_reply ? model.ran[OP_OFFLOAD_STATUS] > polls :
+				   model.offload);
+	take_over(die(), true);
+	assert_int_equal(write_file(file), 0);
+	assert_int_equal(model.ran[OP_COPY], 1);
+	assert_int_equal(model.ran[OP_OFFLOAD_CANCEL], 1);
+	take_over(die(), true);
+	assert_int_equal(write_file(file), 0);
+}
+
+TEST(a_copy_that_was_being_waited_for_is_stopped)
+{
+	die_while_copying(true);
+}
+
+TEST(a_copy_whose_reply_never_came_is_stopped)
+{
+	die_while_copying(false);
+}
+
 int run_inherit_tests(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -312,6 +344,8 @@ int run_inherit_tests(void)
 		HEIR(a_restart_of_the_server_meanwhile_is_recovered_from),
 		HEIR(a_lock_that_cannot_be_reclaimed_is_lost_loudly_and_stays_so),
 		HEIR(unstable_writes_are_sent_again_but_not_what_replaced_them),
+		HEIR(a_copy_that_was_being_waited_for_is_stopped),
+		HEIR(a_copy_whose_reply_never_came_is_stopped),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
