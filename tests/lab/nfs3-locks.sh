@@ -5,8 +5,6 @@
 # shellcheck source=tests/lib/locks.sh
 . "${BASH_SOURCE[0]%/*}/../lib/locks.sh"
 
-export_options rw,no_root_squash,insecure
-
 end_grace() { echo Y >/proc/fs/lockd/nlm_end_grace; }
 
 # The grace period lasts until end_grace.
@@ -98,6 +96,8 @@ test_a_user_locks_without_statd_and_hears_of_a_loss() {
 	nfsd_start
 	end_grace
 
+	server_export rw,no_root_squash,insecure
+	defer server_export rw,no_root_squash,secure
 	chmod 666 /dev/fuse
 	chmod 777 "$TEST_SCRATCH" .
 	install -d -o 1000 dir

@@ -42,8 +42,11 @@ static atomic_bool stopping;
 int __wrap_nfs3_service_locate(struct nfs3_service *service); /* NOLINT */
 int __wrap_nfs3_service_locate(struct nfs3_service *service) /* NOLINT */
 {
+	bool absent = lockd.absent || (lockd.lacks_statd &&
+				       service->config.program == NSM_PROGRAM);
+
 	service->config.port = port;
-	return lockd.absent ? nfs_fail(-ECONNREFUSED, "not registered") : 0;
+	return absent ? nfs_fail(-ECONNREFUSED, "not registered") : 0;
 }
 
 static uint32_t word(XDR *xdrs)

@@ -26,6 +26,7 @@ struct lockd {
 	atomic_bool absent;
 	atomic_bool in_grace;
 	atomic_bool blind; /* TEST overlooks shared locks */
+	atomic_bool lacks_statd;
 	atomic_bool cannot_monitor;
 	atomic_uint state;
 

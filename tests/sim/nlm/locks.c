@@ -313,10 +313,22 @@ TEST(without_a_lock_service_the_error_names_nolock)
 	assert_contains(rdmanfs_last_error(), "no lock service");
 	assert_contains(rdmanfs_last_error(), "nolock");
 	lockd.absent = false;
-	lockd.cannot_monitor = true;
 	assert_ok(set(1, F_WRLCK, 0, 1));
-	assert_true(lockd_has("w-------"));
 	end();
+}
+
+TEST(a_server_that_cannot_monitor_us_is_not_asked_to)
+{
+	for (int lacks_statd = 0; lacks_statd <= 1; lacks_statd++) {
+		begin("");
+		lockd.cannot_monitor = true;
+		lockd.lacks_statd = lacks_statd;
+		assert_ok(set(1, F_WRLCK, 0, 1));
+		assert_ok(set(1, F_WRLCK, 2, 1));
+		assert_true(lockd_has("w-w-----"));
+		assert_int_equal(lockd.calls, lacks_statd ? 2 : 3);
+		end();
+	}
 }
 
 TEST(soft_and_a_shutdown_end_the_wait_for_the_service)
@@ -431,6 +443,7 @@ int main(int argc, char **argv)
 			a_write_is_not_sent_again_to_a_server_that_has_lost_its_lock),
 		WORLD_TEST(a_connection_that_has_lasted_vouches_for_the_locks),
 		WORLD_TEST(without_a_lock_service_the_error_names_nolock),
+		WORLD_TEST(a_server_that_cannot_monitor_us_is_not_asked_to),
 		WORLD_TEST(soft_and_a_shutdown_end_the_wait_for_the_service),
 		WORLD_TEST(
 			what_a_detach_could_not_unlock_is_freed_by_the_next_attachment),

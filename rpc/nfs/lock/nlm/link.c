@@ -43,12 +43,12 @@ void nlm_link_read_state(struct nlm_link *link)
 					   .encode = nsm_encode_stat,
 					   .decode = nsm_decode_stat,
 					   .result = &state };
+	int rc = nfs3_service_locate(&statd) ?: nfs3_service_open(&statd);
 
-	if (nfs3_service_locate(&statd) || nfs3_service_open(&statd) ||
-	    nfs3_service_call(&statd, &request))
-		state = 0;
+	link->unmonitored = rc == -ECONNREFUSED;
+	rc = rc ?: nfs3_service_call(&statd, &request);
 	nfs3_service_close(&statd);
-	link->incarnation.state = state;
+	link->incarnation.state = rc ? 0 : state;
 }
 
 static void note_break(struct rpcrdma_listener *listener,
@@ -76,7 +76,6 @@ int nlm_link_open(struct nlm_link *link)
 	link->opened_at = nfs_now_ns();
 	link->broken = false;
 	link->timed_out = false;
-	link->unmonitored = false;
 	link->incarnation.port = service->config.port;
 	link->listener.notify = note_break;
 	rpcrdma_listener_add(service->stream, &link->listener);
@@ -163,19 +162,33 @@ static int call_once(struct nlm_link *link, struct nlm_message *message)
 	return rc;
 }
 
-/* Without a statd Linux refuses a LOCK, but we need no notices from one. */
+static int lock_once(struct nlm_link *link, struct nlm_message *message,
+		     bool unmonitored)
+{
+	int rc;
+
+	message->procedure = unmonitored ? NLM_UNMONITORED_LOCK : NLM_LOCK;
+	rc = call_once(link, message);
+	if (!rc || rc == -EAGAIN)
+		link->unmonitored = unmonitored;
+	if (rc != -ENOSYS)
+		return rc;
+	message->status = NLM_DENIED_NOLOCKS;
+	return -ENOLCK;
+}
+
+/*
+ * We need no notices from the server's statd, so either kind of LOCK will do.
+ * Without one, Linux's lockd stalls for half a minute over the usual kind.
+ */
 int nlm_link_call(struct nlm_link *link, struct nlm_message *message)
 {
 	int rc;
 
-	if (message->procedure == NLM_LOCK && link->unmonitored)
-		message->procedure = NLM_UNMONITORED_LOCK;
-	rc = call_once(link, message);
-	if (rc != -ENOLCK || message->procedure != NLM_LOCK ||
-	    message->status != NLM_DENIED_NOLOCKS)
-		return rc;
-	message->procedure = NLM_UNMONITORED_LOCK;
-	rc = call_once(link, message);
-	link->unmonitored = !rc || rc == -EAGAIN;
-	return rc == -ENOSYS ? -ENOLCK : rc;
+	if (message->procedure != NLM_LOCK)
+		return call_once(link, message);
+	rc = lock_once(link, message, link->unmonitored);
+	if (rc == -ENOLCK && message->status == NLM_DENIED_NOLOCKS)
+		rc = lock_once(link, message, !link->unmonitored);
+	return rc;
 }

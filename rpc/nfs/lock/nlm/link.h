@@ -42,7 +42,7 @@ struct nlm_link {
 /* Fails through nfs_fail(). */
 int nlm_link_open(struct nlm_link *link);
 void nlm_link_close(struct nlm_link *link);
-/* Sets incarnation.state. */
+/* Asks statd, for incarnation.state and "unmonitored". */
 void nlm_link_read_state(struct nlm_link *link);
 
 static inline bool nlm_link_is_open(const struct nlm_link *link)

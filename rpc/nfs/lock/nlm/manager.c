@@ -110,19 +110,24 @@ static bool needs_link(struct nlm_client *client)
 
 static int take_step(struct nlm_client *client)
 {
-	uint64_t heard = client->link.nr_served;
+	uint64_t served = client->link.nr_served;
+	bool checks = nlm_check_is_due(client);
 	int rc;
 
 	if (!nlm_link_is_open(&client->link))
 		return nlm_connect(client);
-	if (nlm_check_is_due(client))
-		return nlm_check(client);
-	rc = cds_list_empty(&client->doubted) ? nlm_serve_next(client) :
-						nlm_settle_next(client);
-	if (client->link.nr_served != heard) {
-		client->setbacks = 0;
+	if (checks)
+		rc = nlm_check(client);
+	else if (cds_list_empty(&client->doubted))
+		rc = nlm_serve_next(client);
+	else
+		rc = nlm_settle_next(client);
+	if (client->link.nr_served == served)
+		return rc;
+	client->setbacks = 0;
+	/* A check's calls may have been reclaims. */
+	if (!checks)
 		nlm_note_no_grace(client);
-	}
 	return rc;
 }
 
