@@ -21,7 +21,7 @@ test_locks_outlast_lost_connections_and_a_restart() {
 
 	ganesha_stop
 	defer ganesha_stop
-	GANESHA_LEASE=4 ganesha_start grace
+	GANESHA_LEASE=5 ganesha_start grace
 	wait_for ours_has '.state_recoveries > 0'
 	assert_exclusion
 	assert_eq "$(server_locks shared)" 1
@@ -66,6 +66,7 @@ test_the_next_mount_frees_only_what_a_dead_one_held() {
 	keeper=$OURS_KEEPER
 	kill -STOP "$keeper"
 	kill -KILL "$OURS_PID"
+	wait_for has_exited "$OURS_PID"
 
 	mount_ours
 	locker dead "$OURS/dead"

@@ -15,8 +15,11 @@
 #include "rpc/nfs/lock/nlm/recovery.h"
 #include "rpc/nfs/lock/nlm/serve.h"
 
-/* Linux drops a call while it recalls a delegation, so the first is short. */
-#define FIRST_TIMEOUT_MS 3000U
+/*
+ * Linux drops a call while it recalls a delegation, so we must ask again. But
+ * not soon: a call that is only slow could then run after later ones.
+ */
+#define FIRST_TIMEOUT_MS 10000U
 #define LAST_TIMEOUT_MS 60000U
 #define LEAVE_MS 2000
 #define SWEEP_AGAIN_MS 2000
@@ -46,8 +49,7 @@ static void end_overdue_calls(struct nlm_client *client)
 				       -EIO);
 }
 
-/* During a long call. I/O need not wait for it if NFS can vouch for the locks.
- */
+/* During a long call, for which I/O need not wait if NFS can vouch. */
 static bool gives_up(void *context)
 {
 	struct nlm_client *client = context;
@@ -55,7 +57,8 @@ static bool gives_up(void *context)
 
 	pthread_mutex_lock(&client->lock);
 	end_overdue_calls(client);
-	if (client->io_waits)
+	if (client->nr_with_ranges &&
+	    nfs_now_ns() > client->confirmed_at + NS_PER_SEC)
 		nlm_ping_nfs(client);
 	leaves = must_leave(client);
 	pthread_mutex_unlock(&client->lock);
