@@ -56,6 +56,14 @@ test_a_survivor_is_not_misled_by_a_process_killed_in_msync() {
 	wait_for has_exited "$survivor"
 }
 
+# kill_and_thaw PID: the server sees its calls only once it has gone.
+kill_and_thaw() {
+	kill -KILL "$1"
+	wait_for has_exited "$1"
+	thaw_server
+	wait_for mount_is_idle
+}
+
 test_a_killed_direct_writer_truncates_nothing() {
 	local writer
 	mount_ours actimeo=600
@@ -67,10 +75,7 @@ test_a_killed_direct_writer_truncates_nothing() {
 	freeze_server
 	head -c 4k /dev/zero >go
 	wait_for has_calls_waiting
-	kill -KILL $writer
-	wait_for has_exited $writer
-	thaw_server
-	wait_for mount_is_idle
+	kill_and_thaw $writer
 	assert server_has file theirs
 }
 
@@ -140,10 +145,7 @@ test_a_killed_process_does_not_wait_for_each_of_its_files() {
 	writer=$!
 	wait_for test -s written
 	freeze_server
-	kill -KILL $writer
-	wait_for has_exited $writer
-	thaw_server
-	wait_for mount_is_idle
+	kill_and_thaw $writer
 	wait_for server_has 600 written
 }
 

@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/pidfd.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "tools/common/clock.h"
@@ -114,7 +114,7 @@ static int kill_process(struct daemon *daemon, pid_t pid, int pidfd,
 		return cannot(
 			daemon, -ESRCH, "kill",
 			"it has just ended, or is in another PID namespace");
-	if (syscall(SYS_pidfd_send_signal, pidfd, SIGKILL, NULL, 0))
+	if (pidfd_send_signal(pidfd, SIGKILL, NULL, 0))
 		return cannot(daemon, -errno, "kill", strerror(errno));
 	daemon->ended = pid;
 	if (ppoll(&ended, 1, &timeout, NULL) != 1)
@@ -130,7 +130,7 @@ int daemon_kill(struct daemon *daemon, uint64_t timeout_ns)
 
 	if (rc)
 		return rc;
-	pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+	pidfd = pidfd_open(pid, 0);
 	if (pidfd < 0)
 		return cannot(daemon, -errno, "kill", strerror(errno));
 	rc = kill_process(daemon, pid, pidfd, timeout_ns);
