@@ -35,10 +35,12 @@ test_rpcbench_names_why_rdma_does_not_start() {
 
 # Over TCP, for the reason that mount_kernel gives.
 test_make_bench_prints_a_table_and_cleans_up() {
-	local before
+	local before began=$EPOCHSECONDS
 	before=$(ls "$TEST_BACKING")
-	assert_status 0 "$TEST_SRCDIR/tools/rpcbench/compare" -v 3 -p 1 -t 0.05 -f 1 \
+	assert_status 0 "$TEST_SRCDIR/tools/rpcbench/compare" -v 3 -p 1 -t 0.05 -f 1 -s samples \
 		-o proto=tcp -r '(library|mount)-randwrite' "$TEST_SERVER:$TEST_EXPORT"
 	assert_match "$OUTPUT" '\| library \| 4 KiB random write, depth 16 \| [1-9].*\| mount \| '
 	assert_eq "$(ls "$TEST_BACKING")" "$before"
+	OUTPUT=$(<samples)
+	assert_json "$(origin_since "$began")"
 }

@@ -18,6 +18,12 @@ assert_json() {
 		fail "not $1: $OUTPUT"
 }
 
+# origin_since EPOCH: a filter, true of a record that was made here since then.
+origin_since() {
+	echo ".host == \"$(uname -n)\" and \"rpcbench \(.version)\" == \"$(rpcbench --version)\" and
+		(.time | fromdate | $1 <= . and . <= $EPOCHSECONDS)"
+}
+
 # assert_refused STATUS REGEX COMMAND...: with one line that names the cause.
 assert_refused() {
 	assert_status "$1" "${@:3}"

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "tools/common/clock.h"
+#include "tools/common/origin.h"
 #include "tools/common/text.h"
 
 struct json_object *json_new_text(const char *text)
@@ -32,6 +34,11 @@ void json_add_real(struct json_object *object, const char *key, double value)
 		number = json_object_new_double_s(value, digits);
 	}
 	json_object_object_add(object, key, number);
+}
+
+void json_add_seconds(struct json_object *object, const char *key, uint64_t ns)
+{
+	json_add_real(object, key, (double)ns / NS_PER_SEC);
 }
 
 void json_add_bool(struct json_object *object, const char *key, bool value)
@@ -75,6 +82,11 @@ const char *json_get_text(const struct json_object *object, const char *key)
 
 void json_print_line(struct json_object *object)
 {
+	const struct origin origin = origin_now();
+
+	json_add_text(object, "host", origin.host);
+	json_add_text(object, "time", origin.time);
+	json_add_text(object, "version", origin.version);
 	puts(json_object_to_json_string_ext(
 		object,
 		JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE));

@@ -15,6 +15,7 @@ void json_add_count(struct json_object *object, const char *key,
 		    uint64_t count);
 /* With three decimals; null if it is not finite. */
 void json_add_real(struct json_object *object, const char *key, double value);
+void json_add_seconds(struct json_object *object, const char *key, uint64_t ns);
 void json_add_bool(struct json_object *object, const char *key, bool value);
 /* These return the new member, which the object owns. */
 struct json_object *json_add_object(struct json_object *object,
@@ -26,7 +27,7 @@ uint64_t json_get_count(const struct json_object *object, const char *key);
 double json_get_real(const struct json_object *object, const char *key);
 const char *json_get_text(const struct json_object *object, const char *key);
 
-/* Writes one line to standard output, and flushes it. */
+/* Adds "host", "time" and "version", and flushes a line to standard output. */
 void json_print_line(struct json_object *object);
 
 #endif

@@ -9,6 +9,7 @@ tools_common_libcommon_la_SOURCES = \
 	tools/common/memreg.h \
 	tools/common/message.c tools/common/message.h \
 	tools/common/mount-table.c tools/common/mount-table.h \
+	tools/common/origin.c tools/common/origin.h \
 	tools/common/progress.c tools/common/progress.h \
 	tools/common/rendezvous.c tools/common/rendezvous.h \
 	tools/common/report.c tools/common/report.h \

@@ -82,12 +82,6 @@ void board_stall_end(struct board *board)
 	board->longest_stall_ns = MAX(board->longest_stall_ns, length);
 }
 
-static void add_seconds(struct json_object *object, const char *key,
-			uint64_t ns)
-{
-	json_add_real(object, key, (double)ns / NS_PER_SEC);
-}
-
 void board_report(const struct board *board, struct json_object *object)
 {
 	struct json_object *daemon = json_add_object(object, "daemon");
@@ -98,12 +92,12 @@ void board_report(const struct board *board, struct json_object *object)
 	json_add_count(daemon, "keeper_pid", (uint64_t)board->keeper_pid);
 	json_add_count(daemon, "restarts", board->restarts);
 	json_add_count(daemon, "upgrades", board->upgrades);
-	add_seconds(daemon, "paused_seconds", board->paused_ns);
-	add_seconds(daemon, "last_pause_seconds", board->last_pause_ns);
+	json_add_seconds(daemon, "paused_seconds", board->paused_ns);
+	json_add_seconds(daemon, "last_pause_seconds", board->last_pause_ns);
 	json_add_text(daemon, "version", board->version);
 	json_add_count(stalls, "count", board->stalls);
-	add_seconds(stalls, "seconds", ended + current);
-	add_seconds(stalls, "longest_seconds",
-		    MAX(board->longest_stall_ns, current));
-	add_seconds(stalls, "current_seconds", current);
+	json_add_seconds(stalls, "seconds", ended + current);
+	json_add_seconds(stalls, "longest_seconds",
+			 MAX(board->longest_stall_ns, current));
+	json_add_seconds(stalls, "current_seconds", current);
 }

@@ -157,8 +157,7 @@ void upgrade_note_serving(struct keeper *keeper)
 		return;
 	object = json_object_new_object();
 	json_add_count(object, "pid", (uint64_t)keeper->daemon.pid);
-	json_add_real(object, "pause_seconds",
-		      (double)board->last_pause_ns / NS_PER_SEC);
+	json_add_seconds(object, "pause_seconds", board->last_pause_ns);
 	json_add_text(object, "version", board->version);
 	answer(keeper->caller, object);
 	keeper->caller = -1;
