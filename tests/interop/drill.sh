@@ -41,9 +41,45 @@ test_a_stall_is_measured_drawn_and_gated() {
 		(.timeline.bytes_per_sec | min == 0 and max > 0) and (.timeline.faults | length) == 1'
 	assert_eq "$(grep -c '<polyline' chart.svg)" 2
 	assert grep -qF '/&#60;a&#38;\x1b&#62;</text>' chart.svg
+	assert_json report 'map([.verdict, .max_stall_ms]) == [["pass", 60000], ["pass", null]]'
+	assert grep -q 'PASS.*within --max-stall, 1 min' chart.svg
+	refute grep -q FAIL chart.svg
 
 	assert_status 1 remote_drill "${stall[@]}" --max-stall 100
-	assert_match "$OUTPUT" 'stall +median.*bad bytes +0.*over --max-stall, 100 ms'
+	assert_match "$OUTPUT" 'stall +median.*bad bytes +0'
+	assert grep -Eq 'verdict +FAIL: .*over --max-stall, 100 ms' <<<"$OUTPUT"
+
+	refute remote_drill "${stall[@]}" --json --svg chart.svg --max-stall 100 \
+		--vs "$TEST_TARGET/other" >report
+	assert_json report 'map([.verdict, .max_stall_ms, .ended_early]) ==
+		[["fail", 100, false], ["pass", null, false]] and
+		(.[0].failure | test("over --max-stall, 100 ms")) and .[1].failure == null'
+	assert grep -q 'FAIL.*over --max-stall, 100 ms' chart.svg
+}
+
+# The stall is too short a part of the outage to count as noticed.
+test_a_stall_is_never_called_hitless() {
+	assert_status 0 remote_drill --fault command --outage 1.2 --check true --restore true \
+		--inject "$(freeze_command "$(ganesha_pid)"); sleep 0.3; kill -CONT $(ganesha_pid)"
+	refute grep hitless <<<"$OUTPUT"
+	assert_match "$OUTPUT" 'verdict +PASS.*no --max-stall'
+}
+
+# A command's parent is the process that makes the faults. It is killed once it is idle again,
+# while the frozen server keeps the round from ending.
+test_a_failure_after_the_last_round_is_in_the_report() {
+	local status=0 injector command
+	remote_drill --json --svg chart.svg --fault command --outage 0 --check true --inject true \
+		--restore "$(freeze_command "$(ganesha_pid)"); echo \$PPID \$\$ >pids" >report &
+	wait_for test -s pids
+	read -r injector command <pids
+	wait_for test ! -e "/proc/$command"
+	kill -KILL "$injector"
+	kill -CONT "$(ganesha_pid)"
+	wait $! || status=$?
+	assert_eq $status 1 "the exit status"
+	assert_json report 'length == 1 and all(.verdict == "fail" and (.failure | test("process")))'
+	assert grep -q FAIL chart.svg
 }
 
 # A lost write leaves data that was once right.
@@ -60,8 +96,9 @@ test_errors_fail_the_drill() {
 	mkfifo -m 666 asked answered
 	{ read -r <asked && chown 0 "$TEST_SCRATCH/file" && echo >answered; } &
 	assert_status 1 as_user 1000 "${DRILL[@]}" -o "$TEST_OPTIONS" "$TEST_TARGET/file" \
-		--fault command --inject 'echo >asked' --check 'cat answered' --restore true
+		--fault command --inject 'echo >asked' --check 'cat answered' --restore true --json
 	assert_match "$OUTPUT" 'had [1-9][0-9]* errors, the last: Permission denied'
+	assert_match "$OUTPUT" '"verdict":"fail","failure":"[^"]*Permission denied"'
 }
 
 test_a_command_must_prove_itself() {

@@ -11,6 +11,7 @@
 #include <cmocka.h>
 
 #include "tools/common/clock.h"
+#include "tools/rpcbench/pattern.h"
 #include "tools/rpcbench/worker.h"
 
 #define BLOCK 512
@@ -24,12 +25,16 @@ struct engine {
 	unsigned int queued;
 	unsigned int most_queued;
 	unsigned int completed;
+	unsigned int writes;
+	bool stale[BLOCKS]; /* its last write was lost */
+	unsigned int stale_reads;
 	unsigned int syncs;
 	unsigned int drops;
 	uint64_t last_sync_ns;
 
 	/* These count completions from 1. */
 	unsigned int lose_at; /* reports success and moves nothing */
+	unsigned int lose_write_at; /* the same, counting only writes */
 	unsigned int fail_at;
 	uint64_t stall_ns; /* before the first */
 	int sync_status;
@@ -55,13 +60,18 @@ int engine_wait_ns(struct engine *engine, int64_t timeout_ns)
 {
 	struct engine_op *op = engine->queue[--engine->queued];
 	uint8_t *place = engine->file + op->offset;
+	bool *stale = &engine->stale[op->offset / BLOCK];
 	bool reads = op->kind == ENGINE_READ;
 
 	(void)timeout_ns;
 	if (!engine->completed++)
 		sleep_until(now_ns() + engine->stall_ns);
 	engine->visits[op->offset / BLOCK]++;
-	if (engine->completed != engine->lose_at)
+	if (reads)
+		engine->stale_reads += *stale;
+	else
+		*stale = ++engine->writes == engine->lose_write_at;
+	if ((reads || !*stale) && engine->completed != engine->lose_at)
 		memcpy(reads ? op->buffer : place, reads ? place : op->buffer,
 		       op->count);
 	op->done(op, engine->completed == engine->fail_at ? -ENOSPC :
@@ -100,7 +110,8 @@ static int set_up(void **state)
 				 .seed = UINT32_MAX,
 				 .count = 25 };
 	rig->worker.engine = &rig->engine;
-	rig->worker.buffers = calloc(DEPTH, job_buffer_size(&rig->job));
+	rig->worker.buffers =
+		calloc(2 * (size_t)DEPTH, job_buffer_size(&rig->job));
 	*state = rig;
 	return 0;
 }
@@ -181,6 +192,44 @@ static void lost_overwrite_is_found(void **state)
 	assert_in_range(bad_bytes_read_back(rig), 1, BLOCK);
 }
 
+/* A lost write leaves data that is right for its place, but old. */
+static void start_afresh(struct rig *rig, unsigned int lose_write_at)
+{
+	rig->engine = (struct engine){ .lose_write_at = lose_write_at };
+	pattern_fill(rig->engine.file, sizeof(rig->engine.file), 0, 777);
+	rig->job.kind = ENGINE_WRITE;
+	rig->job.data = DATA_PATTERN;
+	rig->job.read_percent = 70;
+	rig->job.count = 200;
+}
+
+static void mixed_job_finds_each_stale_read(void **state)
+{
+	struct rig *rig = *state;
+	unsigned int found = 0;
+
+	for (unsigned int lost = 0; lost <= 60; lost++) {
+		start_afresh(rig, lost);
+		worker_run(&rig->worker, &rig->job);
+		assert_int_equal(rig->worker.tally.reads.count, 140);
+		assert_int_equal(rig->engine.writes, 60);
+		assert_int_equal(rig->worker.tally.bad_bytes > 0,
+				 rig->engine.stale_reads > 0);
+		found += rig->engine.stale_reads > 0;
+	}
+	assert_int_not_equal(found, 0);
+}
+
+static void mixed_job_reads_back_its_last_writes(void **state)
+{
+	struct rig *rig = *state;
+
+	start_afresh(rig, 0);
+	assert_int_equal(bad_bytes_read_back(rig), 0);
+	start_afresh(rig, 60);
+	assert_int_not_equal(bad_bytes_read_back(rig), 0);
+}
+
 static void read_that_delivers_nothing_is_found(void **state)
 {
 	struct rig *rig = *state;
@@ -234,6 +283,8 @@ int main(void)
 		TEST(buffered_passes_do_not_meet_in_the_cache),
 		TEST(good_writes_read_back_clean),
 		TEST(lost_overwrite_is_found),
+		TEST(mixed_job_finds_each_stale_read),
+		TEST(mixed_job_reads_back_its_last_writes),
 		TEST(read_that_delivers_nothing_is_found),
 		TEST(first_error_ends_the_run),
 		TEST(paced_run_never_starts_early),

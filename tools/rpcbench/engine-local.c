@@ -31,6 +31,8 @@ struct local_engine {
 	struct io_uring ring;
 	struct cds_list_head buffers;
 	struct statx discarded; /* every ENGINE_GETATTR lands here */
+	const char *target; /* lent */
+	char draft[PATH_MAX];
 	char path[PATH_MAX]; /* canonical */
 };
 
@@ -48,23 +50,49 @@ static int local_check(const struct engine_config *config)
 	return 0;
 }
 
-static int open_file(struct local_engine *local,
-		     const struct engine_config *config)
+static const char *path_of(struct engine *engine, bool draft)
 {
-	const char *path = config->target;
-	struct stat found;
-	int flags = engine_open_flags(
-		config, stat(path, &found) ? -errno : (int)found.st_mode);
+	return draft ? to_local(engine)->draft : to_local(engine)->target;
+}
 
-	if (flags < 0)
-		return flags;
+static int local_look(struct engine *engine, bool draft, uint64_t *size)
+{
+	struct statx found;
+
+	if (statx(AT_FDCWD, path_of(engine, draft), AT_STATX_FORCE_SYNC,
+		  STATX_TYPE | STATX_SIZE, &found))
+		return -errno;
+	*size = found.stx_size;
+	return found.stx_mode;
+}
+
+static int local_close_file(struct engine *engine)
+{
+	int fd = to_local(engine)->fd;
+
+	to_local(engine)->fd = -1;
+	return fd >= 0 && close(fd) ? -errno : 0;
+}
+
+static int local_unlink(struct engine *engine, bool draft)
+{
+	return unlink(path_of(engine, draft)) ? -errno : 0;
+}
+
+static int local_open_file(struct engine *engine,
+			   const struct engine_config *config, bool draft,
+			   int flags)
+{
+	struct local_engine *local = to_local(engine);
+	const char *path = path_of(engine, draft);
+
 	if (config->io_mode == ENGINE_STABLE && flags & O_RDWR)
 		flags |= O_DSYNC;
 	local->fd = open(path, flags | O_CLOEXEC, 0644);
 	if (local->fd < 0 || !realpath(path, local->path))
 		return engine_fail(-errno, "cannot %s %s: %m",
-				   flags & O_CREAT ? "create" : "open", path);
-	local->base.created = flags & O_CREAT;
+				   flags & O_CREAT ? "create" : "open",
+				   config->target);
 	if (config->io_mode == ENGINE_BUFFERED ||
 	    config->open_mode == ENGINE_ATTRIBUTES)
 		return 0;
@@ -72,10 +100,27 @@ static int open_file(struct local_engine *local,
 	/* An open() that refused O_DIRECT would leave the new file behind. */
 	if (!fcntl(local->fd, F_SETFL, O_DIRECT))
 		return 0;
-	if (local->base.created)
-		unlink(local->path);
+	if (flags & O_CREAT)
+		unlink(path);
 	return engine_fail(-EINVAL, "%s: its file system refuses O_DIRECT",
-			   path);
+			   config->target);
+}
+
+/* NFS has no RENAME_NOREPLACE, and some FUSE file systems no links either. */
+static int local_name_draft(struct engine *engine)
+{
+	struct local_engine *local = to_local(engine);
+
+	if (!renameat2(AT_FDCWD, local->draft, AT_FDCWD, local->target,
+		       RENAME_NOREPLACE))
+		return 0;
+	if (errno != EINVAL)
+		return -errno;
+	if (!link(local->draft, local->target))
+		return local_unlink(engine, true);
+	if (errno == EEXIST)
+		return -EEXIST;
+	return rename(local->draft, local->target) ? -errno : 0;
 }
 
 static int local_open(struct engine *engine, const struct engine_config *config)
@@ -90,7 +135,9 @@ static int local_open(struct engine *engine, const struct engine_config *config)
 		return engine_fail(rc, "a local path needs io_uring: %s",
 				   strerror(-rc));
 	local->has_ring = true;
-	return open_file(local, config);
+	local->target = config->target;
+	engine_draft_path(config->target, local->draft);
+	return 0;
 }
 
 static void destroy_buffer(struct local_buffer *buffer)
@@ -109,12 +156,7 @@ static int local_close(struct engine *engine)
 		io_uring_queue_exit(&local->ring);
 	cds_list_for_each_entry_safe(buffer, next, &local->buffers, link)
 		destroy_buffer(buffer);
-	return local->fd >= 0 && close(local->fd) ? -errno : 0;
-}
-
-static int local_unlink(struct engine *engine)
-{
-	return unlink(to_local(engine)->path) ? -errno : 0;
+	return local_close_file(engine);
 }
 
 static int local_buffer_alloc(struct engine *engine, size_t size, void **memory)
@@ -284,6 +326,10 @@ const struct engine_ops engine_local_ops = {
 	.check = local_check,
 	.open = local_open,
 	.close = local_close,
+	.look = local_look,
+	.open_file = local_open_file,
+	.close_file = local_close_file,
+	.name_draft = local_name_draft,
 	.unlink = local_unlink,
 	.buffer_alloc = local_buffer_alloc,
 	.buffer_free = local_buffer_free,

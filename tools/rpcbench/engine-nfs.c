@@ -17,6 +17,7 @@ struct nfs_engine {
 	struct rdmanfs *fs; /* NULL if there is only a connection */
 	struct rdmanfs_file *file;
 	struct rdmanfs_fh fh;
+	char draft[PATH_MAX];
 	enum rdmanfs_write_kind write_kind;
 
 	/* Unstable writes whose completion waits for their buffer. */
@@ -70,11 +71,31 @@ int engine_nfs_check(const struct engine_config *config)
 	return rc;
 }
 
-static int create_file(struct nfs_engine *nfs, const char *target)
+static const char *name_of(const struct nfs_engine *nfs, bool draft)
+{
+	return draft ? nfs->draft : rdmanfs_subpath(nfs->fs);
+}
+
+/* Keeps the target's handle, for opening it. */
+static int nfs_look(struct engine *engine, bool draft, uint64_t *size)
+{
+	struct rdmanfs_result found = { .size = sizeof(found) };
+	struct nfs_engine *nfs = to_nfs(engine);
+	int rc = rdmanfs_resolve(nfs->fs, name_of(nfs, draft), &found);
+
+	if (rc)
+		return rc;
+	if (!draft)
+		nfs->fh = found.fh;
+	*size = found.object.attr.size;
+	return (int)found.object.attr.mode;
+}
+
+static int create_file(struct nfs_engine *nfs, const char *target, bool draft)
 {
 	struct rdmanfs_result made = { .size = sizeof(made) };
 	int rc = rdmanfs_create(nfs->fs, rdmanfs_root(nfs->fs),
-				rdmanfs_subpath(nfs->fs), O_RDWR | O_EXCL, 0644,
+				name_of(nfs, draft), O_RDWR | O_EXCL, 0644,
 				&nfs->file, &made, NULL);
 
 	/* On v4 a wrong export shows only now, in the pseudo file system. */
@@ -83,22 +104,18 @@ static int create_file(struct nfs_engine *nfs, const char *target)
 			rc, "cannot create %s: %s%s", target, strerror(-rc),
 			rc == -EROFS ? " (is it in a writable export?)" : "");
 	nfs->fh = made.fh;
-	nfs->base.created = true;
 	return 0;
 }
 
-static int open_file(struct nfs_engine *nfs, const struct engine_config *config)
+static int nfs_open_file(struct engine *engine,
+			 const struct engine_config *config, bool draft,
+			 int flags)
 {
-	struct rdmanfs_result found = { .size = sizeof(found) };
-	int rc = rdmanfs_resolve(nfs->fs, rdmanfs_subpath(nfs->fs), &found);
-	int flags = engine_open_flags(config,
-				      rc ? rc : (int)found.object.attr.mode);
+	struct nfs_engine *nfs = to_nfs(engine);
+	int rc;
 
-	if (flags < 0)
-		return flags;
 	if (flags & O_CREAT)
-		return create_file(nfs, config->target);
-	nfs->fh = found.fh;
+		return create_file(nfs, config->target, draft);
 	if (flags & O_PATH)
 		return 0;
 	rc = rdmanfs_open(nfs->fs, &nfs->fh, flags, &nfs->file, NULL, NULL);
@@ -137,7 +154,8 @@ static int nfs_open(struct engine *engine, const struct engine_config *config)
 	nfs->write_kind = write_kinds[config->io_mode];
 	nfs->await_release =
 		config->io_mode == ENGINE_UNSTABLE && !config->constant_buffers;
-	return open_file(nfs, config);
+	engine_draft_path(rdmanfs_subpath(nfs->fs), nfs->draft);
+	return 0;
 }
 
 /* The library batches what callbacks submit by itself. */
@@ -168,16 +186,31 @@ static int nfs_close(struct engine *engine)
 	return 0;
 }
 
-static int nfs_unlink(struct engine *engine)
+static int nfs_close_file(struct engine *engine)
+{
+	struct nfs_engine *nfs = to_nfs(engine);
+	struct rdmanfs_file *file = nfs->file;
+
+	engine_nfs_end_batch(engine);
+	nfs->file = NULL;
+	return file ? rdmanfs_close(file, NULL) : 0;
+}
+
+static int nfs_unlink(struct engine *engine, bool draft)
 {
 	struct nfs_engine *nfs = to_nfs(engine);
 
-	engine_nfs_end_batch(engine);
-	if (nfs->file)
-		rdmanfs_close(nfs->file, NULL);
-	nfs->file = NULL;
 	return rdmanfs_remove(nfs->fs, rdmanfs_root(nfs->fs),
-			      rdmanfs_subpath(nfs->fs), NULL, NULL);
+			      name_of(nfs, draft), NULL, NULL);
+}
+
+/* RENAME would replace a file that someone else has made meanwhile. */
+static int nfs_name_draft(struct engine *engine)
+{
+	struct nfs_engine *nfs = to_nfs(engine);
+
+	return rdmanfs_link(nfs->fs, &nfs->fh, rdmanfs_root(nfs->fs), name_of(nfs, false), NULL, NULL) ?:
+		       nfs_unlink(engine, true);
 }
 
 int engine_nfs_buffer_alloc(struct engine *engine, size_t size, void **buffer)
@@ -396,6 +429,10 @@ const struct engine_ops engine_nfs_ops = {
 	.check = engine_nfs_check,
 	.open = nfs_open,
 	.close = nfs_close,
+	.look = nfs_look,
+	.open_file = nfs_open_file,
+	.close_file = nfs_close_file,
+	.name_draft = nfs_name_draft,
 	.unlink = nfs_unlink,
 	.buffer_alloc = engine_nfs_buffer_alloc,
 	.buffer_free = engine_nfs_buffer_free,

@@ -3,6 +3,8 @@
 #ifndef RPCBENCH_ENGINE_OPS_H
 #define RPCBENCH_ENGINE_OPS_H
 
+#include <limits.h>
+
 #include "tools/rpcbench/engine.h"
 
 struct rdmanfs;
@@ -13,7 +15,19 @@ struct engine_ops {
 	/* "close" follows even if this fails. */
 	int (*open)(struct engine *engine, const struct engine_config *config);
 	int (*close)(struct engine *engine);
-	int (*unlink)(struct engine *engine);
+
+	/* For one file; "draft" chooses between its two names. */
+	/* Returns the mode. */
+	int (*look)(struct engine *engine, bool draft, uint64_t *size);
+	/* With the flags of open(2). Sets engine_last_error(). */
+	int (*open_file)(struct engine *engine,
+			 const struct engine_config *config, bool draft,
+			 int flags);
+	int (*close_file)(struct engine *engine);
+	/* Moves the draft to the target's name, unless that is taken. */
+	int (*name_draft)(struct engine *engine);
+	int (*unlink)(struct engine *engine, bool draft);
+
 	int (*buffer_alloc)(struct engine *engine, size_t size, void **buffer);
 	void (*buffer_free)(struct engine *engine, void *buffer);
 	int (*submit)(struct engine *engine, struct engine_op *op);
@@ -30,6 +44,8 @@ struct engine {
 	const struct engine_ops *ops;
 	struct rpcrdma_client *client;
 	bool created;
+	bool has_draft;
+	bool awaits_file;
 	bool batching;
 };
 
@@ -54,10 +70,7 @@ void engine_describe_path(const char *canonical, struct engine_info *info);
 __attribute__((format(printf, 2, 3))) int engine_fail(int error,
 						      const char *format, ...);
 
-/*
- * Judges what a look-up of the target found: its mode, or -errno. Returns the
- * flags for open(2), with O_CREAT if it is to be made, or fails.
- */
-int engine_open_flags(const struct engine_config *config, int found);
+/* The draft's name, for a file whose path this is. */
+void engine_draft_path(const char *path, char draft[PATH_MAX]);
 
 #endif

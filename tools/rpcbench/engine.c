@@ -2,13 +2,11 @@
 #include "tools/rpcbench/engine-ops.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <rdmanfs.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static _Thread_local char last_error[RDMANFS_MAX_PATH + 512];
 
@@ -46,30 +44,6 @@ static const struct engine_ops *ops_for(const struct engine_config *config)
 	return &engine_local_ops;
 }
 
-int engine_open_flags(const struct engine_config *config, int found)
-{
-	enum engine_open_mode mode = config->open_mode;
-	const char *target = config->target;
-
-	if (found == -ENOENT)
-		return O_RDWR | O_CREAT | O_EXCL;
-	if (found < 0)
-		return engine_fail(found, "%s: %s", target, strerror(-found));
-	if (mode == ENGINE_ATTRIBUTES)
-		return O_PATH;
-	if (S_ISDIR(found))
-		return engine_fail(-EISDIR,
-				   "%s is a directory: name a file in it",
-				   target);
-	if (!S_ISREG(found))
-		return engine_fail(-EINVAL, "%s is not a regular file", target);
-	if (mode == ENGINE_CREATE_NEW)
-		return engine_fail(-EEXIST,
-				   "%s exists: give --overwrite to write on it",
-				   target);
-	return mode == ENGINE_READ_WRITE ? O_RDWR : O_RDONLY;
-}
-
 int engine_check(const struct engine_config *config)
 {
 	if (!config->target[0])
@@ -87,6 +61,8 @@ int engine_open(const struct engine_config *config, struct engine **engine)
 		return engine_fail(-ENOMEM, "out of memory");
 	opened->ops = ops;
 	rc = ops->open(opened, config);
+	if (!rc && !config->files && config->open_mode != ENGINE_NO_FILE)
+		rc = engine_open_file(opened, config);
 	if (rc) {
 		engine_close(opened);
 		return rc;
@@ -101,16 +77,6 @@ int engine_close(struct engine *engine)
 
 	free(engine);
 	return rc;
-}
-
-bool engine_created(const struct engine *engine)
-{
-	return engine->created;
-}
-
-int engine_unlink(struct engine *engine)
-{
-	return engine->ops->unlink(engine);
 }
 
 int engine_buffer_alloc(struct engine *engine, size_t size, void **buffer)
@@ -161,6 +127,29 @@ void engine_info(struct engine *engine, struct engine_info *info)
 {
 	memset(info, 0, sizeof(*info));
 	engine->ops->info(engine, info);
+}
+
+static void add_part(struct client_text *client, const char *name,
+		     const char *value)
+{
+	size_t used = strlen(client->text);
+
+	if (*value)
+		(void)snprintf(client->text + used, sizeof(client->text) - used,
+			       "%s%s%s", used ? ", " : "", name, value);
+}
+
+struct client_text engine_client_text(const struct engine_info *info)
+{
+	struct client_text client = { "" };
+
+	add_part(&client, "", info->transport);
+	add_part(&client, "", info->device);
+	add_part(&client, "memreg=", info->memreg);
+	add_part(&client, "", info->file_system);
+	add_part(&client, "proto=", info->mount_proto);
+	add_part(&client, "vers=", info->version);
+	return client;
 }
 
 struct rpcrdma_client *engine_client(const struct engine *engine)

@@ -12,6 +12,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define ENGINE_DRAFT_SUFFIX ".rpcbench-new"
+
 struct engine;
 struct file_set;
 struct rpcrdma_client;
@@ -36,6 +38,11 @@ struct engine_config {
 	const char *options; /* the text of -o, or NULL; unused if local */
 	const struct file_set *files; /* lent; the target is then a folder */
 	enum engine_open_mode open_mode;
+	/*
+	 * Make a new file under another name until engine_publish(), so that
+	 * no other run finds it unfilled, and only one fills it.
+	 */
+	bool draft;
 	enum engine_io_mode io_mode;
 	unsigned int depth; /* the most operations in flight */
 	/*
@@ -85,6 +92,13 @@ struct engine_info {
 	uint64_t resends;
 };
 
+/* The same in a line: "rdma, rxe0, memreg=call, vers=3". */
+struct client_text {
+	char text[256];
+};
+
+struct client_text engine_client_text(const struct engine_info *info);
+
 /* Whether the target is for the library, and not a local path. */
 bool engine_is_remote(const char *target);
 
@@ -94,10 +108,23 @@ int engine_check(const struct engine_config *config);
 /* Opens, and never truncates. */
 int engine_open(const struct engine_config *config, struct engine **engine);
 
+/* Whether it has no file open yet, because another run has the draft. */
+bool engine_awaits_file(const struct engine *engine);
+/* That draft's size; 0 if it cannot be told. */
+uint64_t engine_draft_size(struct engine *engine);
+/* Tries again. */
+int engine_open_file(struct engine *engine, const struct engine_config *config);
+
+/*
+ * Gives its draft the target's name, and opens that. If the name has been taken
+ * meanwhile, the draft is dropped and the file counts as one that was there.
+ */
+int engine_publish(struct engine *engine, const struct engine_config *config);
+
 /* With nothing in flight. Frees the buffers too; an error is lost data. */
 int engine_close(struct engine *engine);
 
-/* Whether this engine made the file. */
+/* Whether this engine made the file, and has not published it. */
 bool engine_created(const struct engine *engine);
 /* Removes the name; only closing may follow. */
 int engine_unlink(struct engine *engine);

@@ -4,6 +4,7 @@
 noinst_LTLIBRARIES += tools/rpcbench/libbench.la
 tools_rpcbench_libbench_la_SOURCES = \
 	tools/rpcbench/engine.c tools/rpcbench/engine.h \
+	tools/rpcbench/engine-file.c \
 	tools/rpcbench/engine-json.c tools/rpcbench/engine-json.h \
 	tools/rpcbench/engine-local.c \
 	tools/rpcbench/engine-nfs.c \
@@ -16,17 +17,20 @@ tools_rpcbench_libbench_la_SOURCES = \
 	tools/rpcbench/pattern.c tools/rpcbench/pattern.h \
 	tools/rpcbench/shuffle.h \
 	tools/rpcbench/spread.c tools/rpcbench/spread.h \
+	tools/rpcbench/svg.c tools/rpcbench/svg.h \
 	tools/rpcbench/worker.c tools/rpcbench/worker.h
 tools_rpcbench_libbench_la_LIBADD = $(URING_LIBS)
 
 bin_PROGRAMS += tools/rpcbench/rpcbench
 tools_rpcbench_rpcbench_SOURCES = \
+	tools/rpcbench/cpu.c tools/rpcbench/cpu.h \
 	tools/rpcbench/crew.c tools/rpcbench/crew.h \
 	tools/rpcbench/files/args.c tools/rpcbench/files/args.h \
 	tools/rpcbench/files/folder.c tools/rpcbench/files/folder.h \
 	tools/rpcbench/main.c \
 	tools/rpcbench/output.h \
 	tools/rpcbench/output-json.c \
+	tools/rpcbench/output-svg.c \
 	tools/rpcbench/output-table.c \
 	tools/rpcbench/settings.c tools/rpcbench/settings.h \
 	tools/rpcbench/shift.c tools/rpcbench/shift.h \

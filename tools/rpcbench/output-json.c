@@ -2,6 +2,9 @@
 /* rpcbench(1) lists the keys. Others depend on them: only ever add. */
 #include "tools/rpcbench/output.h"
 
+#include <math.h>
+#include <sys/param.h>
+
 #include "tools/rpcbench/engine-json.h"
 #include "tools/rpcbench/interrupt.h"
 
@@ -11,14 +14,13 @@ static void add_microseconds(struct json_object *object, const char *key,
 	json_add_real(object, key, (double)ns / NS_PER_US);
 }
 
-static void add_latency(struct json_object *object,
-			const struct figures *figures)
+static void add_latency(struct json_object *object, const struct histogram *all)
 {
-	const struct histogram *all = &figures->tally.latency;
 	struct json_object *latency = json_add_object(object, "latency_us");
 
 	json_add_real(latency, "mean",
-		      per_op(figures, all->sum_ns) / NS_PER_US);
+		      (double)all->sum_ns / (double)MAX(all->count, 1) /
+			      NS_PER_US);
 	add_microseconds(latency, "p50", histogram_permille(all, 500));
 	add_microseconds(latency, "p90", histogram_permille(all, 900));
 	add_microseconds(latency, "p99", histogram_permille(all, 990));
@@ -43,6 +45,32 @@ static void add_histogram(struct json_object *object,
 	}
 }
 
+/* Of all operations, or of one kind in a mixed load. */
+static void add_rates(struct json_object *object, const struct side *side,
+		      const struct histogram *latency)
+{
+	uint64_t bytes = latency->count * side->point.size;
+
+	json_add_count(object, "ops", latency->count);
+	json_add_count(object, "bytes", bytes);
+	json_add_real(object, "ops_per_sec",
+		      per_second(&side->figures, latency->count));
+	json_add_real(object, "bytes_per_sec",
+		      per_second(&side->figures, bytes));
+	add_latency(object, latency);
+}
+
+static void add_cpu(struct json_object *object, const struct figures *figures)
+{
+	json_add_real(object, "cpu_us_per_op",
+		      per_op(figures, figures->cpu.own_ns) / NS_PER_US);
+	json_add_real(object, "machine_cpu_us_per_op",
+		      cpu_machine_is_known(figures->cpu) ?
+			      per_op(figures, figures->cpu.machine_ns) /
+				      NS_PER_US :
+			      NAN);
+}
+
 static void add_side(struct json_object *object, const struct side *side)
 {
 	const struct figures *figures = &side->figures;
@@ -56,22 +84,20 @@ static void add_side(struct json_object *object, const struct side *side)
 	json_add_count(object, "file_size", side->span);
 	json_add_count(object, "buffers", figures->buffers);
 
-	json_add_real(object, "seconds",
-		      (double)figures->elapsed_ns / NS_PER_SEC);
-	json_add_count(object, "ops", tally->latency.count);
-	json_add_count(object, "bytes", tally->bytes);
-	json_add_real(object, "ops_per_sec",
-		      per_second(figures, tally->latency.count));
-	json_add_real(object, "bytes_per_sec",
-		      per_second(figures, tally->bytes));
-	add_latency(object, figures);
-	json_add_real(object, "cpu_us_per_op",
-		      per_op(figures, figures->cpu_ns) / NS_PER_US);
+	json_add_seconds(object, "seconds", figures->elapsed_ns);
+	add_rates(object, side, &tally->latency);
+	add_cpu(object, figures);
 	json_add_count(object, "errors", tally->errors);
 	json_add_count(object, "bad_bytes", tally->bad_bytes);
 	engine_json_add_count(object, "reconnects", &side->info,
 			      figures->reconnects);
 	engine_json_add_count(object, "resends", &side->info, figures->resends);
+	if (side->settings->read_percent) {
+		add_rates(json_add_object(object, "reads"), side,
+			  &tally->reads);
+		add_rates(json_add_object(object, "writes"), side,
+			  &tally->writes);
+	}
 	if (side->settings->histogram)
 		add_histogram(object, &tally->latency);
 }
@@ -110,7 +136,9 @@ void output_json(const struct result *result)
 	json_add_text(object, "workload", settings->workload->name);
 	json_add_count(object, "size", result->point.size);
 	json_add_count(object, "depth", result->point.depth);
-	json_add_count(object, "threads", settings->threads);
+	json_add_count(object, "threads", result->point.threads);
+	if (settings->read_percent)
+		json_add_count(object, "mix", settings->read_percent);
 	json_add_count(object, "rate", settings->rate);
 	json_add_text(object, "write_kind",
 		      settings->workload->kind == ENGINE_WRITE &&

@@ -8,7 +8,10 @@
 #include "tools/common/text.h"
 #include "tools/common/units.h"
 
-#define COLUMNS "%-1s%8s %5s %7s %11s %8s %8s %8s %8s %8s"
+#define POINT_COLUMNS "%-1s%8s %5s"
+#define THREADS_COLUMN " %7s"
+#define RATE_COLUMNS " %6s %8s %7s %7s %7s %7s"
+#define CPU_COLUMNS " %7s %7s"
 /* The histogram's lines, four to each doubling. */
 #define BUCKETS_PER_LINE (HISTOGRAM_STEPS / 4)
 #define LINES (HISTOGRAM_BUCKETS / BUCKETS_PER_LINE)
@@ -29,6 +32,9 @@ static void print_field(const char *name, const char *value)
 static void print_target(const struct side *side, const char *mark)
 {
 	const struct engine_info *info = &side->info;
+	bool swept = side->settings->threads.count > 1;
+	unsigned int connections =
+		info->connections / (swept ? side->point.threads : 1);
 
 	printf("%s%s%s: transport %s", mark, mark[0] ? " = " : "",
 	       TEXT_SAFE(side->config.target), info->transport);
@@ -37,9 +43,9 @@ static void print_target(const struct side *side, const char *mark)
 	print_field("type ", info->file_system);
 	print_field("proto=", info->mount_proto);
 	print_field("vers=", info->version);
-	if (info->connections)
-		printf(", %u connection%s", info->connections,
-		       info->connections == 1 ? "" : "s");
+	if (connections)
+		printf(", %u connection%s%s", connections,
+		       connections == 1 ? "" : "s", swept ? " a thread" : "");
 	else if (side->span && !side->config.files)
 		printf(", %s", side->config.io_mode == ENGINE_BUFFERED ?
 				       "page cache" :
@@ -51,45 +57,70 @@ static void print_target(const struct side *side, const char *mark)
 	putchar('\n');
 }
 
-static void print_files(const struct settings *settings)
+static void print_files(FILE *out, const struct settings *settings)
 {
 	const struct file_set *set = &settings->files;
 
-	printf(", %" PRIu64 " file%s", set->count, set->count == 1 ? "" : "s");
+	fprintf(out, ", %" PRIu64 " file%s", set->count,
+		set->count == 1 ? "" : "s");
 	if (settings->workload->kind != ENGINE_WRITE)
-		printf(", %s", settings->uncached ? "uncached" : "warm caches");
+		fprintf(out, ", %s",
+			settings->uncached ? "uncached" : "warm caches");
 	if (set->absent_percent)
-		printf(", %" PRIu64 "%% of the names absent",
-		       set->absent_percent);
+		fprintf(out, ", %" PRIu64 "%% of the names absent",
+			set->absent_percent);
 	if (set->list)
-		printf(", an operation lists and stats them all");
+		fprintf(out, ", an operation lists and stats them all");
 	if (set->piece)
-		printf(", in pieces of %s",
-		       format_size((double)set->piece).text);
-	printf("%s%s", set->append ? ", O_APPEND" : "",
-	       set->fsync ? ", fsync" : "");
+		fprintf(out, ", in pieces of %s",
+			format_size((double)set->piece).text);
+	fprintf(out, "%s%s", set->append ? ", O_APPEND" : "",
+		set->fsync ? ", fsync" : "");
+}
+
+void output_describe(FILE *out, const struct settings *settings)
+{
+	uint64_t threads = settings->threads.largest;
+
+	fprintf(out, "%s, %s%" PRIu64 " thread%s", settings->workload->name,
+		settings->threads.count > 1 ? "up to " : "", threads,
+		threads == 1 ? "" : "s");
+	if (settings->read_percent)
+		fprintf(out, ", %" PRIu64 "%% reads", settings->read_percent);
+	if (settings->files.count)
+		print_files(out, settings);
+	else if (settings->workload->kind == ENGINE_WRITE)
+		fprintf(out, ", %s writes%s", settings_write_kind(settings),
+			settings->io_mode == ENGINE_STABLE ?
+				"" :
+				" (the time includes the COMMIT)");
+	if (settings->rate)
+		fprintf(out, ", paced at %" PRIu64 " op/s", settings->rate);
+	if (settings->verify)
+		fputs(", checking the data", out);
+}
+
+static void print_point(const struct settings *settings, const char *mark,
+			const char *size, const char *depth,
+			const char *threads)
+{
+	printf(POINT_COLUMNS, mark, size, depth);
+	if (settings->threads.count > 1)
+		printf(THREADS_COLUMN, threads);
 }
 
 static void print_heading(const struct result *result)
 {
 	const struct settings *settings = result->settings;
 
-	printf("%s, %" PRIu64 " thread%s", settings->workload->name,
-	       settings->threads, settings->threads == 1 ? "" : "s");
-	if (settings->files.count)
-		print_files(settings);
-	else if (settings->workload->kind == ENGINE_WRITE)
-		printf(", %s writes%s", settings_write_kind(settings),
-		       settings->io_mode == ENGINE_STABLE ?
-			       "" :
-			       " (the time includes the COMMIT)");
-	if (settings->rate)
-		printf(", paced at %" PRIu64 " op/s", settings->rate);
-	printf("%s\n", settings->verify ? ", checking the data" : "");
+	output_describe(stdout, settings);
+	putchar('\n');
 	for (unsigned int i = 0; i < settings->sides; i++)
 		print_target(&result->sides[i], side_mark(result, i));
-	printf("\n" COLUMNS "\n", "", "size", "depth", "op/s", "data/s", "p50",
-	       "p99", "p99.9", "max", "CPU/op");
+	puts("CPU for one operation: \"own\" is this process, \"all\" the whole machine\n");
+	print_point(settings, "", "size", "depth", "threads");
+	printf(RATE_COLUMNS CPU_COLUMNS "\n", "op/s", "data/s", "p50", "p99",
+	       "p99.9", "max", "own CPU", "all CPU");
 }
 
 static void print_note(uint64_t count, const char *what)
@@ -98,29 +129,55 @@ static void print_note(uint64_t count, const char *what)
 		printf("  %s: %" PRIu64 "\n", what, count);
 }
 
-static struct formatted latency_at(const struct tally *tally,
+static struct formatted latency_at(const struct histogram *latency,
 				   unsigned int permille)
 {
-	return format_duration(
-		(double)histogram_permille(&tally->latency, permille));
+	return format_duration((double)histogram_permille(latency, permille));
 }
 
-static void print_row(const struct figures *figures, struct point point,
-		      const char *mark)
+static void print_rates(const struct side *side,
+			const struct histogram *latency)
 {
+	double rate = per_second(&side->figures, latency->count);
+	uint32_t size = side->point.size;
+
+	printf(RATE_COLUMNS, format_count(rate).text,
+	       size ? format_size(rate * size).text : "-",
+	       latency_at(latency, 500).text, latency_at(latency, 990).text,
+	       latency_at(latency, 999).text, latency_at(latency, 1000).text);
+}
+
+static void print_kind(const struct side *side, const char *name,
+		       const struct histogram *latency)
+{
+	print_point(side->settings, "", name, "", "");
+	print_rates(side, latency);
+	putchar('\n');
+}
+
+static void print_row(const struct side *side, const char *mark)
+{
+	const struct figures *figures = &side->figures;
 	const struct tally *tally = &figures->tally;
-	char depth[16];
+	const struct point point = side->point;
+	char depth[16], threads[16];
 
 	snprintf(depth, sizeof(depth), "%u", point.depth);
-	printf(COLUMNS "\n", mark,
-	       point.size ? format_size(point.size).text : "-", depth,
-	       format_count(per_second(figures, tally->latency.count)).text,
-	       point.size ?
-		       format_size(per_second(figures, tally->bytes)).text :
-		       "-",
-	       latency_at(tally, 500).text, latency_at(tally, 990).text,
-	       latency_at(tally, 999).text, latency_at(tally, 1000).text,
-	       format_duration(per_op(figures, figures->cpu_ns)).text);
+	snprintf(threads, sizeof(threads), "%u", point.threads);
+	print_point(side->settings, mark,
+		    point.size ? format_size(point.size).text : "-", depth,
+		    threads);
+	print_rates(side, &tally->latency);
+	printf(CPU_COLUMNS "\n",
+	       format_duration(per_op(figures, figures->cpu.own_ns)).text,
+	       cpu_machine_is_known(figures->cpu) ?
+		       format_duration(per_op(figures, figures->cpu.machine_ns))
+			       .text :
+		       "-");
+	if (side->settings->read_percent) {
+		print_kind(side, "reads", &tally->reads);
+		print_kind(side, "writes", &tally->writes);
+	}
 	print_note(tally->errors, "errors");
 	print_note(tally->bad_bytes, "bad bytes");
 	print_note(figures->reconnects, "reconnects");
@@ -161,11 +218,11 @@ void output_table(const struct result *result)
 	if (result->first)
 		print_heading(result);
 	for (unsigned int i = 0; i < result->settings->sides; i++) {
-		const struct figures *figures = &result->sides[i].figures;
+		const struct side *side = &result->sides[i];
 
-		print_row(figures, result->point, side_mark(result, i));
+		print_row(side, side_mark(result, i));
 		if (result->settings->histogram)
-			print_histogram(&figures->tally.latency);
+			print_histogram(&side->figures.tally.latency);
 	}
 	if (ratio->count)
 		printf("  A/B %.2f, the median of %u pair%s; "

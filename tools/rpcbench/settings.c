@@ -17,6 +17,7 @@
 #include "tools/common/util.h"
 #include "tools/rpcbench/files/args.h"
 #include "tools/rpcbench/pattern.h"
+#include "tools/rpcbench/svg.h"
 
 #define MAX_TIME_NS (NS_PER_SEC * 365 * 24 * 3600)
 #define DEFAULT_FILE_SIZE (UINT64_C(64) << 20)
@@ -25,7 +26,8 @@
 #define NOT_GIVEN UINT64_MAX
 
 static const char usage[] =
-	"Usage: rpcbench null|getattr|read|write|randread|randwrite [FLAGS] TARGET\n"
+	"Usage: rpcbench null|getattr|read|write|rw [FLAGS] TARGET\n"
+	"       rpcbench randread|randwrite|randrw [FLAGS] TARGET\n"
 	"       rpcbench files read|create|stat [FLAGS] TARGET\n"
 	"       rpcbench drill --fault NAME[,NAME] [FLAGS] TARGET\n"
 	"\n"
@@ -35,35 +37,47 @@ static const char usage[] =
 	"  -o OPTIONS           as in nfs(5); proto=rdma,port=20049,hard by default\n"
 	"  --size LIST          bytes in an operation, such as 4k,64k,1m (4k)\n"
 	"  --depth LIST         operations in flight on each thread (1)\n"
-	"  --threads N          each has its own connections (1)\n"
+	"  --mix PERCENT        rw, randrw: the share of reads (50)\n"
+	"  --file-size SIZE     how much of the file to use (64m for a new file)\n"
+	"  --overwrite          allow writing on a file that exists\n"
+	"  --write-kind KIND    stable (the default), unstable or buffered\n"
+	"  --buffered           buffered writes, and the page cache for a local path\n";
+
+static const char common_usage[] =
+	"  --threads LIST       each has its own connections (1)\n"
 	"  --time SECONDS       of each run (5, or 1 with --vs)\n"
 	"  --count N            stop after this many operations\n"
 	"  --warmup SECONDS     unmeasured, before each run (a fifth of it, up to 1)\n"
 	"  --rate N             operations a second; latency counts from when due\n"
-	"  --file-size SIZE     how much of the file to use (64m for a new file)\n"
-	"  --overwrite          allow writing on a file that exists\n"
 	"  --verify             check what is read, and read back what was written\n"
-	"  --write-kind KIND    stable (the default), unstable or buffered\n"
-	"  --buffered           buffered writes, and the page cache for a local path\n"
 	"  --vs TARGET          take turns with another target, and print the ratio\n"
 	"  --vs-options OPTIONS that target's options (those of -o)\n"
 	"  --pairs N            turns for each target (11)\n"
 	"  --histogram          also print the distribution of latencies\n"
 	"  --json               one object a line, one for each run\n"
+	"  --svg FILE           draw the runs' rates and latencies\n"
 	"\n"
 	"Exit status: 0, 1 for a failed run or bad data, 2 for usage. See rpcbench(1).\n";
 
 static const struct workload workloads[] = {
-	{ "null", ENGINE_NULL, false },	   { "getattr", ENGINE_GETATTR, false },
-	{ "read", ENGINE_READ, false },	   { "write", ENGINE_WRITE, false },
-	{ "randread", ENGINE_READ, true }, { "randwrite", ENGINE_WRITE, true },
+	{ .name = "null", .kind = ENGINE_NULL },
+	{ .name = "getattr", .kind = ENGINE_GETATTR },
+	{ .name = "read", .kind = ENGINE_READ },
+	{ .name = "write", .kind = ENGINE_WRITE },
+	{ .name = "rw", .kind = ENGINE_WRITE, .mixed = true },
+	{ .name = "randread", .kind = ENGINE_READ, .random = true },
+	{ .name = "randwrite", .kind = ENGINE_WRITE, .random = true },
+	{ .name = "randrw",
+	  .kind = ENGINE_WRITE,
+	  .random = true,
+	  .mixed = true },
 };
 
 #define FILES_PREFIX "files "
 static const struct workload file_workloads[] = {
-	{ FILES_PREFIX "read", ENGINE_READ, false },
-	{ FILES_PREFIX "create", ENGINE_WRITE, false },
-	{ FILES_PREFIX "stat", ENGINE_GETATTR, false },
+	{ .name = FILES_PREFIX "read", .kind = ENGINE_READ },
+	{ .name = FILES_PREFIX "create", .kind = ENGINE_WRITE },
+	{ .name = FILES_PREFIX "stat", .kind = ENGINE_GETATTR },
 };
 
 static const char *const write_kinds[] = {
@@ -87,8 +101,10 @@ static const struct option flags[] = {
 
 	{ "options", required_argument, NULL, 'o' },
 	{ "size", required_argument, NULL, 's' },
+	{ "s", required_argument, NULL, 's' }, /* not to be taken for --svg */
 	{ "depth", required_argument, NULL, 'd' },
 	{ "threads", required_argument, NULL, 'j' },
+	{ "mix", required_argument, NULL, 'm' },
 	{ "time", required_argument, NULL, 't' },
 	{ "count", required_argument, NULL, 'n' },
 	{ "warmup", required_argument, NULL, 'w' },
@@ -103,6 +119,7 @@ static const struct option flags[] = {
 	{ "pairs", required_argument, NULL, 'p' },
 	{ "histogram", no_argument, NULL, 'H' },
 	{ "json", no_argument, NULL, 'J' },
+	{ "svg", required_argument, NULL, 'S' },
 	{ "help", no_argument, NULL, 'h' },
 	{ "version", no_argument, NULL, 'V' },
 	{ 0 },
@@ -116,12 +133,28 @@ struct quantity {
 	const char *range;
 };
 
+static int parse_percent(const char *text, uint64_t *percent)
+{
+	char number[32];
+	size_t length = strlen(text);
+
+	if (length && text[length - 1] == '%')
+		length--;
+	if (length >= sizeof(number))
+		return -ERANGE;
+	snprintf(number, sizeof(number), "%.*s", (int)length, text);
+	return parse_count(number, percent);
+}
+
 static const struct quantity size_flag = { "size", parse_size, 1U << 30,
 					   "a size from 1 to 1g, such as 4k" };
 static const struct quantity depth_flag = { "depth", parse_count, 4096,
 					    "a number from 1 to 4096" };
 static const struct quantity threads_flag = { "threads", parse_count, 256,
 					      "a number from 1 to 256" };
+static const struct quantity mix_flag = {
+	"mix", parse_percent, 99, "a percentage of reads from 1 to 99"
+};
 static const struct quantity count_flag = { "count", parse_count, INT64_MAX,
 					    "a number from 1 up" };
 static const struct quantity rate_flag = { "rate", parse_count, NS_PER_SEC,
@@ -211,11 +244,7 @@ static int take_write_kind(struct settings *settings)
 
 static int take_absent(uint64_t *percent)
 {
-	size_t length = strlen(optarg);
-
-	if (length > 1 && optarg[length - 1] == '%')
-		optarg[length - 1] = '\0';
-	if (parse_count(optarg, percent) || *percent > 100)
+	if (parse_percent(optarg, percent) || *percent > 100)
 		return fail(
 			EXIT_USAGE,
 			"--absent: '%s' is not a whole percentage, such as 50",
@@ -258,7 +287,7 @@ static int take_word(struct settings *settings, const char *word)
 		return fail(EXIT_USAGE, "%s must come before its flags", word);
 	return fail(EXIT_USAGE,
 		    "unknown workload '%s': use null, getattr, read, write, "
-		    "randread, randwrite, files or drill",
+		    "rw, randread, randwrite, randrw, files or drill",
 		    word);
 }
 
@@ -306,7 +335,9 @@ static int take_flag(struct settings *settings, int flag, char **argv)
 	case 'd':
 		return take_sweep(&depth_flag, optarg, &settings->depths);
 	case 'j':
-		return take_number(&threads_flag, optarg, &settings->threads);
+		return take_sweep(&threads_flag, optarg, &settings->threads);
+	case 'm':
+		return take_number(&mix_flag, optarg, &settings->read_percent);
 	case 'n':
 		return take_number(&count_flag, optarg, &settings->count);
 	case 'r':
@@ -339,6 +370,9 @@ static int take_flag(struct settings *settings, int flag, char **argv)
 	case 'H':
 		settings->histogram = true;
 		return 0;
+	case 'S':
+		settings->svg = optarg;
+		return 0;
 	case 'J':
 		settings->json = true;
 		return 0;
@@ -354,6 +388,8 @@ static void apply_defaults(struct settings *settings)
 	settings->sides = paired ? 2 : 1;
 	if (settings->buffered_given)
 		settings->io_mode = ENGINE_BUFFERED;
+	if (settings->workload->mixed && !settings->read_percent)
+		settings->read_percent = 50;
 	if (!settings->pairs)
 		settings->pairs = paired ? 11 : 1;
 	if (!settings->time_ns && !settings->count)
@@ -371,7 +407,7 @@ static void apply_defaults(struct settings *settings)
 
 static int check_sizes(struct settings *settings)
 {
-	uint64_t one_each = settings->sizes.largest * settings->threads;
+	uint64_t one_each = settings->sizes.largest * settings->threads.largest;
 	uint64_t in_flight = one_each * settings->depths.largest;
 	uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * getpagesize();
 
@@ -439,6 +475,8 @@ static int finish(struct settings *settings)
 			    settings->workload->name, example_target(settings));
 	if (settings->pairs && !settings->targets[1])
 		return fail(EXIT_USAGE, "--pairs needs --vs");
+	if (settings->read_percent && !settings->workload->mixed)
+		return fail(EXIT_USAGE, "--mix needs rw or randrw");
 	if (settings->buffered_given && settings->kind_given &&
 	    settings->io_mode != ENGINE_BUFFERED)
 		return fail(EXIT_USAGE,
@@ -448,6 +486,8 @@ static int finish(struct settings *settings)
 	if (settings->files.count && files_check_settings(settings))
 		return EXIT_USAGE;
 	if (check_sizes(settings) || check_targets(settings))
+		return EXIT_USAGE;
+	if (settings->svg && svg_check_writable(settings->svg))
 		return EXIT_USAGE;
 	return SETTINGS_RUN;
 }
@@ -463,7 +503,7 @@ int settings_parse(struct settings *settings, int argc, char **argv)
 	*settings = (struct settings){
 		.sizes = { .values = { size }, .count = 1, .largest = size },
 		.depths = { .values = { 1 }, .count = 1, .largest = 1 },
-		.threads = 1,
+		.threads = { .values = { 1 }, .count = 1, .largest = 1 },
 		.warmup_ns = NOT_GIVEN,
 		.files.count = files ? DEFAULT_FILES : 0,
 	};
@@ -473,9 +513,10 @@ int settings_parse(struct settings *settings, int argc, char **argv)
 	while (!status &&
 	       (flag = getopt_long(argc, argv, ":o:hV", known, NULL)) != -1) {
 		if (flag == 'h' || flag == 'V') {
-			fputs(flag == 'h' ? help :
-					    "rpcbench " PACKAGE_VERSION "\n",
-			      stdout);
+			if (flag == 'h')
+				printf("%s%s", help, common_usage);
+			else
+				puts("rpcbench " PACKAGE_VERSION);
 			return EXIT_SUCCESS;
 		}
 		status = take_flag(settings, flag, argv);
@@ -502,12 +543,38 @@ const char *settings_write_kind(const struct settings *settings)
 	return write_kinds[settings->io_mode];
 }
 
+unsigned int settings_points(const struct settings *settings)
+{
+	return settings->sizes.count * settings->depths.count *
+	       settings->threads.count;
+}
+
+struct point settings_point(const struct settings *settings, unsigned int index)
+{
+	const struct sweep *depths = &settings->depths;
+	const struct sweep *threads = &settings->threads;
+	unsigned int outer = index / threads->count;
+
+	return (struct point){
+		.size = settings->sizes.values[outer / depths->count],
+		.depth = depths->values[outer % depths->count],
+		.threads = threads->values[index % threads->count],
+	};
+}
+
+struct point settings_largest(const struct settings *settings)
+{
+	return (struct point){ .size = settings->sizes.largest,
+			       .depth = settings->depths.largest,
+			       .threads = settings->threads.largest };
+}
+
 unsigned int settings_workers(const struct settings *settings,
-			      const char *target, unsigned int depth)
+			      const char *target, struct point point)
 {
 	bool blocks = settings->files.count && !engine_is_remote(target);
 
-	return settings->threads * (blocks ? depth : 1);
+	return point.threads * (blocks ? point.depth : 1);
 }
 
 static enum engine_open_mode open_mode(const struct settings *settings)
@@ -534,6 +601,7 @@ struct engine_config settings_engine(const struct settings *settings,
 		.options = options ? options : settings->options[0],
 		.files = settings->files.count ? &settings->files : NULL,
 		.open_mode = open_mode(settings),
+		.draft = true,
 		.io_mode = settings->io_mode,
 		.depth = MAX(settings->depths.largest, FILL_DEPTH),
 		.constant_buffers = writes && !settings->verify,

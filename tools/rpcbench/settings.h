@@ -16,12 +16,20 @@ struct workload {
 	const char *name;
 	enum engine_op_kind kind;
 	bool random;
+	bool mixed; /* it writes, but reads in part */
 };
 
 struct sweep {
 	uint64_t values[MAX_SWEEP];
 	unsigned int count;
 	uint64_t largest;
+};
+
+/* One run of a sweep. */
+struct point {
+	uint32_t size;
+	unsigned int depth;
+	unsigned int threads;
 };
 
 struct settings {
@@ -31,7 +39,8 @@ struct settings {
 	unsigned int sides;
 	struct sweep sizes; /* only 0 if no data moves */
 	struct sweep depths;
-	uint64_t threads;
+	struct sweep threads;
+	uint64_t read_percent; /* 0 unless the workload is mixed */
 	uint64_t count; /* these four are 0 for none */
 	uint64_t time_ns;
 	uint64_t warmup_ns;
@@ -46,6 +55,7 @@ struct settings {
 	bool verify;
 	bool histogram;
 	bool json;
+	const char *svg;
 
 	/* For "rpcbench files"; otherwise the count is 0 */
 	struct file_set files;
@@ -64,9 +74,15 @@ void settings_release(struct settings *settings);
 bool settings_move_data(const struct settings *settings);
 const char *settings_write_kind(const struct settings *settings);
 
+/* The sweep goes through sizes, for each through depths, then threads. */
+unsigned int settings_points(const struct settings *settings);
+struct point settings_point(const struct settings *settings,
+			    unsigned int index);
+struct point settings_largest(const struct settings *settings);
+
 /* Calls on a local folder block, so there each one in flight takes a thread. */
 unsigned int settings_workers(const struct settings *settings,
-			      const char *target, unsigned int depth);
+			      const char *target, struct point point);
 
 /* How the first thread opens a side's target. */
 struct engine_config settings_engine(const struct settings *settings,

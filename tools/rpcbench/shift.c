@@ -24,11 +24,11 @@ struct shift {
 	uint64_t last_tick_ops;
 };
 
-void shift_staff(const struct side *side, unsigned int depth, struct job *job)
+void shift_staff(const struct side *side, struct point point, struct job *job)
 {
 	job->threads =
-		settings_workers(side->settings, side->config.target, depth);
-	job->depth = depth * side->settings->threads / job->threads;
+		settings_workers(side->settings, side->config.target, point);
+	job->depth = point.depth * point.threads / job->threads;
 }
 
 static void free_buffers(struct side *side, const struct job *job)
@@ -47,7 +47,7 @@ static int try_buffers(struct side *side, const struct job *job)
 
 	for (unsigned int i = 0; i < job->threads && !rc; i++)
 		rc = engine_buffer_alloc(side->workers[i].engine,
-					 job->buffers * job_buffer_size(job),
+					 job_memory(job),
 					 &side->workers[i].buffers);
 	if (rc)
 		free_buffers(side, job);
@@ -115,14 +115,6 @@ static void show_progress(void *context)
 	shift->last_tick_ops = ops;
 }
 
-static uint64_t cpu_ns(void)
-{
-	struct timespec used;
-
-	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-	return timespec_ns(used);
-}
-
 uint64_t shift_elapsed_ns(const struct side *side, const struct job *job)
 {
 	uint64_t start_ns = UINT64_MAX, end_ns = 0;
@@ -141,7 +133,7 @@ static void add_sample(struct figures *figures, const struct side *side,
 {
 	/* Several workers may stand for one of the user's threads. */
 	unsigned int buffers =
-		job->buffers * job->threads / side->settings->threads;
+		job->buffers * job->threads / side->point.threads;
 
 	for (unsigned int i = 0; i < job->threads; i++)
 		tally_merge(&figures->tally, &side->workers[i].tally);
@@ -151,16 +143,11 @@ static void add_sample(struct figures *figures, const struct side *side,
 }
 
 /* Of a job that is not measured, only what went wrong counts. */
-static void add_faults(struct figures *figures, struct side *side,
+static void add_faults(struct figures *figures, const struct side *side,
 		       const struct job *job)
 {
-	for (unsigned int i = 0; i < job->threads; i++) {
-		struct tally *tally = &side->workers[i].tally;
-
-		tally->bytes = 0;
-		memset(&tally->latency, 0, sizeof(tally->latency));
-		tally_merge(&figures->tally, tally);
-	}
+	for (unsigned int i = 0; i < job->threads; i++)
+		tally_merge_faults(&figures->tally, &side->workers[i].tally);
 }
 
 static int report_file_faults(const struct side *side, const struct job *job)
@@ -235,18 +222,17 @@ int shift_tidy(struct side *side, struct job *job, const char *label)
 int shift_run(struct side *side, struct job *job, const char *label,
 	      bool measured)
 {
-	uint64_t cpu_before;
+	struct cpu_time cpu_before;
 
 	if (alloc_buffers(side, job, measured))
 		return EXIT_FAILURE;
 	/* Touches each page, and gives data that does not compress. */
 	for (unsigned int i = 0; i < job->threads; i++)
-		pattern_fill(side->workers[i].buffers,
-			     job->buffers * job_buffer_size(job), 0, i);
-	cpu_before = cpu_ns();
+		pattern_fill(side->workers[i].buffers, job_memory(job), 0, i);
+	cpu_before = cpu_now();
 	run_workers(side, job, label);
 	if (measured) {
-		side->figures.cpu_ns += cpu_ns() - cpu_before;
+		cpu_add_since(&side->figures.cpu, cpu_before);
 		add_sample(&side->figures, side, job);
 	} else {
 		add_faults(&side->figures, side, job);

@@ -8,9 +8,8 @@
 /* What O_DIRECT asks of offsets and lengths on common file systems. */
 #define DIRECT_ALIGNMENT 4096
 
-/* Sets a job's threads and depth, to keep that many in flight on each thread.
- */
-void shift_staff(const struct side *side, unsigned int depth, struct job *job);
+/* Sets a job's threads and depth, to keep as much in flight as the point. */
+void shift_staff(const struct side *side, struct point point, struct job *job);
 
 /*
  * Adds errors and bad bytes to side->figures, and the rest only if "measured".

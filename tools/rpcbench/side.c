@@ -8,34 +8,53 @@
 
 #include "tools/common/clock.h"
 #include "tools/common/message.h"
+#include "tools/common/progress.h"
+#include "tools/common/units.h"
 #include "tools/rpcbench/files/folder.h"
 #include "tools/rpcbench/interrupt.h"
 #include "tools/rpcbench/shift.h"
 
 #define FILL_SIZE (1U << 20)
+/* A draft that has not grown for so long is taken to be abandoned. */
+#define DRAFT_PATIENCE_NS (60 * NS_PER_SEC)
+#define DRAFT_POLL_NS (100 * NS_PER_MS)
+
+static int check_engine(int rc)
+{
+	return rc ? fail(EXIT_FAILURE, "%s", engine_last_error()) : 0;
+}
 
 int side_open(struct side *side, const struct settings *settings,
 	      unsigned int index, struct crew *crew)
 {
-	struct engine_config config = settings_engine(settings, index);
-
-	side->files = settings->files;
-	if (config.files)
-		config.files = &side->files;
 	side->settings = settings;
 	side->crew = crew;
-	side->config = config;
-	side->nr_workers = settings_workers(settings, config.target,
-					    settings->depths.largest);
+	side->files = settings->files;
+	side->config = settings_engine(settings, index);
+	if (side->config.files)
+		side->config.files = &side->files;
+	side->point = settings_largest(settings);
+	side->nr_workers =
+		settings_workers(settings, side->config.target, side->point);
 	side->workers = calloc(side->nr_workers, sizeof(*side->workers));
 	if (!side->workers)
 		return fail(EXIT_FAILURE, "out of memory");
-	for (unsigned int i = 0; i < side->nr_workers && !interrupted(); i++) {
+	return check_engine(
+		engine_open(&side->config, &side->workers[0].engine));
+}
+
+static int open_other_workers(struct side *side)
+{
+	struct engine_config config = side->config;
+
+	config.draft = false;
+	if (config.open_mode == ENGINE_CREATE_NEW && !config.files)
+		config.open_mode = ENGINE_READ_WRITE;
+	for (unsigned int i = 1; i < side->nr_workers && !interrupted(); i++) {
 		side->workers[i].index = i;
-		if (engine_open(&config, &side->workers[i].engine))
-			return fail(EXIT_FAILURE, "%s", engine_last_error());
-		if (config.open_mode == ENGINE_CREATE_NEW && !config.files)
-			config.open_mode = ENGINE_READ_WRITE;
+		if (check_engine(
+			    engine_open(&config, &side->workers[i].engine)))
+			return EXIT_FAILURE;
 	}
 	return interrupted() ? EXIT_FAILURE : 0;
 }
@@ -51,7 +70,7 @@ int side_close(struct side *side)
 		struct engine *engine = side->workers[i].engine;
 		int closed;
 
-		if (engine && engine_created(engine) && !side->prepared)
+		if (engine && engine_created(engine))
 			engine_unlink(engine);
 		closed = engine_close(engine);
 		rc = rc ? rc : closed;
@@ -64,7 +83,7 @@ int side_close(struct side *side)
 	return status;
 }
 
-static int fill(struct side *side, uint64_t from)
+static int fill(struct side *side, uint64_t from, uint64_t to)
 {
 	struct job job = {
 		.kind = ENGINE_WRITE,
@@ -73,7 +92,7 @@ static int fill(struct side *side, uint64_t from)
 		.depth = FILL_DEPTH,
 		.size = FILL_SIZE,
 		.from = from - from % DIRECT_ALIGNMENT,
-		.to = roundup(side->span, DIRECT_ALIGNMENT),
+		.to = roundup(to, DIRECT_ALIGNMENT),
 	};
 
 	/* The engine counts on these buffers not changing before a COMMIT. */
@@ -85,27 +104,72 @@ static int fill(struct side *side, uint64_t from)
 	return shift_run(side, &job, "filling the file", false);
 }
 
+int side_fill_new_file(struct side *side)
+{
+	struct engine *engine = side->workers[0].engine;
+
+	if (!engine_created(engine))
+		return 0;
+	return fill(side, 0, side->settings->new_file_size) ?:
+		       check_engine(engine_publish(engine, &side->config));
+}
+
+/*
+ * It keeps trying to create the draft: only that is sure to ask the server. If
+ * the other run gives up, this one fills the file. Only its own pauses use up
+ * its patience, so a stalled server does not.
+ */
+static int await_file(struct side *side)
+{
+	struct engine *engine = side->workers[0].engine;
+	uint64_t seen = 0, idle_ns = 0;
+
+	while (engine_awaits_file(engine)) {
+		uint64_t size = engine_draft_size(engine);
+
+		idle_ns = size == seen ? idle_ns + DRAFT_POLL_NS : 0;
+		seen = size;
+		if (idle_ns > DRAFT_PATIENCE_NS)
+			return fail(
+				EXIT_FAILURE,
+				"%s" ENGINE_DRAFT_SUFFIX
+				" has not grown for %s: if no run is filling it, remove it",
+				side->config.target,
+				format_duration(DRAFT_PATIENCE_NS).text);
+		progress_show(-1, "another run is filling the file: %s",
+			      format_size((double)size).text);
+		sleep_until(now_ns() + DRAFT_POLL_NS);
+		if (interrupted() ||
+		    check_engine(engine_open_file(engine, &side->config)) ||
+		    side_fill_new_file(side))
+			return EXIT_FAILURE;
+	}
+	return 0;
+}
+
 static int prepare_data(struct side *side)
 {
 	const struct settings *settings = side->settings;
 	struct engine *engine = side->workers[0].engine;
 	bool reads = settings->workload->kind == ENGINE_READ;
-	uint64_t size, least = settings->sizes.largest * settings->threads;
+	uint64_t size,
+		least = settings->sizes.largest * settings->threads.largest;
 	int rc = engine_size(engine, &size);
 
 	if (rc)
 		return fail(EXIT_FAILURE, "%s: %s", side->config.target,
 			    strerror(-rc));
-	side->span = reads && !settings->file_size && size >= least ?
+	side->span = reads && !settings->file_size && size >= least &&
+				     !side->filled ?
 			     size :
 			     settings->new_file_size;
-	if (engine_created(engine) ||
-	    (settings->overwrite && reads && settings->verify))
-		return fill(side, 0);
+	if (settings->overwrite && settings->verify && !side->filled &&
+	    (reads || settings->workload->mixed))
+		return fill(side, 0, side->span);
 	if (size >= side->span)
 		return 0;
 	if (settings->overwrite)
-		return fill(side, size);
+		return fill(side, size, side->span);
 	return fail(EXIT_FAILURE,
 		    "%s has %" PRIu64 " bytes, and the run needs %" PRIu64
 		    ": give --overwrite to fill it",
@@ -114,12 +178,13 @@ static int prepare_data(struct side *side)
 
 static void refresh_info(struct side *side)
 {
+	unsigned int workers = settings_workers(
+		side->settings, side->config.target, side->point);
 	struct engine_info *info = &side->info;
 
 	engine_info(side->workers[0].engine, info);
 	/* Those of a local path have nothing to add. */
-	for (unsigned int i = 1; i < side->nr_workers && info->connections;
-	     i++) {
+	for (unsigned int i = 1; i < workers && info->connections; i++) {
 		struct engine_info other;
 
 		engine_info(side->workers[i].engine, &other);
@@ -131,23 +196,32 @@ static void refresh_info(struct side *side)
 
 int side_prepare(struct side *side)
 {
-	int status = 0;
+	bool has_data =
+		settings_move_data(side->settings) && !side->config.files;
 
-	if (settings_move_data(side->settings) && !side->config.files)
-		status = prepare_data(side);
-	side->prepared = !status;
-	refresh_info(side);
-	return status;
+	if (await_file(side) || (has_data && prepare_data(side)) ||
+	    open_other_workers(side))
+		return EXIT_FAILURE;
+	side->prepared = true;
+	return 0;
 }
 
-static void describe_job(struct job *job, const struct side *side,
-			 struct point point)
+void side_move_to(struct side *side, struct point point)
 {
+	side->point = point;
+	memset(&side->figures, 0, sizeof(side->figures));
+	refresh_info(side);
+}
+
+static void describe_job(struct job *job, const struct side *side)
+{
+	const struct point point = side->point;
 	const struct settings *settings = side->settings;
 
 	*job = (struct job){
 		.kind = settings->workload->kind,
 		.data = settings->verify ? DATA_PATTERN : DATA_IGNORED,
+		.read_percent = settings->read_percent,
 		.random = settings->workload->random,
 		.buffered = settings->io_mode == ENGINE_BUFFERED,
 		.files = side->files.count,
@@ -158,7 +232,7 @@ static void describe_job(struct job *job, const struct side *side,
 		.duration_ns = settings->time_ns,
 		.rate = settings->rate,
 	};
-	shift_staff(side, point.depth, job);
+	shift_staff(side, point, job);
 }
 
 static uint64_t issued(const struct side *side, const struct job *job)
@@ -236,11 +310,11 @@ static int run_passes(struct side *side, const struct job *whole,
 }
 
 /* However short the warm-up, every file is to be in the caches. */
-static int fill_caches(struct side *side, struct point point)
+static int fill_caches(struct side *side)
 {
 	struct job job;
 
-	describe_job(&job, side, point);
+	describe_job(&job, side);
 	if (pass_length(side, &job))
 		return 0;
 	job.count = side->files.list ? job.threads : job.files;
@@ -249,28 +323,28 @@ static int fill_caches(struct side *side, struct point point)
 	return shift_run(side, &job, "filling the caches", false);
 }
 
-int side_warm_up(struct side *side, struct point point)
+int side_warm_up(struct side *side)
 {
 	struct job job;
 
 	if (side->config.files &&
-	    (folder_prepare(side, point) || fill_caches(side, point)))
+	    (folder_prepare(side, side->point) || fill_caches(side)))
 		return EXIT_FAILURE;
-	describe_job(&job, side, point);
+	describe_job(&job, side);
 	job.count = 0;
 	job.duration_ns = side->settings->warmup_ns;
 	return job.duration_ns ? run_passes(side, &job, "warming up", false) :
 				 0;
 }
 
-int side_sample(struct side *side, struct point point, const char *label)
+int side_sample(struct side *side, const char *label)
 {
 	struct figures *figures = &side->figures;
 	uint64_t ops = figures->tally.latency.count, ns = figures->elapsed_ns;
 	struct job job;
 	int status;
 
-	describe_job(&job, side, point);
+	describe_job(&job, side);
 	status = run_passes(side, &job, label, true);
 	ops = figures->tally.latency.count - ops;
 	ns = figures->elapsed_ns - ns;

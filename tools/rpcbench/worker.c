@@ -21,6 +21,7 @@ struct slot {
 	struct slot *next_free;
 	uint64_t start_ns;
 	uint64_t position;
+	char *buffer;
 };
 
 /* A worker's state during one job. */
@@ -42,16 +43,22 @@ struct run {
 	uint64_t due_ns; /* when the next operation should start, if paced */
 };
 
-void tally_merge(struct tally *into, const struct tally *from)
+void tally_merge_faults(struct tally *into, const struct tally *from)
 {
 	if (!into->errors)
 		into->first_error = from->first_error;
 	if (!into->bad_bytes)
 		into->first_bad_offset = from->first_bad_offset;
-	into->bytes += from->bytes;
 	into->errors += from->errors;
 	into->bad_bytes += from->bad_bytes;
+}
+
+void tally_merge(struct tally *into, const struct tally *from)
+{
+	tally_merge_faults(into, from);
 	histogram_merge(&into->latency, &from->latency);
+	histogram_merge(&into->reads, &from->reads);
+	histogram_merge(&into->writes, &from->writes);
 }
 
 size_t job_buffer_size(const struct job *job)
@@ -59,6 +66,50 @@ size_t job_buffer_size(const struct job *job)
 	size_t page = getpagesize();
 
 	return roundup(job->size, page);
+}
+
+/* Reading back keeps the share, to know what was written. */
+static bool is_mixed(const struct job *job)
+{
+	return job->read_percent && job->kind == ENGINE_WRITE;
+}
+
+static bool has_reads(const struct job *job)
+{
+	return job->kind == ENGINE_READ || is_mixed(job);
+}
+
+/* An unstable write's buffer is lent until a COMMIT, so reads get their own. */
+size_t job_memory(const struct job *job)
+{
+	return job->buffers * job_buffer_size(job) * (is_mixed(job) ? 2 : 1);
+}
+
+/* Exact in each hundred of a worker's operations, in an order that varies. */
+static bool mix_reads(const struct job *job, uint64_t serial)
+{
+	uint64_t order = (job->seed + serial / 100) * 0x9e3779b97f4a7c15ULL;
+
+	return job->read_percent &&
+	       shuffle(serial % 100, 100, order >> 32) < job->read_percent;
+}
+
+/*
+ * Finds the stamp of the last write to a place in the pass, among the worker's
+ * first operations. False if there was none.
+ */
+static bool last_stamp(const struct run *run, uint64_t position,
+		       uint64_t issued, uint32_t *stamp)
+{
+	uint64_t pass =
+		issued > position ? howmany(issued - position, run->blocks) : 0;
+
+	while (pass--) {
+		*stamp = (uint32_t)(run->job->seed + pass);
+		if (!mix_reads(run->job, pass * run->blocks + position))
+			return true;
+	}
+	return false;
 }
 
 static void record_error(struct run *run, int error)
@@ -74,18 +125,19 @@ static void check_data(struct run *run, const struct slot *slot)
 {
 	struct tally *tally = &run->worker->tally;
 	const struct engine_op *op = &slot->op;
+	uint64_t written = 0;
+	uint32_t stamp;
 	size_t bad;
 
-	if (run->job->data == DATA_READ_BACK) {
-		uint64_t last_pass =
-			(run->worker->issued - 1 - slot->position) /
-			run->blocks;
-
+	if (run->job->data == DATA_READ_BACK)
+		written = run->worker->issued;
+	else if (is_mixed(run->job))
+		written = run->issued;
+	if (last_stamp(run, slot->position, written, &stamp))
 		bad = pattern_bad_bytes(op->buffer, op->count, op->offset,
-					(uint32_t)(run->job->seed + last_pass));
-	} else {
+					stamp);
+	else
 		bad = pattern_foreign_bytes(op->buffer, op->count, op->offset);
-	}
 	if (bad && !tally->bad_bytes)
 		tally->first_bad_offset = op->offset;
 	tally->bad_bytes += bad;
@@ -138,6 +190,14 @@ static void aim_at_next_block(struct run *run, struct slot *slot)
 	slot->op.count = MIN(job->size, job->to - slot->op.offset);
 }
 
+static void choose_kind(const struct run *run, struct slot *slot)
+{
+	bool reads = mix_reads(run->job, run->issued);
+
+	slot->op.kind = reads ? ENGINE_READ : ENGINE_WRITE;
+	slot->op.buffer = slot->buffer + (reads ? job_memory(run->job) / 2 : 0);
+}
+
 static void free_slot(struct run *run, struct slot *slot)
 {
 	slot->next_free = run->free_slots;
@@ -151,9 +211,11 @@ static void issue(struct run *run, struct slot *slot, uint64_t now)
 	int rc;
 
 	aim_at_next_block(run, slot);
+	if (is_mixed(job))
+		choose_kind(run, slot);
 	if (job->data != DATA_IGNORED) {
 		/* A read that delivers nothing must not pass on old data. */
-		if (job->kind == ENGINE_READ)
+		if (op->kind == ENGINE_READ)
 			memset(op->buffer, 0, op->count);
 		else
 			pattern_fill(op->buffer, op->count, op->offset,
@@ -188,7 +250,10 @@ static void on_done(struct engine_op *op, int status)
 		record_error(run, status < 0 ? status : -ENODATA);
 	} else {
 		histogram_add(&tally->latency, now - slot->start_ns);
-		tally->bytes += op->count;
+		if (is_mixed(run->job))
+			histogram_add(op->kind == ENGINE_READ ? &tally->reads :
+								&tally->writes,
+				      now - slot->start_ns);
 		atomic_store_explicit(&run->worker->progress,
 				      tally->latency.count,
 				      memory_order_relaxed);
@@ -209,7 +274,7 @@ static void settle(struct run *run)
 
 	if (run->job->kind == ENGINE_WRITE)
 		rc = engine_sync(engine);
-	else if (run->job->kind == ENGINE_READ && run->job->buffered)
+	if (!rc && has_reads(run->job) && run->job->buffered)
 		rc = engine_drop_cache(engine);
 	if (rc)
 		record_error(run, rc);
@@ -308,8 +373,8 @@ static void prepare_slots(struct run *run, struct slot *slots)
 		slots[i].op.kind = job->kind;
 		slots[i].op.done = on_done;
 		if (buffers)
-			slots[i].op.buffer =
-				buffers + i % job->buffers * stride;
+			slots[i].buffer = buffers + i % job->buffers * stride;
+		slots[i].op.buffer = slots[i].buffer;
 		free_slot(run, &slots[i]);
 	}
 }
@@ -325,7 +390,7 @@ void worker_run(struct worker *worker, struct job *job)
 		prepare_slots(&run, slots);
 	else
 		record_error(&run, -ENOMEM);
-	if (job->kind == ENGINE_READ)
+	if (has_reads(job))
 		settle(&run);
 
 	worker->start_ns = now_ns();

@@ -24,6 +24,7 @@ enum job_data {
 struct job {
 	enum engine_op_kind kind;
 	enum job_data data;
+	unsigned int read_percent; /* makes so many of the writes reads */
 	bool random;
 	bool buffered; /* empty the client's cache between passes */
 	unsigned int threads;
@@ -42,20 +43,22 @@ struct job {
 
 /* What was measured. All zero is empty. */
 struct tally {
-	uint64_t bytes;
 	uint64_t errors;
 	uint64_t bad_bytes;
 	uint64_t first_bad_offset; /* of the block */
 	int first_error; /* -ENODATA: the file ended early */
 	struct histogram latency; /* of each operation that succeeded */
+	struct histogram reads; /* the same by kind, in a mixed job */
+	struct histogram writes;
 };
 
+void tally_merge_faults(struct tally *into, const struct tally *from);
 void tally_merge(struct tally *into, const struct tally *from);
 
 struct worker {
 	struct engine *engine;
 	unsigned int index;
-	void *buffers; /* job.buffers of job_buffer_size() each */
+	void *buffers; /* job_memory() bytes */
 	atomic_uint_fast64_t progress; /* operations done, for any thread */
 
 	/* Of the last job. */
@@ -66,6 +69,8 @@ struct worker {
 };
 
 size_t job_buffer_size(const struct job *job);
+/* Of all of a worker's buffers. */
+size_t job_memory(const struct job *job);
 
 /* Stops at the job's limit, at any worker's first error, or on a signal. */
 void worker_run(struct worker *worker, struct job *job);

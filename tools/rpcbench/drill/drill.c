@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "tools/rpcbench/drill/drill.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,6 +14,8 @@
 #include "tools/common/util.h"
 #include "tools/rpcbench/drill/report.h"
 #include "tools/rpcbench/drill/rounds.h"
+#include "tools/rpcbench/drill/verdict.h"
+#include "tools/rpcbench/svg.h"
 
 /* Every fault is checked before any is made. */
 static int plan(const struct drill_args *args, struct trial *trials)
@@ -92,91 +92,51 @@ static int confirm(const struct drill_args *args, const struct trial *trials)
 	return fail(EXIT_USAGE, "nothing was done");
 }
 
-/* Says what fails a fault whose rounds all ran. */
-static int judge(const struct drill_args *args, const struct trial *trial)
+/* Returns whether a target failed by its own figures, as an exit status. */
+static int report(const struct supervisor *supervisor, struct trial *trial)
 {
-	double stall = trial_spread(trial, 0, MEASURE_STALL).max;
-	const char *name = trial->fault->name;
-	int status = 0;
+	int status = EXIT_SUCCESS;
 
+	memcpy(trial->failure,
+	       *supervisor->failure ? supervisor->failure :
+				      supervisor->unrestored,
+	       sizeof(trial->failure));
+	progress_clear();
+	if (supervisor->args->json)
+		report_json(trial);
+	else
+		report_text(trial);
 	for (unsigned int i = 0; i < trial->target_count; i++) {
-		const struct outcome *outcome = &trial->outcomes[i];
-		const char *target = outcome->config->engine.target;
+		const struct verdict verdict = verdict_on(trial, i);
 
-		if (outcome->counters.bad_bytes)
-			status = fail(
-				EXIT_FAILURE,
-				"%s: %s had %" PRIu64
-				" bad bytes, the last in the block at %" PRIu64,
-				name, target, outcome->counters.bad_bytes,
-				outcome->last_bad_offset);
-		if (outcome->counters.errors)
-			status = fail(EXIT_FAILURE,
-				      "%s: %s had %" PRIu64
-				      " errors, the last: %s",
-				      name, target, outcome->counters.errors,
-				      strerror(-outcome->last_error));
+		if (*verdict.flaws)
+			status = fail(EXIT_FAILURE, "%s: %s %s",
+				      trial->fault->name,
+				      trial->outcomes[i].config->engine.target,
+				      verdict.flaws);
 	}
-	if (args->max_stall_ns && stall > (double)args->max_stall_ns)
-		status = fail(EXIT_FAILURE,
-			      "%s: a stall of %s is over --max-stall, %s", name,
-			      format_duration(stall).text,
-			      format_duration((double)args->max_stall_ns).text);
 	return status;
 }
 
 static int run(const struct drill_args *args, struct trial *trials)
 {
+	struct trial *trial = trials, *last = trials + args->fault_count - 1;
 	struct supervisor supervisor;
 	int rc = supervisor_start(&supervisor, args);
 	int status = EXIT_SUCCESS;
 
-	for (unsigned int i = 0; !rc && i < args->fault_count; i++) {
-		rc = rounds_run(&supervisor, &trials[i]);
-		progress_clear();
-		if (args->json)
-			report_json(&trials[i]);
-		else
-			report_text(&trials[i]);
-		if (judge(args, &trials[i]))
-			status = EXIT_FAILURE;
-	}
-	return supervisor_dismiss(&supervisor) ? EXIT_FAILURE : status;
-}
-
-static int draw(const struct drill_args *args, const struct trial *trials)
-{
-	FILE *svg = fopen(args->svg, "we");
-	bool incomplete;
-
-	if (!svg)
-		return -errno;
-	report_svg(svg, trials, args->fault_count);
-	incomplete = ferror(svg);
-	if (fclose(svg))
-		return -errno;
-	return incomplete ? -EIO : 0;
-}
-
-/* Finds out before the drill, and leaves an earlier picture as it is. */
-static int check_writable(const char *path)
-{
-	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-
-	if (fd >= 0)
-		unlink(path);
-	else if (errno == EEXIST)
-		fd = open(path, O_WRONLY | O_CLOEXEC);
-	if (fd < 0)
-		return fail(EXIT_USAGE, "--svg %s: %s", path, strerror(errno));
-	close(fd);
-	return 0;
+	while (!rc && !rounds_run(&supervisor, trial) && trial != last)
+		status |= report(&supervisor, trial++);
+	/* The last verdict waits for what can still go wrong here. */
+	supervisor_dismiss(&supervisor);
+	if (!rc)
+		status |= report(&supervisor, trial);
+	return status | supervisor_explain(&supervisor);
 }
 
 static int drill(const struct drill_args *args, struct trial *trials)
 {
 	int status = plan(args, trials);
-	int rc;
 
 	if (status)
 		return status;
@@ -184,15 +144,12 @@ static int drill(const struct drill_args *args, struct trial *trials)
 		dry_run(args, trials);
 		return EXIT_SUCCESS;
 	}
-	if (confirm(args, trials) || (args->svg && check_writable(args->svg)))
+	if (confirm(args, trials) ||
+	    (args->svg && svg_check_writable(args->svg)))
 		return EXIT_USAGE;
 	status = run(args, trials);
-	if (!args->svg || !trials[0].target_count)
-		return status;
-	rc = draw(args, trials);
-	if (rc)
-		return fail(EXIT_FAILURE, "--svg %s: %s", args->svg,
-			    strerror(-rc));
+	if (args->svg && trials[0].target_count)
+		status |= report_svg(args->svg, trials, args->fault_count);
 	return status;
 }
 

@@ -36,6 +36,8 @@ tools_rpcbench_drill_libdrill_la_SOURCES = \
 	tools/rpcbench/drill/timeline.h \
 	tools/rpcbench/drill/trial.c \
 	tools/rpcbench/drill/trial.h \
+	tools/rpcbench/drill/verdict.c \
+	tools/rpcbench/drill/verdict.h \
 	tools/rpcbench/drill/workload.c \
 	tools/rpcbench/drill/workload.h
 tools_rpcbench_drill_libdrill_la_LIBADD = $(MNL_LIBS)

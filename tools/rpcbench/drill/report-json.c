@@ -2,6 +2,7 @@
 #include "tools/rpcbench/drill/report.h"
 
 #include "tools/common/clock.h"
+#include "tools/rpcbench/drill/verdict.h"
 #include "tools/rpcbench/engine-json.h"
 
 static void add_ms(struct json_object *object, const char *key, uint64_t ns)
@@ -61,6 +62,27 @@ static void add_workload(struct json_object *line,
 	json_add_count(line, "depth", config->engine.depth);
 }
 
+static void add_ms_or_null(struct json_object *line, const char *key,
+			   uint64_t ns)
+{
+	if (ns)
+		add_ms(line, key, ns);
+	else
+		json_add_text(line, key, NULL);
+}
+
+static void add_verdict(struct json_object *line, const struct trial *trial,
+			unsigned int target)
+{
+	const struct verdict verdict = verdict_on(trial, target);
+
+	add_ms_or_null(line, "max_stall_ms",
+		       trial->outcomes[target].max_stall_ns);
+	json_add_text(line, "verdict", verdict.passed ? "pass" : "fail");
+	json_add_text(line, "failure", verdict.passed ? NULL : verdict.failure);
+	json_add_bool(line, "ended_early", trial->ended_early);
+}
+
 static void print_target(const struct trial *trial, unsigned int target)
 {
 	static const char *const keys[MEASURES] = {
@@ -78,6 +100,7 @@ static void print_target(const struct trial *trial, unsigned int target)
 	add_workload(line, outcome);
 	json_add_count(line, "rounds", trial->round_count);
 	json_add_count(line, "rounds_noticed", outcome->rounds_noticed);
+	add_ms_or_null(line, "calm_stall_ms", outcome->calm_stall_ns);
 	for (enum measure measure = 0; measure < MEASURES; measure++)
 		add_spread(line, keys[measure],
 			   trial_spread(trial, target, measure));
@@ -89,7 +112,7 @@ static void print_target(const struct trial *trial, unsigned int target)
 	json_add_count(line, "errors", counters->errors);
 	json_add_count(line, "bad_bytes", counters->bad_bytes);
 	json_add_bool(line, "read_back", outcome->read_back);
-	json_add_text(line, "failure", *trial->failure ? trial->failure : NULL);
+	add_verdict(line, trial, target);
 	add_timeline(line, trial, target);
 	json_print_line(line);
 	json_object_put(line);

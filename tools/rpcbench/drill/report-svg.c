@@ -2,31 +2,28 @@
 /* The timelines as a picture: a chart for each fault, a line for a target. */
 #include "tools/rpcbench/drill/report.h"
 
+#include <assert.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "tools/common/clock.h"
-#include "tools/common/text.h"
 #include "tools/common/units.h"
+#include "tools/rpcbench/drill/verdict.h"
+#include "tools/rpcbench/svg.h"
 
 enum {
-	WIDTH = 960,
 	LEFT = 96,
-	PLOT_WIDTH = WIDTH - LEFT - 32,
+	PLOT_WIDTH = SVG_WIDTH - LEFT - 32,
 	TITLE_HEIGHT = 56,
 	PLOT_HEIGHT = 180,
 	AXIS_HEIGHT = 32,
-	LEGEND_HEIGHT = 38, /* for each target */
-	LABEL_BYTES = 120, /* what fits on a line */
+	LEGEND_HEIGHT = 54, /* for each target */
 	RATE_TICKS = 5, /* at most */
 	TIME_TICKS = 12,
 };
 
-/* Okabe and Ito's colours, which the colour-blind can tell apart. */
-static const char *const colours[DRILL_MAX_TARGETS] = {
-	"#0072b2", "#d55e00", "#009e73", "#cc79a7",
-	"#e69f00", "#56b4e9", "#000000", "#999999",
-};
+static_assert(DRILL_MAX_TARGETS <= SVG_COLOURS, "each target has a colour");
 
 /* The origin is the plot's top left corner. */
 struct chart {
@@ -36,18 +33,6 @@ struct chart {
 	double span_ns;
 	double top_rate;
 };
-
-static void put_text(FILE *out, const char *raw)
-{
-	char safe[LABEL_BYTES];
-
-	for (const char *c = text_safe(raw, safe, sizeof(safe)); *c; c++) {
-		if (*c == '<' || *c == '>' || *c == '&')
-			fprintf(out, "&#%d;", *c);
-		else
-			fputc(*c, out);
-	}
-}
 
 static double x_of(const struct chart *chart, uint64_t age_ns)
 {
@@ -59,44 +44,16 @@ static double y_of(const struct chart *chart, double rate)
 	return (1 - rate / chart->top_rate) * PLOT_HEIGHT;
 }
 
-/* A power of two, so that it is a round number of KiB or MiB. */
-static uint64_t rate_step(double peak)
-{
-	uint64_t step = 1;
-
-	while ((double)step * RATE_TICKS < peak)
-		step *= 2;
-	return step;
-}
-
-/* 1, 2 or 5 times a power of ten. */
-static uint64_t time_step(double span_ns)
-{
-	static const unsigned int multiples[] = { 1, 2, 5 };
-	uint64_t decade = 10 * NS_PER_MS;
-
-	for (unsigned int i = 0;; i = (i + 1) % 3) {
-		if ((double)(decade * multiples[i]) * TIME_TICKS >= span_ns)
-			return decade * multiples[i];
-		if (i == 2)
-			decade *= 10;
-	}
-}
-
 static void draw_axes(const struct chart *chart, uint64_t step)
 {
 	FILE *out = chart->out;
 
-	for (uint64_t rate = 0; (double)rate <= chart->top_rate; rate += step) {
-		double y = y_of(chart, (double)rate);
-
-		fprintf(out,
-			"<path d='M0 %.1fh%d' stroke='%s'/>"
-			"<text x='-8' y='%.1f' text-anchor='end'>%s/s</text>\n",
-			y, PLOT_WIDTH, rate ? "#ddd" : "#555", y + 4,
-			format_size((double)rate).text);
-	}
-	step = time_step(chart->span_ns);
+	for (uint64_t rate = 0; (double)rate <= chart->top_rate; rate += step)
+		svg_grid_line(out, y_of(chart, (double)rate), PLOT_WIDTH,
+			      rate ? "#ddd" : "#555",
+			      format_size((double)rate).text, "/s");
+	step = MAX(svg_decimal_step(chart->span_ns, TIME_TICKS),
+		   10 * NS_PER_MS);
 	for (uint64_t age = 0; (double)age <= chart->span_ns; age += step) {
 		double x = x_of(chart, age);
 
@@ -129,7 +86,7 @@ static void draw_line(const struct chart *chart, unsigned int target)
 
 	fprintf(chart->out,
 		"<polyline fill='none' stroke='%s' stroke-width='1.3' stroke-linejoin='round' points='",
-		colours[target]);
+		svg_colours[target]);
 	for (unsigned int at = 0; at < timeline->used; at++)
 		fprintf(chart->out, "%.1f,%.1f ",
 			x_of(chart,
@@ -138,18 +95,37 @@ static void draw_line(const struct chart *chart, unsigned int target)
 	fputs("'/>\n", chart->out);
 }
 
+/* Marks each round whose stall was over the limit. */
+static void draw_excesses(const struct chart *chart)
+{
+	const struct trial *trial = chart->trial;
+	uint64_t limit = trial->outcomes[0].max_stall_ns;
+
+	for (unsigned int i = 0; limit && i < trial->round_count; i++) {
+		const struct round *round = &trial->rounds[i];
+
+		if (round->ns[0][MEASURE_STALL] > limit)
+			fprintf(chart->out,
+				"<path d='M%.1f -2l-5 -8h10z' fill='%s'/>\n",
+				x_of(chart,
+				     round->times.begin_ns - chart->start_ns),
+				SVG_FAIL_COLOUR);
+	}
+}
+
 static void draw_legend(const struct chart *chart, unsigned int target)
 {
 	const struct outcome *outcome = &chart->trial->outcomes[target];
 	struct spread stall = trial_spread(chart->trial, target, MEASURE_STALL);
+	const struct verdict verdict = verdict_on(chart->trial, target);
 	unsigned int y =
 		PLOT_HEIGHT + AXIS_HEIGHT + 12 + target * LEGEND_HEIGHT;
 	FILE *out = chart->out;
 
 	fprintf(out,
 		"<path d='M0 %uh20' stroke='%s' stroke-width='3'/><text x='28' y='%u'>",
-		y - 4, colours[target], y);
-	put_text(out, outcome->config->engine.target);
+		y - 4, svg_colours[target], y);
+	svg_put_text(out, outcome->config->engine.target);
 	fprintf(out, "</text>\n<text x='28' y='%u' fill='#555'>", y + 16);
 	if (stall.count)
 		fprintf(out, "stall: median %s, max %s; ",
@@ -158,20 +134,31 @@ static void draw_legend(const struct chart *chart, unsigned int target)
 	fprintf(out, "%" PRIu64 " errors, %" PRIu64 " bad bytes%s; ",
 		outcome->counters.errors, outcome->counters.bad_bytes,
 		outcome->read_back ? "" : ", not read back");
-	put_text(out, report_client(&outcome->info).text);
+	svg_put_text(out, engine_client_text(&outcome->info).text);
+	fprintf(out, "</text>\n<text x='28' y='%u' fill='%s'>", y + 32,
+		verdict.passed ? SVG_PASS_COLOUR : SVG_FAIL_COLOUR);
+	svg_put_text(out, verdict.summary);
 	fputs("</text>\n", out);
 }
 
 static void draw_title(FILE *out, const struct trial *trial)
 {
+	uint64_t limit = trial->outcomes[0].max_stall_ns;
+	bool passed = true;
+
+	for (unsigned int i = 0; i < trial->target_count; i++)
+		passed &= verdict_on(trial, i).passed;
 	fprintf(out,
-		"<text y='-32' font-size='15' font-weight='bold'>%s, %u round%s (shaded)</text>\n"
-		"<text y='-14' fill='%s'>%s",
-		trial->fault->name, trial->round_count,
-		trial->round_count == 1 ? "" : "s",
-		trial->failure[0] ? "#b00000" : "#555",
-		trial->failure[0] ? "failed: " : "");
-	put_text(out, trial->failure[0] ? trial->failure : trial->plan);
+		"<text y='-32' font-size='15' font-weight='bold'>"
+		"<tspan fill='%s'>%s</tspan>: %s, %u round%s (shaded)",
+		passed ? SVG_PASS_COLOUR : SVG_FAIL_COLOUR,
+		passed ? "PASS" : "FAIL", trial->fault->name,
+		trial->round_count, trial->round_count == 1 ? "" : "s");
+	if (limit)
+		fprintf(out, ", --max-stall %s",
+			format_duration((double)limit).text);
+	fputs("</text>\n<text y='-14' fill='#555'>", out);
+	svg_put_text(out, trial->plan);
 	fputs("</text>\n", out);
 }
 
@@ -179,7 +166,7 @@ static void draw_chart(FILE *out, const struct trial *trial, unsigned int top)
 {
 	const struct timeline *timeline = &trial->outcomes[0].timeline;
 	double peak = trial_peak_rate(trial, 1);
-	uint64_t step = rate_step(peak);
+	uint64_t step = svg_binary_step(peak, RATE_TICKS);
 	uint64_t top_rate = roundup(MAX((uint64_t)peak, 1), step);
 	const struct chart chart = {
 		.out = out,
@@ -193,6 +180,7 @@ static void draw_chart(FILE *out, const struct trial *trial, unsigned int top)
 		top + TITLE_HEIGHT);
 	draw_title(out, trial);
 	draw_faults(&chart);
+	draw_excesses(&chart);
 	draw_axes(&chart, step);
 	for (unsigned int i = 0; i < trial->target_count; i++) {
 		/* The first target goes on top. */
@@ -210,21 +198,19 @@ static unsigned int chart_height(const struct trial *trial)
 	       trial->target_count * LEGEND_HEIGHT;
 }
 
-void report_svg(FILE *out, const struct trial *trials, unsigned int count)
+int report_svg(const char *path, const struct trial *trials, unsigned int count)
 {
 	unsigned int height = 0, top = 0;
+	FILE *out;
 
 	for (unsigned int i = 0; i < count; i++)
 		height += chart_height(&trials[i]);
-	fprintf(out,
-		"<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%u' viewBox='0 0 %d %u'"
-		" font-family='sans-serif' font-size='12' fill='#222'>\n"
-		"<title>rpcbench drill: throughput over time</title>\n"
-		"<rect width='100%%' height='100%%' fill='white'/>\n",
-		WIDTH, height, WIDTH, height);
+	if (svg_begin(path, "rpcbench drill: throughput over time", height,
+		      &out))
+		return EXIT_FAILURE;
 	for (unsigned int i = 0; i < count && trials[i].target_count; i++) {
 		draw_chart(out, &trials[i], top);
 		top += chart_height(&trials[i]);
 	}
-	fputs("</svg>\n", out);
+	return svg_end(path, out);
 }

@@ -2,37 +2,15 @@
 #include "tools/rpcbench/drill/report.h"
 
 #include <inttypes.h>
-#include <string.h>
+#include <stdio.h>
 #include <sys/param.h>
 
 #include "tools/common/text.h"
 #include "tools/common/units.h"
+#include "tools/rpcbench/drill/verdict.h"
 
 #define CHART_COLUMNS 64
 #define CHART_ROWS 4
-
-static void add_part(struct client_text *client, const char *name,
-		     const char *value)
-{
-	size_t used = strlen(client->text);
-
-	if (*value)
-		(void)snprintf(client->text + used, sizeof(client->text) - used,
-			       "%s%s%s", used ? ", " : "", name, value);
-}
-
-struct client_text report_client(const struct engine_info *info)
-{
-	struct client_text client = { "" };
-
-	add_part(&client, "", info->transport);
-	add_part(&client, "", info->device);
-	add_part(&client, "memreg=", info->memreg);
-	add_part(&client, "", info->file_system);
-	add_part(&client, "proto=", info->mount_proto);
-	add_part(&client, "vers=", info->version);
-	return client;
-}
 
 static void print_spread(const char *name, const struct trial *trial,
 			 unsigned int target, enum measure measure)
@@ -92,13 +70,28 @@ static void print_chart(const struct trial *trial,
 	       format_duration((double)(timeline->used * slot_ns)).text);
 }
 
+static void print_unnoticed(const struct trial *trial,
+			    const struct outcome *outcome)
+{
+	printf("  %-13s in %u of %u rounds; the others ", "noticed",
+	       outcome->rounds_noticed, trial->round_count);
+	if (outcome->unnoticed_stall_ns < MIN_NOTICED_NS)
+		puts("were hitless, or off its path");
+	else
+		printf("stalled for up to %s, the calm before for %s\n",
+		       format_duration((double)outcome->unnoticed_stall_ns)
+			       .text,
+		       format_duration((double)outcome->calm_stall_ns).text);
+}
+
 static void print_target(const struct trial *trial, unsigned int target)
 {
 	const struct outcome *outcome = &trial->outcomes[target];
 	const struct counters *counters = &outcome->counters;
+	const struct verdict verdict = verdict_on(trial, target);
 
 	printf("\n%s", TEXT_SAFE(outcome->config->engine.target));
-	printf(" (%s)\n", TEXT_SAFE(report_client(&outcome->info).text));
+	printf(" (%s)\n", TEXT_SAFE(engine_client_text(&outcome->info).text));
 	print_spread("stall", trial, target, MEASURE_STALL);
 	print_spread("to detect", trial, target, MEASURE_DETECT);
 	print_spread("to reconnect", trial, target, MEASURE_RECONNECT);
@@ -112,9 +105,9 @@ static void print_target(const struct trial *trial, unsigned int target)
 	       outcome->read_back ? ", with the whole file read back" :
 				    ", but the file was NOT all read back");
 	if (outcome->rounds_noticed < trial->round_count)
-		printf("  %-13s in %u of %u rounds; the others were hitless, or off its path\n",
-		       "noticed", outcome->rounds_noticed, trial->round_count);
+		print_unnoticed(trial, outcome);
 	print_chart(trial, &outcome->timeline);
+	printf("  %-13s %s\n", "verdict", TEXT_SAFE(verdict.summary));
 }
 
 void report_text(const struct trial *trial)

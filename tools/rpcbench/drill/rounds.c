@@ -3,13 +3,11 @@
 
 #include <stdatomic.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "tools/common/clock.h"
 
 /* A stall shows a fault only if it stands well out from the calm before. */
-#define MIN_NOTICED_NS (100 * NS_PER_MS)
 #define NOTICED_TIMES_CALM 4
 
 static bool caught_up(const struct subject *subject, uint64_t since_ns)
@@ -108,10 +106,16 @@ static int run_round(struct supervisor *supervisor, struct trial *trial)
 	rc = await_reconnects(supervisor, fault) ?:
 		     await_calm(supervisor, "recover");
 	for (unsigned int i = 0; i < supervisor->subject_count; i++) {
+		struct outcome *outcome = &trial->outcomes[i];
+
 		if (measure(&supervisor->subjects[i], &round->times,
 			    round->ns[i])) {
-			trial->outcomes[i].rounds_noticed++;
+			outcome->rounds_noticed++;
 			noticed = true;
+		} else {
+			outcome->unnoticed_stall_ns =
+				MAX(outcome->unnoticed_stall_ns,
+				    round->ns[i][MEASURE_STALL]);
 		}
 	}
 	/* What a command did, only its effect or the user's check can prove. */
@@ -138,6 +142,7 @@ static int begin(struct supervisor *supervisor, struct trial *trial)
 	(void)snprintf(supervisor->activity, sizeof(supervisor->activity),
 		       "%s: warming up", trial->fault->name);
 	trial->target_count = supervisor->subject_count;
+	trial->outcomes[0].max_stall_ns = supervisor->args->max_stall_ns;
 	for (unsigned int i = 0; i < supervisor->subject_count; i++) {
 		struct workload_status *status = supervisor->subjects[i].status;
 
@@ -152,6 +157,7 @@ static int begin(struct supervisor *supervisor, struct trial *trial)
 		struct workload_status *status = subject->status;
 		uint64_t calm = atomic_exchange(&status->stall_ns, 0);
 
+		trial->outcomes[i].calm_stall_ns = calm;
 		status->first_down_ns = 0;
 		subject->connections = status->connections_up;
 		subject->noticed_ns =
@@ -205,6 +211,6 @@ int rounds_run(struct supervisor *supervisor, struct trial *trial)
 		rc = -1;
 	for (unsigned int i = 0; i < supervisor->subject_count; i++)
 		collect(&supervisor->subjects[i], end_ns, &trial->outcomes[i]);
-	memcpy(trial->failure, supervisor->failure, sizeof(trial->failure));
+	trial->ended_early = rc;
 	return rc;
 }

@@ -246,25 +246,28 @@ static void dismiss_subjects(struct supervisor *supervisor)
 	}
 }
 
-static int report_injector(struct supervisor *supervisor)
+static void check_restored(struct supervisor *supervisor)
 {
 	struct injector *injector = &supervisor->injector;
+	size_t size = sizeof(supervisor->unrestored);
+	char *text = supervisor->unrestored;
 
 	if (child_alive(&injector->child))
-		return fail(
-			-1,
+		(void)snprintf(
+			text, size,
 			"NOT RESTORED yet: process %d stays behind to do that as soon as it can",
 			injector->child.pid);
-	if (injector->child.status)
-		return fail(-1,
-			    "perhaps NOT RESTORED: the fault's process died");
-	if (injector->status && injector->status->not_restored[0])
-		return fail(-1, "NOT RESTORED: %s",
-			    injector->status->not_restored);
-	return 0;
+	else if (injector->child.status)
+		(void)snprintf(
+			text, size,
+			"perhaps NOT RESTORED: the fault's process died");
+	else if (injector->status && injector->status->not_restored[0])
+		(void)snprintf(text, size, "NOT RESTORED: %.*s",
+			       FAULT_TEXT_SIZE - 16,
+			       injector->status->not_restored);
 }
 
-int supervisor_dismiss(struct supervisor *supervisor)
+void supervisor_dismiss(struct supervisor *supervisor)
 {
 	/* Giving the bond its active port back is one more failover. */
 	strcpy(supervisor->activity, "closing");
@@ -276,9 +279,18 @@ int supervisor_dismiss(struct supervisor *supervisor)
 		await_injector(supervisor, patience(supervisor));
 	}
 	progress_clear();
+	check_restored(supervisor);
+}
+
+int supervisor_explain(const struct supervisor *supervisor)
+{
+	int status = EXIT_SUCCESS;
+
 	if (supervisor->failure[0])
-		message(LOG_ERR, "%s", supervisor->failure);
-	return report_injector(supervisor) || supervisor->failure[0] ? -1 : 0;
+		status = fail(EXIT_FAILURE, "%s", supervisor->failure);
+	if (supervisor->unrestored[0])
+		status = fail(EXIT_FAILURE, "%s", supervisor->unrestored);
+	return status;
 }
 
 static int start_subject(struct subject *subject,

@@ -29,6 +29,7 @@ struct supervisor {
 	sigset_t signals;
 	char activity[128]; /* for the progress line */
 	char failure[FAULT_TEXT_SIZE]; /* the first */
+	char unrestored[FAULT_TEXT_SIZE]; /* known once it is dismissed */
 };
 
 /*
@@ -59,8 +60,11 @@ int supervisor_inject(struct supervisor *supervisor, const struct fault *fault,
 /* After a failure: cuts the fault short, and waits until all is restored. */
 void supervisor_restore(struct supervisor *supervisor);
 
-/* Ends every process. Returns -1, after a message, if something is amiss. */
-int supervisor_dismiss(struct supervisor *supervisor);
+/* Ends every process. That may still fail the drill. */
+void supervisor_dismiss(struct supervisor *supervisor);
+
+/* After that: says what is amiss, and returns an exit status. */
+int supervisor_explain(const struct supervisor *supervisor);
 
 int supervisor_fail(struct supervisor *supervisor, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));

@@ -3,9 +3,13 @@
 #ifndef DRILL_TRIAL_H
 #define DRILL_TRIAL_H
 
+#include "tools/common/clock.h"
 #include "tools/rpcbench/drill/args.h"
 #include "tools/rpcbench/drill/injector.h"
 #include "tools/rpcbench/spread.h"
+
+/* A shorter stall is hitless. */
+#define MIN_NOTICED_NS (100 * NS_PER_MS)
 
 /* The first three are a target's; the others are the same for all. */
 enum measure {
@@ -37,14 +41,18 @@ struct outcome {
 	int last_error;
 	uint64_t last_bad_offset;
 	unsigned int rounds_noticed;
+	uint64_t calm_stall_ns; /* the longest before the first round */
+	uint64_t unnoticed_stall_ns; /* the longest of the other rounds */
 	bool read_back;
+	uint64_t max_stall_ns; /* its limit; 0 for none */
 	struct timeline timeline;
 };
 
 struct trial {
 	const struct fault *fault;
 	char plan[FAULT_TEXT_SIZE];
-	char failure[FAULT_TEXT_SIZE]; /* why it ended early; or empty */
+	char failure[FAULT_TEXT_SIZE]; /* of the drill itself; or empty */
+	bool ended_early;
 	struct round *rounds;
 	unsigned int round_count;
 	struct outcome outcomes[DRILL_MAX_TARGETS];

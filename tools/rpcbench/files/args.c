@@ -18,11 +18,6 @@ const char files_usage[] =
 	"  --files N            how many files there are (1000)\n"
 	"  --size LIST          bytes in a file, such as 3k,64k (3k)\n"
 	"  --depth LIST         files in flight on each thread (1)\n"
-	"  --threads N          each has its own connections (1)\n"
-	"  --time SECONDS       of each run (5, or 1 with --vs)\n"
-	"  --count N            stop after this many operations\n"
-	"  --warmup SECONDS     unmeasured, before each run (a fifth of it, up to 1)\n"
-	"  --rate N             operations a second; latency counts from when due\n"
 	"  --uncached           empty the client's caches before each pass\n"
 	"  --drop-command TEXT  the shell command that does so for a local folder, $1\n"
 	"  --absent PERCENT     stat: this share of the names does not exist\n"
@@ -30,15 +25,7 @@ const char files_usage[] =
 	"  --piece SIZE         local folder: bytes in each read or write (all)\n"
 	"  --append             local folder: create with O_APPEND\n"
 	"  --fsync              local folder: fsync each new file\n"
-	"  --keep               leave the files; later runs read and stat those\n"
-	"  --verify             check what is read, and read back what was written\n"
-	"  --vs TARGET          take turns with another target, and print the ratio\n"
-	"  --vs-options OPTIONS that target's options (those of -o)\n"
-	"  --pairs N            turns for each target (11)\n"
-	"  --histogram          also print the distribution of latencies\n"
-	"  --json               one object a line, one for each run\n"
-	"\n"
-	"Exit status: 0, 1 for a failed run or bad data, 2 for usage. See rpcbench(1).\n";
+	"  --keep               leave the files; later runs read and stat those\n";
 
 static bool has_local_target(const struct settings *settings)
 {
@@ -75,7 +62,7 @@ static int check_needs(const struct settings *settings)
 		  "--drop-command for a local folder, such as one that mounts "
 		  "it again" },
 		{ settings->uncached && set->list, "uncached",
-		  settings->threads * settings->depths.largest == 1,
+		  settings->threads.largest * settings->depths.largest == 1,
 		  "one listing at a time" },
 		{ settings->drop_command, "drop-command",
 		  settings->uncached && local,
@@ -91,7 +78,8 @@ static int check_needs(const struct settings *settings)
 
 int files_check_settings(const struct settings *settings)
 {
-	uint64_t in_flight = settings->threads * settings->depths.largest;
+	uint64_t in_flight =
+		settings->threads.largest * settings->depths.largest;
 
 	if (settings->file_size || settings->overwrite ||
 	    settings->kind_given || settings->buffered_given)

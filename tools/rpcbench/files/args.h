@@ -5,6 +5,7 @@
 
 #include "tools/rpcbench/settings.h"
 
+/* All but the flags that every workload has. */
 extern const char files_usage[];
 
 /* Once the defaults are in. Reports what is wrong, and returns EXIT_USAGE. */

@@ -38,7 +38,7 @@ static void describe_chore(struct job *job, const struct side *side,
 			   enum engine_op_kind kind, uint64_t files)
 {
 	*job = (struct job){ .kind = kind, .files = files, .count = files };
-	shift_staff(side, side->settings->depths.largest, job);
+	shift_staff(side, settings_largest(side->settings), job);
 	job->threads = MIN(job->threads, files);
 }
 
