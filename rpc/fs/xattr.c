@@ -87,7 +87,8 @@ static int kind_for_inode(const struct fs_op *op, bool changes)
 	if (kind == NFS_XATTR_DEFAULT_ACL && !S_ISDIR(mode) && !S_ISLNK(mode) &&
 	    !changes)
 		return -ENODATA;
-	if (kind >= 0 && S_ISLNK(mode) && nfs_has_posix_acls(fs))
+	if (kind >= 0 && S_ISLNK(mode) &&
+	    (kind == NFS_XATTR_NAMES || nfs_has_posix_acls(fs)))
 		return -EOPNOTSUPP;
 	return kind;
 }

@@ -78,6 +78,7 @@ struct nfs4_copying {
 	uint64_t poll_due;
 	unsigned int polls;
 	bool cannot_poll;
+	bool cannot_cancel;
 	write_response4 copied;
 	verifier4 verifier; /* a COMMIT's */
 	unsigned int attempts;

@@ -120,8 +120,10 @@ static int finish_cancel(struct nfs4_call *call, int status)
 	if (call->copying.offload.ended)
 		return offload_ended(call);
 	if (status && refusal != NFS4ERR_COMPLETE_ALREADY &&
-	    !nfs4_stateid_refused(refusal))
-		return -EIO;
+	    !nfs4_stateid_refused(refusal)) {
+		call->copying.cannot_cancel = true;
+		return NFS4_AGAIN;
+	}
 	note_modified(call, 0);
 	return copy_again(call);
 }
@@ -173,8 +175,11 @@ static int build_wait(struct nfs4_call *call)
 						  copy_again(call);
 		return status == NFS4_AGAIN ? NFS4_LATER : status;
 	}
+	if (copying->cannot_poll && copying->cannot_cancel)
+		return -EIO;
 	/* Without polls, a CB_OFFLOAD that was lost would leave us for ever. */
-	if (call->op->cancelled || copying->cannot_poll)
+	if ((call->op->cancelled || copying->cannot_poll) &&
+	    !copying->cannot_cancel)
 		return ask_about_offload(call, true);
 	if (call->client->shut_down || nfs4_now_ms() >= copying->poll_due)
 		return ask_about_offload(call, false);
@@ -195,6 +200,7 @@ static int begin_waiting(struct nfs4_call *call, const write_response4 *begun)
 	nfs4_record_offload(copying->record, &copying->offload.id);
 	copying->epoch = call->rpc.epoch;
 	copying->cannot_poll = false;
+	copying->cannot_cancel = false;
 	copying->polls =
 		nfs4_back_channel_up(&call->client->back) ? POLLS_SPARED : 0;
 	copying->poll_due = nfs4_now_ms() + nfs4_backoff_ms(copying->polls);

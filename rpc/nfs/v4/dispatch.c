@@ -336,6 +336,8 @@ static int examine(struct nfs4_call *call, int status)
 			return retry(call);
 		status = -EIO;
 	}
+	if (call->must_finish && status != -ESHUTDOWN)
+		return finish(call, status);
 	call->may_have_run = true;
 	return status;
 }

@@ -128,10 +128,14 @@ static int build_list(struct nfs4_call *call)
 
 	if (!has_names && nfs_support_is_confirmed(fs, NFS_FEATURE_ACLS))
 		return end_list(call, true);
-	begin_get(call,
-		  has_names ? NFS4_STAT_LISTXATTRS : NFS4_STAT_SERVER_CAPS,
-		  finish_list);
-	get_supported(call);
+	nfs4_begin(call,
+		   has_names ? NFS4_STAT_LISTXATTRS : NFS4_STAT_SERVER_CAPS,
+		   finish_list);
+	if (!call->xattr.rounds) {
+		nfs4_step(call, NFS4_GETATTR, NULL,
+			  &call->op->result->object.attr);
+		get_supported(call);
+	}
 	if (!has_names)
 		return NFS4_SEND;
 	args->cookie = call->xattr.cookie;
@@ -166,9 +170,11 @@ int nfs4_build_get_xattr(struct nfs4_call *call)
 
 static int finish_change(struct nfs4_call *call, int status)
 {
-	if (!status && call->op->xattr.kind == NFS_XATTR_USER)
+	if (!status && call->op->xattr.kind == NFS_XATTR_USER) {
 		nfs4_note_change(&call->op->result->object,
 				 &call->result.change);
+		nfs4_delegation_modified(call->client, call->op->fh, 0, false);
+	}
 	return status_of(call, status);
 }
 
@@ -200,6 +206,16 @@ static void set_user_xattr(struct nfs4_call *call)
 	nfs4_change(call, NFS4_SETXATTR, args, &call->result.change);
 }
 
+/* A write delegation covers them, as it does data. */
+static bool keeps_delegation(struct nfs4_call *call)
+{
+	const struct nfs4_delegation *delegation =
+		nfs4_delegation_find(call->client, call->op->fh);
+
+	return delegation && delegation->writes &&
+	       call->op->xattr.kind == NFS_XATTR_USER;
+}
+
 int nfs4_build_set_xattr(struct nfs4_call *call)
 {
 	const struct nfs4_client *client = call->client;
@@ -208,7 +224,7 @@ int nfs4_build_set_xattr(struct nfs4_call *call)
 	if (client->ready &&
 	    op->xattr.size + NFS4_IO_OVERHEAD > client->channel.maxrequestsize)
 		return -E2BIG;
-	if (nfs4_make_way_for_change(call))
+	if (!keeps_delegation(call) && nfs4_make_way_for_change(call))
 		return NFS4_PARKED;
 	if (op->xattr.kind == NFS_XATTR_NFS4_ACL) {
 		set_acl(call);

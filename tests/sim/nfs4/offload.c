@@ -224,6 +224,26 @@ TEST(a_later_write_waits_until_a_cancelled_copy_has_stopped)
 	end(-ECANCELED, "later");
 }
 
+TEST(a_copy_that_cannot_be_stopped_is_waited_for)
+{
+	struct pending write;
+
+	model.no_back_channel = true;
+	begin("");
+	start(LENGTH);
+	assert_int_equal(rdmanfs_write(file, "later", 5, 0,
+				       RDMANFS_WRITE_STABLE, NULL,
+				       later(&write)),
+			 0);
+	model_fail(OP_OFFLOAD_CANCEL, NFS4ERR_NOTSUPP, MODEL_FOREVER);
+	rdmanfs_cancel(fs, &copy);
+	PROGRESS_UNTIL(model.fail_times != MODEL_FOREVER);
+	await_polls();
+	model_end_offload(NFS4_OK);
+	assert_int_equal(outcome(&write), 5);
+	assert_string_equal(model.stable, "laterE");
+}
+
 TEST(a_server_may_insist_on_going_on_by_itself)
 {
 	model.no_back_channel = model.must_offload = true;
@@ -298,6 +318,7 @@ int run_offload_tests(void)
 		CASE(a_session_that_was_lost_beforehand_does_not_fail_a_copy),
 		CASE(a_crash_at_any_stage_has_the_copy_made_again),
 		CASE(a_later_write_waits_until_a_cancelled_copy_has_stopped),
+		CASE(a_copy_that_cannot_be_stopped_is_waited_for),
 		CASE(a_server_may_insist_on_going_on_by_itself),
 		CASE(the_source_may_be_closed_meanwhile),
 		CASE(a_shutdown_ends_the_wait),
