@@ -18,6 +18,7 @@ int fs_read_at_once(struct fs_op *op, void *buffer)
 }
 
 #define MAX_LOCKED_COPY (16U << 10)
+#define BLOCK_SIZE 4096 /* glibc's stride */
 
 void fs_read_send(struct fs_op *op, void *buffer, fs_step_fn next)
 {
@@ -41,6 +42,16 @@ int fs_write_fit(struct fs_op *op)
 	return 0;
 }
 
+void fs_write_widen(struct fs_op *op, const char *data)
+{
+	const struct fs_inode *inode = op->inode;
+
+	op->io.widened = op->io.size == 1 && !*data &&
+			 op->io.kind == RDMANFS_WRITE_BUFFERED &&
+			 op->io.offset == inode->attr.size + BLOCK_SIZE - 1 &&
+			 inode->unsynced_since && !op->file->handle->has_locked;
+}
+
 void fs_write_begin(struct fs_op *op)
 {
 	struct fs_inode *inode = op->inode;
@@ -53,15 +64,19 @@ void fs_write_begin(struct fs_op *op)
 
 void fs_write_send(struct fs_op *op, const void *data, fs_step_fn next)
 {
-	fs_op_sent(op, rdmanfs_write(op->file->handle, data, op->io.size,
-				     op->io.offset, op->io.kind,
-				     op->io.blind ? NULL : &op->result,
-				     fs_op_file_call(op, next)));
+	static char zeros[BLOCK_SIZE];
+	size_t gap = op->io.widened ? BLOCK_SIZE - 1 : 0;
+
+	fs_op_sent(op,
+		   rdmanfs_write(op->file->handle, gap ? zeros : data,
+				 op->io.size + gap, op->io.offset - gap,
+				 op->io.kind, op->io.blind ? NULL : &op->result,
+				 fs_op_file_call(op, next)));
 }
 
 bool fs_write_at_once(struct fs_op *op, const void *data)
 {
-	if (op->io.kind != RDMANFS_WRITE_BUFFERED ||
+	if (op->io.kind != RDMANFS_WRITE_BUFFERED || op->io.widened ||
 	    op->io.size > MAX_LOCKED_COPY)
 		return false;
 	op->sent = fs_now(op->cache);

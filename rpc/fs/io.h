@@ -19,6 +19,12 @@ int fs_read_at_once(struct fs_op *op, void *buffer);
 
 /* Shortens a write that crosses the server's limit, as write(2) should. */
 int fs_write_fit(struct fs_op *op);
+/*
+ * Without ALLOCATE, posix_fallocate(3) adds one zero at the end of each block.
+ * Such a write is sent with the gap before it, so that they can be gathered.
+ * The count that comes back is then the block's.
+ */
+void fs_write_widen(struct fs_op *op, const char *data);
 /* From here on the inode's size includes it. */
 void fs_write_begin(struct fs_op *op);
 /* Any number of times; the next step gets the count. */

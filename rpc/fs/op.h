@@ -98,6 +98,7 @@ struct fs_op {
 			size_t size;
 			enum rdmanfs_write_kind kind;
 			uint64_t size_before;
+			bool widened; /* see fs_write_widen() */
 			uint64_t source_offset; /* these two: ranges.h */
 			int whence;
 			bool blind; /* the attributes expire, to spare the

@@ -198,6 +198,8 @@ static void write_has_buffer(struct fs_op *op, int status)
 		reply_written(op, status);
 		return;
 	}
+	if (!rq->transfer.unpinned)
+		fs_write_widen(op, rq->buffer->data);
 	fs_write_begin(op);
 	/* With no pages to keep true, only an append needs the attributes. */
 	op->io.blind = op->io.kind == RDMANFS_WRITE_STABLE &&
