@@ -9,6 +9,11 @@
 #include "rpc/fs/attr-cache.h"
 #include "rpc/fs/revalidate.h"
 
+bool fs_has_ranges(const struct fs_cache *cache)
+{
+	return nfs_version_has(cache->fs, NFS_FEATURE_SEEK);
+}
+
 bool fs_range_is_untouched(int status)
 {
 	return status == -EOPNOTSUPP || status == -EXDEV || status == -EBADF;

@@ -9,6 +9,9 @@
 
 #include "rpc/fs/file.h"
 
+/* Whether the version has any of this. */
+bool fs_has_ranges(const struct fs_cache *cache);
+
 /* With the mode of fallocate(2). */
 void fs_fallocate(struct fs_op *op, int mode, fs_step_fn next);
 /*

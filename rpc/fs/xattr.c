@@ -13,6 +13,18 @@
 #include "rpc/nfs/calls/xattr.h"
 #include "rpc/nfs/core/posix-acl.h"
 
+bool fs_has_xattrs(const struct fs_cache *cache)
+{
+	return nfs_has_xattrs(cache->fs);
+}
+
+int fs_check_xattr_name(const struct fs_cache *cache, const char *name)
+{
+	int kind = nfs_xattr_kind(cache->fs, name);
+
+	return kind < 0 ? kind : 0;
+}
+
 /* Fetching */
 
 static const char *key_of(const struct fs_op *op)

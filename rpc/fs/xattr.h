@@ -8,6 +8,10 @@
 
 #include "rpc/fs/op.h"
 
+/* These two need no operation. The second gives 0, or what any use would. */
+bool fs_has_xattrs(const struct fs_cache *cache);
+int fs_check_xattr_name(const struct fs_cache *cache, const char *name);
+
 /* With no name it lists them. */
 void fs_getxattr(struct fs_op *op, fs_step_fn next);
 void fs_setxattr(struct fs_op *op, fs_step_fn next);

@@ -8,7 +8,6 @@
 #include <string.h>
 
 #include "rpc/fs/xattr.h"
-#include "rpc/nfs/calls/xattr.h"
 #include "tools/mount/ops.h"
 #include "tools/mount/request.h"
 
@@ -17,13 +16,13 @@ static struct request *create_for_xattr(fuse_req_t req, fuse_ino_t id,
 					const char *name, size_t size)
 {
 	const struct mount *mount = fuse_req_userdata(req);
-	int kind = nfs_xattr_kind(mount->cache->fs, name);
+	int error = fs_check_xattr_name(mount->cache, name);
 	struct request *rq;
 	void *value;
 
 	/* Such as "security.capability", for which a write is waiting. */
-	if (kind < 0) {
-		fuse_reply_err(req, -kind);
+	if (error) {
+		fuse_reply_err(req, -error);
 		return NULL;
 	}
 	value = malloc(size + 1);

@@ -11,7 +11,8 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "rpc/nfs/calls/xattr.h"
+#include "rpc/fs/ranges.h"
+#include "rpc/fs/xattr.h"
 #include "tools/common/message.h"
 #include "tools/common/util.h"
 #include "tools/mount/board.h"
@@ -124,11 +125,11 @@ static struct fuse_session *create_session(struct mount *mount)
 	add_lock_ops(&ops);
 	/* The kernel sends one that we lack only once, and then does without.
 	 */
-	if (nfs_has_xattrs(mount->cache->fs))
+	if (fs_has_xattrs(mount->cache))
 		add_xattr_ops(&ops);
 	if (mount->settings->kernel_opens)
 		add_unopened_ops(&ops);
-	else if (nfs_version_has(mount->cache->fs, NFS_FEATURE_SEEK))
+	else if (fs_has_ranges(mount->cache))
 		add_range_ops(&ops);
 	session = fuse_session_new(&args, &ops, sizeof(ops), mount);
 	fuse_opt_free_args(&args);

@@ -88,7 +88,7 @@ static int send_again(struct nfs4_client *client, int connection,
 	const optional_stateid4 *offload;
 	SEQUENCE4resok sequenced;
 	struct rdmanfs_attr attr;
-	verifier4 verifier;
+	verifier4 verifier = { 0 };
 	COPY4resok copied;
 	int rc;
 
