@@ -62,7 +62,10 @@ AS_IF([test "$with_fio" != no], [
 	AS_IF([test ! -f "$with_fio/config-host.h"],
 		[AC_MSG_ERROR([fio's source is not configured: run ./configure in $with_fio])])
 	AC_SUBST([FIO_SOURCE], [$(cd "$with_fio" && pwd)])
-	AC_SUBST([FIO_RELEASE], [$(sed -n 's/^DEF_VER=//p' "$with_fio/FIO-VERSION-GEN")])])
+	# A source that has been built knows its exact version, as of a snapshot.
+	FIO_RELEASE=$(sed -n 's/^FIO_VERSION = //p' "$with_fio/FIO-VERSION-FILE" 2>/dev/null ||
+		sed -n 's/^DEF_VER=//p' "$with_fio/FIO-VERSION-GEN")
+	AC_SUBST([FIO_RELEASE])])
 AM_CONDITIONAL([FIO], [test "$with_fio" != no])
 
 AC_CONFIG_FILES([Makefile])

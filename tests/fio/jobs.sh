@@ -54,6 +54,12 @@ test_files_are_laid_out_for_reading_and_keep_what_they_hold() {
 	assert_eq "$(stat -c %s "$TEST_SCRATCH/a:b")" 12288
 }
 
+# One file by two names, as if another host had extended it since it was measured.
+test_laying_out_never_shrinks_a_file() {
+	run_fio 0 --name=job --filename=file:./file --size=3 --bs=1 --rw=write --create_only=1
+	assert_eq "$(sizes_on_server)" file=2
+}
+
 test_unlink_leaves_no_file_and_readonly_makes_none() {
 	run_fio 0 --size=64k --nrfiles=2 --unlink=1 --name=read --rw=read \
 		--name=write --rw=write --loops=2 --unlink_each_loop=1

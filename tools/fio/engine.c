@@ -2,7 +2,6 @@
 /* An external engine for fio, on librdmanfs. See fio-rdmanfs(7). */
 #include "tools/fio/job.h"
 
-#include <ctype.h>
 #include <optgroup.h>
 
 #include "tools/fio/file.h"
@@ -161,10 +160,7 @@ get_ioengine(struct ioengine_ops **ops);
 /* fio's structures change more often than the version that it checks. */
 void get_ioengine(struct ioengine_ops **ops)
 {
-	const size_t length = strlen(FIO_RELEASE);
-
-	if (strncmp(fio_version_string, FIO_RELEASE, length) == 0 &&
-	    !isdigit((unsigned char)fio_version_string[length]))
+	if (strcmp(fio_version_string, FIO_RELEASE) == 0)
 		*ops = &engine;
 	else
 		log_err("fio: rdmanfs: the engine was built for %s, and this is %s\n",

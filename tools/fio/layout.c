@@ -55,27 +55,27 @@ static int place_io(struct thread_data *td)
 	return failed;
 }
 
-static int fill(struct thread_data *td, const struct fio_file *f,
-		struct rdmanfs_fs_file *file)
+static int fill(struct thread_data *td, struct rdmanfs_fs_file *file,
+		uint64_t start, uint64_t end)
 {
-	const uint64_t end = needed_size(f);
 	void *piece = malloc(PIECE_BYTES);
 	int rc = piece ? 0 : -ENOMEM;
+	struct stat st;
 
-	for (uint64_t at = f->real_file_size; rc >= 0 && at < end; at += rc) {
+	for (uint64_t at = start; rc >= 0 && at < end && !td->terminate;
+	     at += rc) {
 		size_t count = MIN(end - at, PIECE_BYTES);
 
 		fill_io_buffer(td, piece, count, count);
-		rc = td->terminate ?
-			     -EINTR :
-			     rdmanfs_fs_pwrite(file, piece, count, at, NULL);
+		rc = rdmanfs_fs_pwrite(file, piece, count, at, NULL);
 	}
 	free(piece);
 	if (rc >= 0)
 		rc = rdmanfs_fs_fsync(file, NULL);
 	/* The next run would take a file with holes for a finished one. */
-	if (rc)
-		rdmanfs_fs_ftruncate(file, f->real_file_size, NULL);
+	if (rc && !rdmanfs_fs_fstat(file, &st, NULL) &&
+	    (uint64_t)st.st_size <= end)
+		rdmanfs_fs_ftruncate(file, start, NULL);
 	return rc;
 }
 
@@ -84,21 +84,37 @@ static bool needs_data(const struct thread_data *td)
 	return td_read(td) || (td->o.overwrite && !td->o.file_append);
 }
 
-/* What the file holds already stays. */
+/*
+ * Another host may be extending it too. So the size is read again, and a hole
+ * is made by its last byte, which unlike a truncation can cut nothing off.
+ */
+static int grow(struct thread_data *td, struct rdmanfs_fs_file *file,
+		uint64_t end)
+{
+	struct stat st;
+	int rc = rdmanfs_fs_fstat(file, &st, NULL);
+
+	if (rc || (uint64_t)st.st_size >= end)
+		return rc;
+	if (needs_data(td))
+		return fill(td, file, st.st_size, end);
+	if (td->o.fallocate_mode == FIO_FALLOCATE_NONE ||
+	    td->o.fallocate_mode == FIO_FALLOCATE_KEEP_SIZE)
+		return 0;
+	rc = rdmanfs_fs_pwrite(file, "", 1, end - 1, NULL);
+	return MIN(rc, 0);
+}
+
 static int extend(struct thread_data *td, struct rdmanfs_fs *fs,
 		  const struct fio_file *f)
 {
 	struct rdmanfs_fs_file *file = NULL;
-	int rc = 0, closed;
+	int rc, closed;
 
 	if (file_open_in(td, fs, f->file_name, O_WRONLY | file_create_flag(td),
 			 &file))
 		return 1;
-	if (needs_data(td))
-		rc = fill(td, f, file);
-	else if (td->o.fallocate_mode != FIO_FALLOCATE_NONE &&
-		 td->o.fallocate_mode != FIO_FALLOCATE_KEEP_SIZE)
-		rc = rdmanfs_fs_ftruncate(file, needed_size(f), NULL);
+	rc = grow(td, file, needed_size(f));
 	closed = rdmanfs_fs_close(file, NULL);
 	rc = rc ? rc : closed;
 	return rc ? job_fail(td, rc, "cannot lay out %s: %s", f->file_name,
