@@ -88,11 +88,11 @@ restore_statd() { rpc.statd --no-notify; }
 
 test_a_user_locks_without_statd_and_hears_of_a_loss() {
 	local statd daemon
+	nfsd_stop # first, since lockd takes leave of statd
 	statd=$(</run/rpc.statd.pid)
 	kill "$statd"
 	defer restore_statd
 	wait_for has_exited "$statd"
-	nfsd_stop
 	nfsd_start
 	end_grace
 
