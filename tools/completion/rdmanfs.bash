@@ -71,7 +71,7 @@ _rpcbench() {
 	_init_completion -n := || return
 
 	case $cword:$prev in
-	1:*) _rdmanfs_words null getattr read write randread randwrite files drill --help --version ;;
+	1:*) _rdmanfs_words null getattr read write rw rand{read,write,rw} files drill --help --version ;;
 	2:files) _rdmanfs_words read create stat --help ;;
 	*:-o | *:--options | *:--vs-options) _rdmanfs_options ;;
 	*:--write-kind) _rdmanfs_words stable unstable buffered ;;
