@@ -2,6 +2,7 @@
 /* rdmanfs cp and rdmanfs cat: from the operands to items. */
 #include "tools/rdmanfs/command.h"
 
+#include <malloc.h>
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -368,6 +369,9 @@ static int run(struct command *command, const struct invocation *invocation)
 	if (asprintf(&options, CACHE_OPTIONS "%s",
 		     invocation->option_list ?: "") < 0)
 		return fail(EXIT_FAILURE, "out of memory");
+	/* Or what the caches hold would wander, and leave each thread's heap
+	 * large. */
+	mallopt(M_ARENA_MAX, 1);
 	place_read_umask();
 	exports_init(&command->exports, invocation);
 	command->exports.options = options;
