@@ -24,6 +24,9 @@ test_a_tree_is_copied_as_cp_does() {
 	assert_same_tree expected down
 }
 
+versions test_a_tree_is_kept_on_nfs3_too 3
+test_a_tree_is_kept_on_nfs3_too() { assert_keeps_a_tree; }
+
 test_operands_mean_what_they_do_to_cp() {
 	local pair
 	mkdir -p "$TEST_SCRATCH/a/b" {ours,theirs}/there

@@ -29,11 +29,11 @@ make_odd_tree() (
 	cd "$1" || exit
 	: >nothing
 	echo long >"$(printf '%0255d' 0)"
-	echo odd >$'-a b\n\e[2J\\:%*'
+	echo odd >$'-a b\n\e[2J\\:%*\xff'
 	random_file medium 70000
 	random_file sealed/inner/large 1100000
-	truncate -s 9M holes only-hole
-	dd if=medium of=holes bs=1M seek=3 conv=notrunc status=none
+	truncate -s 1M holes only-hole
+	dd if=medium of=holes bs=256k seek=1 conv=notrunc status=none
 	ln medium sealed/medium
 	ln medium sticky/medium
 	ln -s ../../nowhere relative
@@ -47,3 +47,26 @@ make_odd_tree() (
 	chmod 500 sealed
 	find . -exec touch -hd '2001-02-03 04:05:06.123456789' {} +
 )
+
+# details DIR: what assert_same_tree leaves out.
+details() (
+	cd "$1" || exit
+	find . ! -type l -printf '%p %M %U:%G %T@\n' | sort
+	# Ganesha ignores the times of a link.
+	[ "$TEST_FIXTURE" = ganesha ] || stat -c %y relative
+	stat -c '%t:%T' null
+	find holes only-hole -printf '%p %k\n' | awk '{ print $1, $2 < 512 ? "sparse" : "filled" }'
+)
+
+assert_keeps_a_tree() {
+	local copied
+	make_odd_tree tree
+	copy -rp tree "$TEST_TARGET/up"
+	copy -rp "$TEST_TARGET/up" "$TEST_TARGET/across"
+	copy -rp "$TEST_TARGET/across" down
+	details tree >expected
+	for copied in "$TEST_SCRATCH"/{up,across} down; do
+		assert_same_tree tree "$copied"
+		details "$copied" | assert diff -a expected -
+	done
+}
