@@ -72,3 +72,11 @@ tools_rdmanfs_rdmanfs_SOURCES = \
 	tools/rdmanfs/verdict.c
 tools_rdmanfs_rdmanfs_LDADD = tools/common/libcommon.la rpc/nfs/librdmanfs.la \
 	rpc/librpcrdma.la $(RDMACM_LIBS) $(IBVERBS_LIBS) $(TIRPC_LIBS)
+
+# make bench-cp [VERS=3,4.2] [SETS=small,large,empty] [PAIRS=3] [FILES=2000]
+#               [FILE_MIB=64] [OPTIONS=LIST]
+EXTRA_DIST += tools/rdmanfs/compare-cp
+.PHONY: bench-cp
+bench-cp:
+	@$(MAKE) $(AM_MAKEFLAGS) all >&2
+	@$(srcdir)/tools/rdmanfs/compare-cp .
