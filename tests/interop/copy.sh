@@ -131,6 +131,27 @@ test_a_user_copies_what_is_allowed_and_hears_of_the_rest() {
 	assert_same new "$TEST_SCRATCH/up-r/sealed/open"
 }
 
+test_no_link_makes_a_copy_lose_another_file() {
+	chmod 755 .
+	mkdir -m 1777 shared
+	mkdir "$TEST_SCRATCH"/{farm,real,a,b}
+	echo precious | tee victim >"$TEST_SCRATCH/real/file"
+	ln -s ../real/file "$TEST_SCRATCH/farm/file"
+	assert_refuses 'same file' copy -r "$TEST_TARGET/farm/." "$TEST_TARGET/real"
+	ln -s nowhere "$TEST_SCRATCH/victim"
+	assert_refuses 'No such file' copy victim "$TEST_TARGET"
+	as_user 1234 ln -s ../victim shared/file
+	echo new >"$TEST_SCRATCH/b/file"
+	assert_refuses 'Permission denied' copy "$TEST_TARGET/b/file" shared
+	assert_eq "$(cat victim "$TEST_SCRATCH/real/file" | xargs)" 'precious precious'
+
+	echo old >"$TEST_SCRATCH/a/file"
+	mkdir "$TEST_SCRATCH/c" merged
+	ln "$TEST_SCRATCH"/{a/file,c/other}
+	copy -r "$TEST_TARGET"/{a,b,c}/. merged
+	assert_eq "$(cat merged/{file,other} | xargs)" 'new old'
+}
+
 test_a_full_disk_spoils_only_what_does_not_fit() {
 	mkdir tree small "$TEST_SCRATCH/tree"
 	mount -t tmpfs -o size=1m small small
@@ -201,7 +222,7 @@ test_resume_finishes_what_a_kill_left() {
 }
 
 test_resume_goes_on_with_a_copy_that_has_a_new_name() {
-	mkdir -p tree "$TEST_SCRATCH"/{empty,used/other}
+	mkdir -p tree "$TEST_SCRATCH"/{empty,used}
 	random_file tree/large 40M
 	start_slowly -r tree "$TEST_TARGET/new"
 	wait_for has_begun "$TEST_SCRATCH"
@@ -215,7 +236,7 @@ test_resume_goes_on_with_a_copy_that_has_a_new_name() {
 	copy -r --resume tree "$TEST_TARGET/new"
 	assert_same_tree tree "$TEST_SCRATCH/new"
 
-	touch "$TEST_SCRATCH/used/more"
+	echo 'of another size' >"$TEST_SCRATCH/used/more"
 	copy -r --resume tree "$TEST_TARGET/used"
 	copy -r --resume tree "$TEST_TARGET/empty"
 	assert_same_tree tree "$TEST_SCRATCH/used/tree"

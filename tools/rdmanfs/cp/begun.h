@@ -9,8 +9,8 @@
 
 #include "tools/rdmanfs/cp/item.h"
 
-/* Whether the item's folder has some of the names that are in it, and no
- * others. */
+/* Whether all that is in the item's folder, as far as we look, is like the
+ * source's. */
 bool is_begun_copy(const struct item *item);
 
 #endif

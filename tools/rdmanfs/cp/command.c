@@ -295,6 +295,13 @@ static int claim_base(struct command *command, struct item *item)
 	return found ? 1 : -ENOMEM;
 }
 
+/* A later one may replace their files, so no link must be made to those. */
+static void finish_earlier_sources(struct copy *copy)
+{
+	crew_wait(copy->crew);
+	links_forget(copy->links);
+}
+
 static int copy_source(struct command *command, struct item *item)
 {
 	struct copy *copy = &command->copy;
@@ -310,7 +317,8 @@ static int copy_source(struct command *command, struct item *item)
 		return fail(EXIT_FAILURE, "%s: will not overwrite the new %s",
 			    item->operand, item_path(item, DESTINATION, path));
 	if (copy->resume && command->nr_sources == 1 && !command->new_name &&
-	    S_ISDIR(item->st.st_mode) && is_begun_copy(item))
+	    S_ISDIR(item->st.st_mode) &&
+	    !names_directory(command->destination) && is_begun_copy(item))
 		item->new_name = ".";
 	if (!copy->pool.fs)
 		block_pool_init(&copy->pool,
@@ -319,10 +327,10 @@ static int copy_source(struct command *command, struct item *item)
 	/* Of sources that fill one directory, the later wins. */
 	merges = repeated || !strcmp(item->new_name, ".");
 	if (merges)
-		crew_wait(copy->crew);
+		finish_earlier_sources(copy);
 	walk_start(item, command->new_name && !S_ISDIR(item->st.st_mode));
 	if (merges)
-		crew_wait(copy->crew);
+		finish_earlier_sources(copy);
 	return 0;
 }
 

@@ -158,6 +158,20 @@ static int open_temporary(struct job *job)
 			 O_WRONLY | O_CREAT | O_EXCL, mode | PRIVATE_MODE);
 }
 
+/* A FIFO can be opened only once, so it waits until there is a place for it. */
+static int open_both(struct job *job)
+{
+	struct transfer *transfer = &job->transfer;
+	bool streams = item_is_stream(job->item);
+	int rc = streams ? open_temporary(job) : 0;
+
+	if (rc)
+		return rc;
+	rc = open_source(job->item, &transfer->from);
+	transfer->blamed = rc ? SOURCE : DESTINATION;
+	return rc || streams ? rc : open_temporary(job);
+}
+
 static int checkpoint(struct job *job)
 {
 	struct transfer *transfer = &job->transfer;
@@ -175,11 +189,9 @@ static int checkpoint(struct job *job)
 static int write_in_parts(struct job *job)
 {
 	struct transfer *transfer = &job->transfer;
-	int rc = open_source(job->item, &transfer->from);
+	int rc = open_both(job);
 	int closed;
 
-	transfer->blamed = rc ? SOURCE : DESTINATION;
-	rc = rc ?: open_temporary(job);
 	while (!rc && !transfer->at_end) {
 		rc = transfer_run(transfer, now_ns() + CHECKPOINT_NS);
 		if (!rc && !transfer->at_end)
@@ -198,11 +210,29 @@ static int write_in_parts(struct job *job)
 
 /* Both ways */
 
+/* Or a power cut could leave neither the old file nor the new. */
+static int sync_replacement(const struct job *job)
+{
+	struct file file;
+	int rc;
+
+	if (!job->old || job->place->fs)
+		return 0;
+	rc = file_open(&file, job->place, job->temporary.name, O_RDONLY | O_NOFOLLOW, 0) ?:
+		     file_sync(&file);
+	file_close(&file);
+	return rc;
+}
+
 static int install(struct job *job)
 {
 	const struct item *item = job->item;
 	const char *name = job->temporary.name;
+	int rc = sync_replacement(job);
 
+	job->transfer.blamed = DESTINATION;
+	if (rc)
+		return rc;
 	/* The signal may have ended whoever was writing to the pipe. */
 	if (item_is_stream(item) && stop_check())
 		return -EINTR;
@@ -213,7 +243,6 @@ static int install(struct job *job)
 			keep_old_attributes(item, name, job->old);
 		keep_mark(item, name, job->needs_mode && !job->old);
 	}
-	job->transfer.blamed = DESTINATION;
 	return place_rename(job->place, name, item->new_name);
 }
 
@@ -239,7 +268,8 @@ int contents_replace(struct item *item, const struct stat *old,
 	if (rc == -EAGAIN)
 		rc = write_in_parts(&job);
 	rc = rc ?: install(&job);
-	if (rc && !(rc == -EINTR && item->copy->resume && job.temporary.offset))
+	if (rc &&
+	    !(rc != -EAGAIN && item->copy->resume && job.temporary.offset))
 		place_unlink(job.place, job.temporary.name);
 	*blamed = job.transfer.blamed;
 	return rc;

@@ -2,6 +2,7 @@
 #include "tools/rdmanfs/cp/folder.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "tools/rdmanfs/cp/file.h"
 #include "tools/rdmanfs/cp/keep.h"
@@ -143,7 +144,8 @@ static void restore_mode(const struct folder *folder)
 	mode_t mode = folder->made.st_mode;
 	int rc;
 
-	if (folder->is_new || item->copy->resume)
+	if (folder->is_new ||
+	    (item->copy->resume && strcmp(item->new_name, ".") != 0))
 		mode &= item->st.st_mode | ~S_IRWXU;
 	rc = mode != folder->made.st_mode || folder->was_closed ?
 		     set_mode(folder, mode) :

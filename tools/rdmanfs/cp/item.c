@@ -64,6 +64,23 @@ const char *folder_path(const struct folder *folder, const char *name,
 	return trail.is_cut ? NULL : trail.start;
 }
 
+/* Returns the item's operand. */
+static const struct item *prepend_sources(struct trail *trail,
+					  const struct item *item)
+{
+	for (; !item->operand; item = item->folder->item)
+		prepend_name(trail, item->name);
+	return item;
+}
+
+const char *item_source_path(const struct item *item, char buffer[PATH_MAX])
+{
+	struct trail trail = trail_in(buffer);
+
+	prepend_name(&trail, prepend_sources(&trail, item)->name);
+	return trail.is_cut ? NULL : trail.start;
+}
+
 const char *item_path(const struct item *item, enum side side,
 		      char buffer[PATH_MAX])
 {
@@ -72,9 +89,7 @@ const char *item_path(const struct item *item, enum side side,
 	if (item->named_as)
 		item = item->named_as;
 	if (side == SOURCE) {
-		for (; !item->operand; item = item->folder->item)
-			prepend_name(&trail, item->name);
-		prepend_name(&trail, item->operand);
+		prepend_name(&trail, prepend_sources(&trail, item)->operand);
 	} else {
 		prepend_name(&trail, item->new_name);
 		prepend_name(&trail,

@@ -97,6 +97,9 @@ const char *item_path(const struct item *item, enum side side,
 const char *folder_path(const struct folder *folder, const char *name,
 			char buffer[PATH_MAX]);
 
+/* Of the source, from the root; NULL if it is too long. */
+const char *item_source_path(const struct item *item, char buffer[PATH_MAX]);
+
 /* These move the bar. */
 void item_moved(struct item *item, uint64_t bytes);
 void item_passed(struct item *item, uint64_t bytes);

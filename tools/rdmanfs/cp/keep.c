@@ -25,13 +25,16 @@ struct pair {
 	const char *name;
 	const struct place *to;
 	const char *new_name;
+	bool has_failed;
 };
 
-static void report(const struct pair *pair, const char *what, int error)
+static void report(struct pair *pair, const char *what, int error)
 {
-	if (error < 0)
-		item_refuse(pair->item, DESTINATION, "cannot keep %s: %s", what,
-			    strerror(-error));
+	if (error >= 0)
+		return;
+	pair->has_failed = true;
+	item_refuse(pair->item, DESTINATION, "cannot keep %s: %s", what,
+		    strerror(-error));
 }
 
 static bool is_absent(int rc)
@@ -51,8 +54,7 @@ bool has_nfs4_acl(const struct place *place)
 
 /* "may_have_one" if the copy could have been given one that the source lacks.
  */
-static int keep_posix_acl(const struct pair *pair, const char *key,
-			  bool may_have_one)
+static int keep_posix_acl(struct pair *pair, const char *key, bool may_have_one)
 {
 	int plain = strcmp(key, ACCESS_ACL) ? 0 : PLAIN_ACL_BYTES;
 	char value[RDMANFS_MAX_XATTR];
@@ -72,7 +74,7 @@ static int keep_posix_acl(const struct pair *pair, const char *key,
 
 /* Every file on NFSv4 has one, so it is no error if the destination takes none.
  */
-static int keep_nfs4_acl(const struct pair *pair)
+static int keep_nfs4_acl(struct pair *pair)
 {
 	char value[RDMANFS_MAX_XATTR];
 	int rc;
@@ -88,7 +90,21 @@ static int keep_nfs4_acl(const struct pair *pair)
 	return is_absent(rc) ? 0 : rc;
 }
 
-static void keep_acls(const struct pair *pair, bool is_dir)
+/* For when the group's bits were meant for another group, or as an ACL's mask.
+ */
+static void narrow_group(struct pair *pair)
+{
+	struct stat st;
+
+	if (place_stat(pair->to, pair->new_name, false, &st))
+		return;
+	st.st_mode &= ~S_IRWXG | (st.st_mode & S_IRWXO) << 3;
+	report(pair, "the mode",
+	       place_setattr(pair->to, pair->new_name, &st,
+			     RDMANFS_FS_SET_MODE));
+}
+
+static void keep_acls(struct pair *pair, bool is_dir)
 {
 	const struct item *item = pair->item;
 	/* Unless it has a temporary name, it may be one that was there before.
@@ -97,12 +113,14 @@ static void keep_acls(const struct pair *pair, bool is_dir)
 			    pair->new_name == item->new_name;
 	int rc = keep_posix_acl(pair, ACCESS_ACL, may_have_one);
 
-	if (!rc && is_dir)
+	if (rc)
+		narrow_group(pair);
+	else if (is_dir)
 		rc = keep_posix_acl(pair, DEFAULT_ACL, may_have_one);
 	report(pair, "the ACL", rc ?: keep_nfs4_acl(pair));
 }
 
-static int keep_xattr(const struct pair *pair, const char *key)
+static int keep_xattr(struct pair *pair, const char *key)
 {
 	char value[RDMANFS_MAX_XATTR];
 	int size = place_getxattr(pair->from, pair->name, key, value,
@@ -114,7 +132,7 @@ static int keep_xattr(const struct pair *pair, const char *key)
 }
 
 /* As for cp -a, it is no error if either side has no such thing. */
-static void keep_xattrs(const struct pair *pair)
+static void keep_xattrs(struct pair *pair)
 {
 	char list[RDMANFS_MAX_XATTR + 1];
 	int size =
@@ -135,12 +153,10 @@ static void keep_xattrs(const struct pair *pair)
 	}
 }
 
-/*
- * As in cp(1), a user who may not give a file away hears nothing of it, and the
- * file then loses its set-ID bits. Returns the error of the owners in *denied.
+/* A file that we may not give away loses its set-ID bits, and *denied says why.
  */
-static int set_attributes(const struct pair *pair, struct stat st,
-			  unsigned int which, int *denied)
+static int set_attributes(struct pair *pair, struct stat st, unsigned int which,
+			  int *denied)
 {
 	bool is_root = !geteuid();
 	unsigned int owners = is_root ? SET_OWNERS : RDMANFS_FS_SET_GID;
@@ -154,7 +170,7 @@ static int set_attributes(const struct pair *pair, struct stat st,
 	st.st_mode &= ~set_id;
 	rc = place_setattr(pair->to, pair->new_name, &st, which | owners);
 	if (rc == -EPERM || rc == -EACCES || rc == -EINVAL) {
-		*denied = is_root ? rc : 0;
+		*denied = rc;
 		return place_setattr(pair->to, pair->new_name, &st, which);
 	}
 	st.st_mode |= set_id;
@@ -171,7 +187,7 @@ static bool gets_mark(const struct item *item)
 void keep_source_attributes(const struct item *item, const struct place *to,
 			    const char *name)
 {
-	const struct pair pair = { item, &item->from, item->name, to, name };
+	struct pair pair = { item, &item->from, item->name, to, name, false };
 	struct stat st = item->st;
 	bool is_link = S_ISLNK(st.st_mode);
 	int denied = 0;
@@ -186,23 +202,34 @@ void keep_source_attributes(const struct item *item, const struct place *to,
 	rc = set_attributes(&pair, st,
 			    SET_TIMES | (is_link ? 0 : RDMANFS_FS_SET_MODE),
 			    &denied);
-	report(&pair, rc ? "the mode and times" : "the owner", rc ?: denied);
+	/* As with cp(1), only root hears of the owners. */
+	report(&pair, rc ? "the mode and times" : "the owner",
+	       rc || geteuid() ? rc : denied);
 	if (!is_link)
 		keep_acls(&pair, S_ISDIR(st.st_mode));
+	/* Without the mark, --resume tries again. */
+	if (pair.has_failed && gets_mark(item))
+		place_setattr(to, name, &item->st, RDMANFS_FS_SET_ATIME);
 }
 
 void keep_old_attributes(const struct item *item, const char *name,
 			 const struct stat *old)
 {
 	const struct place *to = &item->folder->to;
-	const struct pair pair = { item, to, item->new_name, to, name };
+	struct pair pair = { item, to, item->new_name, to, name, false };
 	struct stat st = *old;
-	int denied;
+	int denied = 0;
 
+	if (old->st_uid == geteuid() ? old->st_mode & S_IRUSR :
+				       old->st_mode & S_IROTH)
+		keep_xattrs(&pair);
 	st.st_mode &= ACCESSPERMS;
 	report(&pair, "the mode",
 	       set_attributes(&pair, st, RDMANFS_FS_SET_MODE, &denied));
 	keep_acls(&pair, false);
+	if (denied && !place_stat(to, name, false, &st) &&
+	    st.st_gid != old->st_gid)
+		narrow_group(&pair);
 }
 
 /* A copy with no mark is only slower to check, so that is no error. */

@@ -11,7 +11,8 @@
 /* With -p: those of the source. */
 void keep_source_attributes(const struct item *item, const struct place *to,
 			    const char *name);
-/* Without: the owner, mode and ACL of the file that it will replace. */
+/* Without: the owner, mode, ACL and "user.*" of the file that it will replace.
+ */
 void keep_old_attributes(const struct item *item, const char *name,
 			 const struct stat *old);
 /* Without: the mark, which the first includes, and if asked a new file's mode.

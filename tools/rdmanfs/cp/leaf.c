@@ -5,6 +5,7 @@
 
 #include "tools/rdmanfs/cp/keep.h"
 #include "tools/rdmanfs/cp/links.h"
+#include "tools/rdmanfs/cp/mark.h"
 #include "tools/rdmanfs/cp/regular.h"
 
 static int install(const struct item *item, const struct temporary *temporary)
@@ -16,6 +17,22 @@ static int install(const struct item *item, const struct temporary *temporary)
 		place_unlink(&item->folder->to, temporary->name);
 	/* NFSv4's word for a directory in the way. */
 	return rc == -ENOTEMPTY ? -EISDIR : rc;
+}
+
+/* A link that took the name of the file that it leads to would lose its data.
+ */
+static bool leads_to_old_file(const struct item *item)
+{
+	const struct place root = place_root(item->from.fs);
+	char buffer[PATH_MAX];
+	const char *path = item_source_path(item, buffer);
+	struct stat old, behind;
+
+	return !item->folder->is_new &&
+	       !place_stat(&item->folder->to, item->new_name, false, &old) &&
+	       !S_ISLNK(old.st_mode) && path &&
+	       !place_stat(&root, path, true, &behind) &&
+	       identity_of(&old) == identity_of(&behind);
 }
 
 /* A symbolic link, a device, a FIFO or a socket. */
@@ -31,6 +48,11 @@ static bool copy_node(const struct item *item)
 
 	if (rc < 0) {
 		item_fail(item, SOURCE, rc);
+		return false;
+	}
+	if (S_ISLNK(st->st_mode) && leads_to_old_file(item)) {
+		item_refuse(item, SOURCE, "it and %s are the same file",
+			    item_path(item, DESTINATION, text));
 		return false;
 	}
 	temporary_init(&temporary, item->new_name);

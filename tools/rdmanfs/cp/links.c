@@ -41,10 +41,16 @@ static void free_group(void *group)
 	free(group);
 }
 
+void links_forget(struct links *links)
+{
+	tdestroy(links->groups, free_group);
+	links->groups = NULL;
+}
+
 void links_destroy(struct links *links)
 {
 	if (links)
-		tdestroy(links->groups, free_group);
+		links_forget(links);
 	free(links);
 }
 

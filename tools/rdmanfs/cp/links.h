@@ -11,6 +11,8 @@ struct link_group;
 
 /* NULL without memory. */
 struct links *links_create(void);
+/* While no thread is in a group. */
+void links_forget(struct links *links);
 void links_destroy(struct links *links);
 
 /*

@@ -72,6 +72,7 @@ static bool copy_through_link(struct item *item, unsigned int links)
 	struct item through = *item;
 	const char *path;
 	struct folder top;
+	struct stat behind;
 	bool copied;
 	int rc = links < MAX_LINKS ? place_readlink(&item->folder->to,
 						    item->new_name, text) :
@@ -79,6 +80,16 @@ static bool copy_through_link(struct item *item, unsigned int links)
 
 	if (rc < 0)
 		return conclude(item, DESTINATION, rc);
+	/* Our own ".." would stay at a server's root, where a link's must fail.
+	 */
+	if (item->folder->to.fs) {
+		rc = rdmanfs_fs_stat(
+			item->folder->to.fs,
+			resolve(item->folder, item->new_name, buffer), &behind,
+			NULL);
+		if (rc)
+			return conclude(item, DESTINATION, rc);
+	}
 	path = resolve(item->folder, text, buffer);
 	if (!path)
 		return conclude(item, DESTINATION, -EXDEV);
@@ -172,6 +183,17 @@ static bool copy_over_file(struct item *item, const struct stat *old)
 	       replace(item, old);
 }
 
+/* As Linux's fs.protected_symlinks and the like, which we would get round. */
+static bool may_be_planted(const struct place *place, const struct stat *old)
+{
+	struct stat dir;
+
+	return !place->fs && old->st_uid != geteuid() &&
+	       !place_stat(place, PLACE_ITSELF, false, &dir) &&
+	       (dir.st_mode & S_ISVTX) && (dir.st_mode & S_IWOTH) &&
+	       old->st_uid != dir.st_uid;
+}
+
 static bool copy_to_name(struct item *item, unsigned int links)
 {
 	const struct folder *folder = item->folder;
@@ -184,6 +206,8 @@ static bool copy_to_name(struct item *item, unsigned int links)
 		return replace(item, NULL);
 	if (rc || S_ISDIR(old.st_mode))
 		return conclude(item, DESTINATION, rc ?: -EISDIR);
+	if (may_be_planted(&folder->to, &old))
+		return conclude(item, DESTINATION, -EACCES);
 	if (S_ISREG(old.st_mode))
 		return copy_over_file(item, &old);
 	if (!item->writes_through)
