@@ -12,20 +12,45 @@ time_limit $((LOAD_SECONDS + 300))
 ganesha_pause_server() { kill -STOP "$(ganesha_pid)"; }
 ganesha_resume_server() { kill -CONT "$(ganesha_pid)"; }
 ganesha_stop_server() { ganesha_stop; }
-ganesha_start_server() { ganesha_start grace; }
+
+# With NLM its grace period cannot be cut short, so there NFSv3 has none.
+ganesha_start_server() {
+	if [ "$TEST_VERS" = 3 ]; then ganesha_start graceless; else ganesha_start grace; fi
+}
 
 # Kernel threads cannot be stopped, but they can be cut off.
 lab_pause_server() { impair to_server loss 100%; }
 lab_resume_server() { heal; }
 lab_pull_cable() { pull_active_cable; }
 lab_plug_cables() { plug_cables; }
-lab_stop_server() { nfsd_stop; }
-lab_crash_server() { server_crash; }
+lab_stop_server() { note_recoveries && nfsd_stop; }
+lab_crash_server() { note_recoveries && server_crash; }
+
+declare -A RECOVERIES=() # of each of our mounts on NFSv3, before the restart
+
+recoveries() { OURS_ROOT=$1 mount_stat .state_recoveries; }
+has_recovered() { (($(recoveries "$1") > RECOVERIES[$1])); }
+
+note_recoveries() {
+	local point
+	[ "$TEST_VERS" = 3 ] || return 0
+	for point in "${!DAEMONS[@]}"; do RECOVERIES[$point]=$(recoveries "$point"); done
+}
+
+# A mount that holds no lock learns of the restart only when it asks for one.
+await_nlm_reclaims() {
+	local point
+	for point in "${!RECOVERIES[@]}"; do
+		flock "$point/$TEST_DIR/lock" true &
+	done
+	for point in "${!RECOVERIES[@]}"; do wait_for has_recovered "$point"; done
+}
 
 # A client may take most of the usual grace period to reconnect. The server ends
 # this longer one once all are back, provided that lockd's is over.
 lab_start_server() {
 	rpc.nfsd --rdma=20049 --grace-time 30 --lease-time 10 8
+	await_nlm_reclaims
 	echo Y >/proc/fs/lockd/nlm_end_grace
 }
 
@@ -56,6 +81,23 @@ server_keeps_places() {
 	[ "$(stat -fc %T "$TEST_SCRATCH")" != tmpfs ] || kernel_is_at_least 6.6
 }
 
+# feature_flags FOLDER: the lab's server is known to have them; others are asked.
+feature_flags() {
+	local acl=system.nfs4_acl
+	[ "$TEST_VERS" != 3 ] || acl=system.posix_acl_access
+	if [ "$TEST_FIXTURE" = lab ]; then
+		echo -a $acl
+		[ "$TEST_VERS" = 4.2 ] || return 0
+		echo -h
+		! kernel_is_at_least 6.6 || echo -x # on a tmpfs
+		return
+	fi
+	: >"$1/probe"
+	! fallocate -l 1 "$1/probe" || echo -h
+	! setfattr -n user.probe "$1/probe" || echo -x
+	rm "$1/probe"
+} 2>/dev/null
+
 # check_promises FOLDER FOLDER FAULTS: the test's folder, through two mounts.
 check_promises() {
 	local faults=$3 flags=() checker
@@ -63,8 +105,10 @@ check_promises() {
 	# An older kernel fails the requests that a killed daemon had read.
 	kernel_is_at_least 6.9 || faults=${faults//+daemon-kill/}
 	[ -z "$TEST_WINDOWS" ] || faults=${faults/pause,/} # it loses packets
-	read -ra flags <<<"${TEST_CONCURRENT-}"
-	if [ "$TEST_VERS" = 3 ]; then flags+=(-u); else flags+=(-l); fi
+	read -ra flags <<<"$(feature_flags "$1" | xargs) ${TEST_CONCURRENT-}"
+	flags+=(-l)
+	[ "$TEST_VERS" != 3 ] || flags+=(-u)
+	[ "$TEST_FIXTURE:$TEST_VERS" != ganesha:3 ] || flags+=(-g)
 	# Only the kernel's server is known to delegate.
 	[[ $TEST_FIXTURE != lab || $TEST_VERS == 3 ]] || flags+=(-r)
 	[[ ,$TEST_OPTIONS, != *,writeback,* ]] || flags+=(-w)
@@ -109,7 +153,8 @@ check_kernels_promises() {
 	# one session and one lease.
 	TEST_VERS=${TEST_VERS/4.2/4.1} mount_kernel "$1"
 	# It writes mapped stores out only when a file turns from read(2) or
-	# write(2) to direct I/O.
-	TEST_CONCURRENT="-m ${TEST_CONCURRENT-}" check_promises "$first" "$KERNEL" \
+	# write(2) to direct I/O. On NFSv3 nothing here tells it of a restart.
+	[ "$TEST_VERS" != 3 ] || TEST_CONCURRENT="-g ${TEST_CONCURRENT-}"
+	TEST_CONCURRENT="-m -b ${TEST_CONCURRENT-}" check_promises "$first" "$KERNEL" \
 		"${2:-kill,full,pause,restart,none}"
 }

@@ -3,12 +3,11 @@
  * Files of fixed size that all workers of one mount write and read at once,
  * while the other mount opens and reads them. A cell has one writer at a time,
  * so its writes are in order, and a read must find one between the last that
- * had finished before it and the last that had begun by its end.
+ * had finished before it and the last that had begun by its end. A
+ * punched hole counts as a write of zeros.
  */
-#include <err.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/mman.h>
 
 #include "tests/data/concurrent/family.h"
 #include "tests/data/concurrent/route.h"
@@ -24,6 +23,7 @@ enum stage {
 	FINISHED,
 	SYNCED,
 	PUBLISHED,
+	PUNCH_BEGUN,
 	STAGES
 };
 
@@ -74,7 +74,7 @@ static void prepare(void)
 		busy->cell_count = size / CELL;
 		busy->barred_routes = shapes[i % FILES].barred_routes;
 		busy->writes = 1;
-		for (int stage = 0; stage < STAGES; stage++) {
+		for (int stage = 0; stage < PUNCH_BEGUN; stage++) {
 			for (size_t cell = 0; cell < busy->cell_count; cell++)
 				atomic_init(&busy->stages[stage][cell], 1);
 		}
@@ -89,13 +89,8 @@ static void join(void)
 		const struct busy *busy = &models[run.mount][i];
 
 		file_open(&files[i], busy->name, O_RDWR);
-		if (busy->barred_routes & MAPPED || one_in(2))
-			continue;
-		files[i].map = mmap(NULL, busy->cell_count * CELL,
-				    PROT_READ | PROT_WRITE, MAP_SHARED,
-				    files[i].fd, 0);
-		if (files[i].map == MAP_FAILED)
-			err(2, "mmap %s", busy->name);
+		if (!(busy->barred_routes & MAPPED) && one_in(2))
+			file_map(&files[i], busy->cell_count * CELL);
 	}
 }
 
@@ -148,12 +143,14 @@ static void check(const struct span *span, long count, enum promise promise,
 			  span->count * CELL, span->first * CELL);
 	for (size_t i = 0; i < span->count; i++) {
 		uint32_t newest = busy->stages[BEGUN][span->first + i];
+		bool punched = busy->stages[PUNCH_BEGUN][span->first + i] >=
+			       span->oldest[i];
 
 		for (size_t at = i * CELL; at < (i + 1) * CELL; at += WORD) {
 			size_t offset = span->first * CELL + at;
 
 			if (stamp_is_within(buffer + at, busy->key, offset,
-					    span->oldest[i], newest))
+					    span->oldest[i], newest, punched))
 				continue;
 			violation(
 				promise, busy->name,
@@ -191,34 +188,121 @@ static void check_read(const struct span *span, struct file *file,
 	      route->name);
 }
 
-/* Cuts the span to the cells that are free, and writes those. */
-static bool write_span(struct span *span, struct file *file)
+static void release_cells(const struct span *span, size_t from, size_t to)
 {
-	struct busy *busy = span->busy;
-	const struct route *route = draw_write_route(busy->barred_routes);
-	struct transfer transfer;
+	for (size_t i = from; i < to; i++)
+		span->busy->holders[span->first + i] = 0;
+}
+
+/*
+ * Cuts the span to the cells that are free, in multiples of "unit", and claims
+ * those for a new write. Returns its number, or 0.
+ */
+static uint32_t begin_write(struct span *span, size_t unit)
+{
 	size_t count = 0;
+	uint32_t write;
 
 	while (count < span->count &&
-	       claim(&busy->holders[span->first + count]))
+	       claim(&span->busy->holders[span->first + count]))
 		count++;
-	if (!count)
-		return false;
-	span->count = count;
-	transfer = transfer_of(span);
-	transfer.write = ++busy->writes;
-	for (size_t i = 0; i < count; i++)
-		span->oldest[i] = transfer.write;
-	stamp_fill(buffer, busy->key, transfer.write, transfer.offset,
-		   transfer.length);
-
+	span->count = count - count % unit;
+	release_cells(span, span->count, count);
+	if (!span->count)
+		return 0;
+	write = ++span->busy->writes;
+	for (size_t i = 0; i < span->count; i++)
+		span->oldest[i] = write;
 	reach_stage(span, BEGUN);
-	route_write(route, file, transfer);
+	return write;
+}
+
+static void end_write(const struct span *span)
+{
 	reach_stage(span, FINISHED);
-	for (size_t i = 0; i < count; i++)
-		busy->holders[span->first + i] = 0;
+	release_cells(span, 0, span->count);
+}
+
+static bool write_by(const struct route *route, struct span *span,
+		     struct file *file, size_t unit)
+{
+	uint32_t write = begin_write(span, unit);
+	struct transfer transfer = transfer_of(span);
+
+	if (!write)
+		return false;
+	transfer.write = write;
+	stamp_fill(buffer, span->busy->key, write, transfer.offset,
+		   transfer.length);
+	route_write(route, file, transfer);
+	end_write(span);
 	if (route->traits & STABLE)
 		check_server(span);
+	return true;
+}
+
+static bool write_span(struct span *span, struct file *file)
+{
+	return write_by(draw_write_route(span->busy->barred_routes | COPIES),
+			span, file, 1);
+}
+
+/*
+ * Draws a span for the server to change, and returns its unit. No client keeps
+ * that apart from a mapped store to the same page; the kernel's has pages of
+ * any size. And a crash can undo a hole's edges.
+ */
+static size_t draw_span_for_server(struct span *span)
+{
+	size_t unit = SERVER_BLOCK / CELL;
+
+	do
+		draw_span(span, run.mount);
+	while (!(span->busy->barred_routes & MAPPED) && on_kernels_client());
+	if (span->busy->barred_routes & MAPPED &&
+	    !(run.conditions & SERVER_CRASHES) && one_in(2))
+		return 1;
+	span->first -= span->first % unit;
+	span->count += (unit - span->count % unit) % unit;
+	return unit;
+}
+
+static bool copy_and_read_back(void)
+{
+	struct span span;
+	size_t unit = draw_span_for_server(&span);
+
+	if (!write_by(copy_route, &span, span.file, unit))
+		return false;
+	check_read(&span, span.file, READS_OWN_WRITES);
+	return true;
+}
+
+static bool punch_and_read_back(void)
+{
+	struct span span;
+	size_t unit = draw_span_for_server(&span);
+	uint32_t write = begin_write(&span, unit);
+
+	if (!write)
+		return false;
+	reach_stage(&span, PUNCH_BEGUN);
+	NOTE(span.busy->name, "the next hole is write #%u", write);
+	file_punch(span.file, span.first * CELL, span.count * CELL);
+	end_write(&span);
+	check_read(&span, span.file, READS_OWN_WRITES);
+	return true;
+}
+
+/* It must change nothing, whatever others are writing there. */
+static bool allocate_and_read(void)
+{
+	struct span span;
+
+	draw_span(&span, run.mount);
+	expect_stage(&span, FINISHED);
+	file_allocate(span.file, span.first * CELL, span.count * CELL);
+	check_read(&span, span.file, READS_OWN_WRITES);
 	return true;
 }
 
@@ -337,6 +421,9 @@ static void audit(void)
 static const struct operation operations[] = {
 	{ "busy write", write_and_read_back, 40, 0 },
 	{ "busy read", read_own, 30, 0 },
+	{ "busy copy", copy_and_read_back, 5, HAS_SPACE },
+	{ "busy punch", punch_and_read_back, 6, HAS_SPACE | HAS_HOLES },
+	{ "busy allocate", allocate_and_read, 2, HAS_SPACE | HAS_HOLES },
 	{ "busy fsync", sync_all_writers, 6, 0 },
 	{ "busy close", write_and_close, 5, 0 },
 	{ "busy publish", publish, 4, 0 },

@@ -99,6 +99,10 @@ static bool lock_after_close(void)
 	struct file first, second;
 	char name[MAX_NAME];
 
+	/* Nor would they on two of the kernel's, which are one host to NLM. */
+	if (kind == POSIX_LOCK && run.conditions & CALLS_OUTLIVE_DAEMONS &&
+	    on_kernels_client())
+		return false;
 	private_name(name, "lock");
 	file_open(&first, name, O_RDWR | O_CREAT);
 	open_through(mount, &second, name);

@@ -47,6 +47,7 @@ static _Noreturn void work(int worker)
 	dup2(STDERR_FILENO, STDOUT_FILENO);
 	run.worker = worker;
 	run.mount = mount_of(worker);
+	run.conditions &= ~run.lacks[run.mount];
 	run.operation = "join";
 	draw_reseed(0);
 	families_join();

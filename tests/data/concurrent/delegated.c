@@ -7,9 +7,7 @@
  * the file passes on. Each holder must find exactly what the last one left.
  */
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <stdio.h>
-#include <sys/vfs.h>
 
 #include "tests/data/concurrent/family.h"
 #include "tests/data/concurrent/server.h"
@@ -71,9 +69,7 @@ static void change(struct shadow *shadow, struct file *file)
  */
 static bool writers_miss_changes(void)
 {
-	struct statfs st;
-
-	return !statfs(path_of("").text, &st) && st.f_type == NFS_SUPER_MAGIC;
+	return on_kernels_client();
 }
 
 static void open_briefly(const struct shadow *shadow)

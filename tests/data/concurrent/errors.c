@@ -135,10 +135,32 @@ static bool fsync_after_close(void)
 	return end(&attempt);
 }
 
+/* Space that was granted is there when the data comes. */
+static bool write_after_allocating(void)
+{
+	size_t length = 1 + draw(MAX_LENGTH);
+	struct attempt attempt = { .transfer = { buffer, 0, length, 1 } };
+	struct file *file = &attempt.writer;
+	char name[MAX_NAME];
+
+	private_name(name, "allocated");
+	file_open(file, name, O_RDWR | O_CREAT);
+	file_open(&attempt.bystander, name, O_RDWR);
+	if (succeeded(&attempt, CALL(name, fallocate(file->fd, 0, 0, length),
+				     "allocate %zu", length))) {
+		route_write(draw_write_route(0), file, attempt.transfer);
+		file_sync(file);
+	}
+	end(&attempt);
+	return true;
+}
+
 static const struct operation operations[] = {
 	{ "ENOSPC past a fork", fsync_after_fork, 10, DISK_FILLS },
 	{ "ENOSPC past a dup", fsync_after_dup, 10, DISK_FILLS },
 	{ "ENOSPC past a close", fsync_after_close, 10, DISK_FILLS },
+	{ "allocate on a filling disk", write_after_allocating, 3,
+	  DISK_FILLS | HAS_HOLES },
 	{ NULL },
 };
 

@@ -12,8 +12,9 @@
 #define OVERDUE_WEIGHT 20
 
 static const struct family *const families[] = {
-	&busy_family,  &log_family,  &passed_family,  &error_family,
-	&close_family, &name_family, &listing_family, &delegated_family,
+	&busy_family,	 &log_family,	    &passed_family,
+	&error_family,	 &close_family,	    &name_family,
+	&listing_family, &delegated_family, &attribute_family,
 };
 
 static const struct operation *selected[MAX_OPERATIONS];

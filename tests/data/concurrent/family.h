@@ -30,7 +30,8 @@ struct family {
 };
 
 extern const struct family busy_family, log_family, passed_family, error_family,
-	close_family, name_family, listing_family, delegated_family;
+	close_family, name_family, listing_family, delegated_family,
+	attribute_family;
 
 /* Keeps the operations that match and whose needs some round will meet. */
 void families_select(const char *pattern, unsigned int conditions);

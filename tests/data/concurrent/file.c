@@ -2,10 +2,13 @@
 #include "tests/data/concurrent/file.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -78,6 +81,30 @@ void file_truncate(const struct file *file, size_t size)
 	     file->fd, size);
 }
 
+void file_allocate(const struct file *file, size_t offset, size_t length)
+{
+	MUST(file->name, fallocate(file->fd, 0, offset, length),
+	     "allocate fd %d %zu+%zu", file->fd, offset, length);
+}
+
+void file_punch(const struct file *file, size_t offset, size_t length)
+{
+	MUST(file->name,
+	     fallocate(file->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+		       offset, length),
+	     "punch fd %d %zu+%zu", file->fd, offset, length);
+}
+
+void file_map(struct file *file, size_t length)
+{
+	file->map = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED,
+			 file->fd, 0);
+	if (file->map == MAP_FAILED)
+		violation(CALLS_SUCCEED, file->name, "mmap: %s",
+			  strerror(errno));
+	file->map_length = length;
+}
+
 void file_sync(const struct file *file)
 {
 	MUST(file->name, fsync(file->fd), "fsync fd %d", file->fd);
@@ -85,6 +112,9 @@ void file_sync(const struct file *file)
 
 void file_close(struct file *file)
 {
+	if (file->map)
+		munmap(file->map, file->map_length);
+	file->map = NULL;
 	MUST(file->name, close(file->fd), "close fd %d", file->fd);
 	file->fd = -1;
 }
@@ -108,6 +138,13 @@ void file_close_duplicate(const struct file *file)
 	int copy = MUST(file->name, dup(file->fd), "dup fd %d", file->fd);
 
 	CALL(file->name, close(copy), "close fd %d", copy);
+}
+
+bool on_kernels_client(void)
+{
+	struct statfs st;
+
+	return !statfs(path_of("").text, &st) && st.f_type == NFS_SUPER_MAGIC;
 }
 
 static const char *const lock_names[] = {

@@ -30,6 +30,7 @@ struct file {
 	int fd;
 	int mode; /* O_APPEND, O_DIRECT or 0 */
 	char *map; /* of the whole file, if it is mapped for good */
+	size_t map_length;
 	bool has_stores; /* mapped ones, since its last direct I/O */
 };
 
@@ -37,12 +38,19 @@ void file_open(struct file *file, const char *name, int flags);
 void file_set_mode(struct file *file, int mode);
 size_t file_size(const struct file *file);
 void file_truncate(const struct file *file, size_t size);
+void file_allocate(const struct file *file, size_t offset, size_t length);
+void file_punch(const struct file *file, size_t offset, size_t length);
+/* Until the close, so that no munmap(2) writes its stores out. */
+void file_map(struct file *file, size_t length);
 void file_sync(const struct file *file);
 void file_close(struct file *file);
 
 /* Each ends in a close that is not the last, whose result nobody sees. */
 void file_close_in_child(const struct file *file);
 void file_close_duplicate(const struct file *file);
+
+/* Whether this worker's mount is the kernel's NFS client. */
+bool on_kernels_client(void);
 
 enum lock_kind {
 	POSIX_LOCK,

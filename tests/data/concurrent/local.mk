@@ -2,6 +2,9 @@
 
 check_PROGRAMS += tests/data/concurrent/concurrent
 tests_data_concurrent_concurrent_SOURCES = \
+	tests/data/concurrent/attribute-value.c \
+	tests/data/concurrent/attribute-value.h \
+	tests/data/concurrent/attributes.c \
 	tests/data/concurrent/busy.c \
 	tests/data/concurrent/closes.c \
 	tests/data/concurrent/crew.c \

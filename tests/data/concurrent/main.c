@@ -17,6 +17,11 @@
  *               can fail a request that it is copying for one that is dying.
  *   -r          the server delegates, so each rdmanfs mount must see a recall
  *   -l          the mounts have locks that reach the server
+ *   -g          a restart loses those, so take none in its round
+ *   -h          they can allocate space and punch holes
+ *   -x          they have extended attributes
+ *   -b          mount B has neither of those two
+ *   -a NAME     they have ACLs, as system.posix_acl_access or system.nfs4_acl
  *   -u          they have no sessions, so a killed daemon's call can run late
  *   -m          their direct I/O can pass mapped stores, so sync those first
  *   -p          the server's places in a listing shift as the folder changes
@@ -55,7 +60,7 @@ static struct fault faults[MAX_FAULTS];
 static unsigned int fault_count, mount_conditions = PLACES_HOLD;
 static unsigned long seconds, least_strikes;
 static const char *only;
-static bool keep_going, server_delegates;
+static bool keep_going, server_delegates, restart_loses_locks;
 
 static unsigned long number(const char *text)
 {
@@ -83,7 +88,7 @@ static void parse_arguments(int argc, char **argv)
 	int option;
 
 	faults[fault_count++] = parse_fault("none");
-	while ((option = getopt(argc, argv, "s:t:f:n:rlumpwo:k")) != -1) {
+	while ((option = getopt(argc, argv, "s:t:f:n:rlghxba:umpwo:k")) != -1) {
 		switch (option) {
 		case 's':
 			run.seed = number(optarg);
@@ -102,6 +107,22 @@ static void parse_arguments(int argc, char **argv)
 			break;
 		case 'l':
 			mount_conditions |= HAS_LOCKS;
+			break;
+		case 'g':
+			restart_loses_locks = true;
+			break;
+		case 'h':
+			mount_conditions |= HAS_HOLES;
+			break;
+		case 'x':
+			mount_conditions |= HAS_XATTRS;
+			break;
+		case 'b':
+			run.lacks[1] = HAS_HOLES | HAS_XATTRS;
+			break;
+		case 'a':
+			mount_conditions |= HAS_ACLS;
+			run.acl_name = optarg;
 			break;
 		case 'u':
 			mount_conditions |= CALLS_OUTLIVE_DAEMONS;
@@ -133,13 +154,25 @@ static void parse_arguments(int argc, char **argv)
 	run.backing = argv[optind];
 }
 
+static unsigned int conditions_under(const struct fault *fault)
+{
+	unsigned int conditions = fault->conditions | mount_conditions;
+
+	/* Linux's server answers before a change of either is stable. */
+	if (conditions & SERVER_CRASHES)
+		conditions &= ~(HAS_XATTRS | HAS_ACLS);
+	if (conditions & SERVER_RESTARTS && restart_loses_locks)
+		conditions &= ~HAS_LOCKS;
+	return conditions;
+}
+
 static bool play_round(void)
 {
 	const struct fault *fault = &faults[run.round++ % fault_count];
 	bool passed;
 
 	run.fault = fault->name;
-	run.conditions = fault->conditions | mount_conditions;
+	run.conditions = conditions_under(fault);
 	run.operation = "watch";
 	draw_reseed(0);
 	history_clear();
@@ -174,11 +207,11 @@ int main(int argc, char **argv)
 	fprintf(stderr, "seed %lu\n", run.seed);
 	history_init();
 	for (unsigned int i = 0; i < fault_count; i++) {
-		conditions |= faults[i].conditions;
+		conditions |= conditions_under(&faults[i]);
 		tally_expect(faults[i].name);
 	}
 	daemons_find(conditions, server_delegates, !least_strikes);
-	families_select(only, conditions | mount_conditions);
+	families_select(only, conditions);
 
 	while (passed || keep_going) {
 		passed &= play_round();

@@ -150,6 +150,34 @@ static bool pass_by_open(void)
 	return true;
 }
 
+/* The server works on ranges beside pages that are cached, mapped and dirty. */
+static bool reshape_mapped(void)
+{
+	struct passed *passed = claim_opened();
+	struct shadow *shadow;
+	struct file file;
+
+	if (!passed)
+		return false;
+	shadow = &passed->shadow;
+	file_open(&file, shadow->name, O_RDWR);
+	file_map(&file, MAX_SIZE);
+	take_over(passed, &file, 0);
+	passed->last_writer = run.mount;
+	for (size_t steps = 1 + draw(3); steps; steps--) {
+		shadow_reshape(shadow, &file);
+		shadow_change(shadow, &file);
+		if (one_in(2))
+			shadow_reshape(shadow, &file);
+		shadow_check_read(shadow, &file, 0, READS_OWN_WRITES);
+	}
+	shadow_check_size(shadow, &file, READS_OWN_WRITES);
+	file_close(&file);
+	shadow_check_server(shadow, SUCCESS_MEANS_STABLE);
+	passed->holder = 0;
+	return true;
+}
+
 static void open_and_read(void *argument)
 {
 	const struct passed *passed = argument;
@@ -284,6 +312,7 @@ static void audit(void)
 
 static const struct operation operations[] = {
 	{ "pass by open", pass_by_open, 14, HAS_SPACE },
+	{ "pass mapped, and reshape", reshape_mapped, 4, HAS_SPACE },
 	{ "pass to several openers", open_together, 3, HAS_SPACE },
 	{ "pass by rename", replace_by_rename, 3, HAS_SPACE },
 	{ "pass by POSIX lock", pass_by_posix_lock, 4, HAS_SPACE | HAS_LOCKS },

@@ -143,6 +143,62 @@ static long by_copy(struct file *file, const struct transfer *transfer)
 				     transfer->length, 0));
 }
 
+/* As cp(1) reads: what is said to be a hole is taken for zeros. */
+static long by_seeking(struct file *file, const struct transfer *transfer)
+{
+	off_t offset = transfer->offset, end;
+	off_t data = lseek(file->fd, offset, SEEK_DATA);
+	size_t count;
+
+	if (data == offset)
+		end = lseek(file->fd, offset, SEEK_HOLE);
+	else if (data < 0 && errno == ENXIO)
+		end = lseek(file->fd, 0, SEEK_END);
+	else
+		end = data;
+	if (end < 0)
+		return -1;
+	count = end > offset ? smaller(end - offset, transfer->length) : 0;
+	if (data == offset)
+		return pread(file->fd, transfer->data, count, offset);
+	memset(transfer->data, 0, count);
+	return (long)count;
+}
+
+/* The source has older data there, and nothing has made the new data stable. */
+static long by_copy_in(struct file *file, const struct transfer *transfer)
+{
+	const struct route *route = draw_write_route(COPIES);
+	struct transfer staged = *transfer;
+	off_t from, to = transfer->offset;
+	char name[MAX_NAME];
+	struct file source;
+	long count;
+	int error;
+
+	/* A server clones only between like places in their blocks. */
+	if (one_in(2))
+		staged.offset = draw(5000);
+	from = staged.offset;
+	snprintf(name, sizeof(name), "source-%d", getpid());
+	file_open(&source, name, O_RDWR | O_CREAT);
+	if (route->traits & MAPPED) {
+		file_truncate(&source, staged.offset + staged.length);
+		file_map(&source, staged.offset + staged.length);
+	}
+	route_write(route, &source, staged);
+	file_set_mode(&source, 0);
+	count = CALL(file->name,
+		     copy_file_range(source.fd, &from, file->fd, &to,
+				     staged.length, 0),
+		     "copy from %s at %zu, after a %s", name, staged.offset,
+		     route->name);
+	error = (int)-count;
+	file_close(&source);
+	errno = error;
+	return count < 0 ? -1 : count;
+}
+
 static const struct route read_routes[] = {
 	{ "pread", by_pread, 0 },
 	{ "direct pread", by_pread, DIRECT },
@@ -150,6 +206,7 @@ static const struct route read_routes[] = {
 	{ "mapped load", by_load, MAPPED },
 	{ "sendfile", by_sendfile, 0 },
 	{ "copy_file_range", by_copy, COPIES },
+	{ "read between holes", by_seeking, 0 },
 };
 
 static const struct route write_routes[] = {
@@ -159,7 +216,11 @@ static const struct route write_routes[] = {
 	{ "queued direct writes", by_queued_writes, DIRECT },
 	{ "mapped store", by_store, MAPPED },
 	{ "mapped store and msync", by_msync, MAPPED | STABLE },
+	{ "copy_file_range into it", by_copy_in, COPIES },
 };
+
+const struct route *const copy_route =
+	&write_routes[ARRAY_SIZE(write_routes) - 1];
 
 void routes_expect(void)
 {

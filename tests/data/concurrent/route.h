@@ -31,6 +31,9 @@ struct route {
 
 void routes_expect(void);
 
+/* One of the write routes: copy_file_range(2) from a file just written. */
+extern const struct route *const copy_route;
+
 /* Draws one that has none of the traits "without". */
 const struct route *draw_read_route(unsigned int without);
 const struct route *draw_write_route(unsigned int without);

@@ -27,6 +27,10 @@ enum condition {
 	DAEMONS_UPGRADE = 256,
 	KERNEL_WRITES_BACK = 512,
 	CALLS_OUTLIVE_DAEMONS = 1024,
+	HAS_HOLES = 2048, /* fallocate(2) makes them and fills them */
+	HAS_XATTRS = 4096,
+	HAS_ACLS = 8192,
+	SERVER_RESTARTS = 16384,
 };
 
 /* Each process has its own copy, from the fork that made it. */
@@ -36,6 +40,8 @@ struct run {
 	unsigned long seed;
 	unsigned int round;
 	unsigned int conditions;
+	unsigned int lacks[MOUNTS]; /* of those conditions */
+	const char *acl_name; /* the extended attribute that holds an ACL */
 	const char *fault;
 
 	int worker;

@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -131,6 +132,13 @@ long server_file_type(const char *name)
 			       (long)(st.st_mode & S_IFMT);
 	} while (seen != *absences);
 	return type;
+}
+
+long server_attribute(const char *name, const char *key, char *value,
+		      size_t room)
+{
+	return CALL(name, getxattr(server_path(name).text, key, value, room),
+		    "on the server: get %s", key);
 }
 
 static int64_t read_clock(clockid_t clock)

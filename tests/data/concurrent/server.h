@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <sys/types.h>
 
+#define SERVER_BLOCK 4096UL
+
 /* The round's folder on the server's own file system, past every cache. */
 
 void server_begin_round(void);
@@ -22,6 +24,9 @@ void server_set_away(bool away);
 /* These return -errno on failure. */
 long server_read(const char *name, char *data, size_t length, size_t offset);
 long server_file_type(const char *name);
+/* Not in a round in which the file system goes away. */
+long server_attribute(const char *name, const char *key, char *value,
+		      size_t room);
 
 /*
  * A client may know a change only by the file's time, which can be coarse.

@@ -9,8 +9,6 @@
 #include "tests/data/concurrent/server.h"
 #include "tests/data/concurrent/stamp.h"
 
-#define SERVER_BLOCK 4096
-
 /* Judges the "count" bytes that "source" has put in the buffer. */
 static void compare(const struct shadow *shadow, long count,
 		    enum promise promise, const char *source)
@@ -137,9 +135,83 @@ static void write_both(struct shadow *shadow, struct file *file)
 		file_sync(file);
 }
 
+static void allocate_both(struct shadow *shadow, struct file *file)
+{
+	size_t offset = draw(smaller(MAX_SIZE, shadow->size + 5000));
+	size_t length = draw_length(MAX_SIZE - offset);
+
+	if (offset + length > shadow->size)
+		resize(shadow, offset + length);
+	file_allocate(file, offset, length);
+}
+
+static void punch_both(struct shadow *shadow, struct file *file)
+{
+	size_t offset = draw(shadow->size + 1);
+	size_t length = draw_length(MAX_SIZE);
+
+	/* The server commits the hole, but not the zeros at its edges. */
+	if (run.conditions & SERVER_CRASHES || one_in(2)) {
+		offset -= offset % SERVER_BLOCK;
+		length += SERVER_BLOCK - length % SERVER_BLOCK;
+	}
+	memset(shadow->data + offset, 0,
+	       smaller(length, shadow->size - offset));
+	file_punch(file, offset, length);
+}
+
+/* Between ranges of the one file, which may not overlap. */
+static void copy_both(struct shadow *shadow, struct file *file)
+{
+	size_t from = draw(shadow->size), length;
+	size_t to = draw(smaller(MAX_SIZE, shadow->size + 5000));
+
+	if (one_in(2)) {
+		from -= from % SERVER_BLOCK;
+		to -= to % SERVER_BLOCK;
+	}
+	length = smaller(draw_length(MAX_SIZE - to), shadow->size - from);
+	length = smaller(length, from > to ? from - to : to - from);
+	if (!length)
+		return;
+	if (to + length > shadow->size)
+		resize(shadow, to + length);
+	memcpy(shadow->data + to, shadow->data + from, length);
+	file_set_mode(file, 0);
+	for (off_t in = from, out = to; length;) {
+		size_t count =
+			MUST(file->name,
+			     copy_file_range(file->fd, &in, file->fd, &out,
+					     length, 0),
+			     "copy within fd %d %jd+%zu to %jd", file->fd,
+			     (intmax_t)in, length, (intmax_t)out);
+
+		if (!count)
+			violation(READS_OWN_WRITES, file->name,
+				  "a copy met the end of the file");
+		length -= count;
+	}
+	if (run.conditions & KERNEL_WRITES_BACK)
+		file_sync(file);
+}
+
+void shadow_reshape(struct shadow *shadow, struct file *file)
+{
+	if (!(run.conditions & HAS_HOLES) || one_in(4)) {
+		if (shadow->size)
+			copy_both(shadow, file);
+	} else if (one_in(3)) {
+		allocate_both(shadow, file);
+	} else {
+		punch_both(shadow, file);
+	}
+}
+
 void shadow_change(struct shadow *shadow, struct file *file)
 {
 	if (one_in(5))
+		shadow_reshape(shadow, file);
+	else if (one_in(5))
 		truncate_both(shadow, file);
 	else if (one_in(4))
 		shadow_append(shadow, file, READS_OWN_WRITES);

@@ -30,6 +30,8 @@ struct transfer shadow_write(struct shadow *shadow, size_t offset,
 /* These change both. A wrong end of file breaks "promise". */
 void shadow_append(struct shadow *shadow, struct file *file,
 		   enum promise promise);
+/* Has the server allocate, punch or copy a range, as far as the mount can. */
+void shadow_reshape(struct shadow *shadow, struct file *file);
 void shadow_change(struct shadow *shadow, struct file *file);
 
 #endif

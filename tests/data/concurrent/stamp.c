@@ -39,25 +39,30 @@ void stamp_fill(char *data, uint64_t key, uint32_t write, size_t offset,
 	}
 }
 
+static uint64_t nonzero_bytes(uint64_t word)
+{
+	uint64_t mask = 0;
+
+	for (uint64_t byte = 0xff; byte; byte <<= 8) {
+		if (word & byte)
+			mask |= byte;
+	}
+	return mask;
+}
+
 /* A read that meets a write may get some bytes of each. */
 static bool is_torn(uint64_t word, uint64_t key, size_t offset, uint32_t oldest,
-		    uint32_t newest)
+		    uint32_t newest, bool punched)
 {
-	uint64_t unexplained = UINT64_MAX;
+	uint64_t unexplained = punched ? nonzero_bytes(word) : UINT64_MAX;
 
-	for (uint32_t write = oldest; write <= newest && unexplained; write++) {
-		uint64_t difference = word ^ stamp(key, write, offset);
-
-		for (uint64_t byte = 0xff; byte; byte <<= 8) {
-			if (!(difference & byte))
-				unexplained &= ~byte;
-		}
-	}
+	for (uint32_t write = oldest; write <= newest && unexplained; write++)
+		unexplained &= nonzero_bytes(word ^ stamp(key, write, offset));
 	return !unexplained;
 }
 
 bool stamp_is_within(const char *word, uint64_t key, size_t offset,
-		     uint32_t oldest, uint32_t newest)
+		     uint32_t oldest, uint32_t newest, bool punched)
 {
 	uint64_t value;
 	uint32_t write;
@@ -66,7 +71,8 @@ bool stamp_is_within(const char *word, uint64_t key, size_t offset,
 	write = value;
 	if (value == stamp(key, write, offset))
 		return write >= oldest && write <= newest;
-	return value && is_torn(value, key, offset, oldest, newest);
+	return value ? is_torn(value, key, offset, oldest, newest, punched) :
+		       punched;
 }
 
 struct description stamp_describe(const char *word, uint64_t key, size_t offset)

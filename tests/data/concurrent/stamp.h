@@ -15,9 +15,12 @@
 uint64_t stamp_key(const char *name);
 void stamp_fill(char *data, uint64_t key, uint32_t write, size_t offset,
 		size_t length);
-/* Whether the word at "offset" can come from writes "oldest" to "newest". */
+/*
+ * Whether the word at "offset" can come from writes "oldest" to "newest", or
+ * from a hole that was "punched" among them.
+ */
 bool stamp_is_within(const char *word, uint64_t key, size_t offset,
-		     uint32_t oldest, uint32_t newest);
+		     uint32_t oldest, uint32_t newest, bool punched);
 
 struct description {
 	char text[48];
