@@ -67,3 +67,5 @@ check-soak-daemon: test-programs
 	$(call soak_daemon,$(call daemon_faults,kill),ganesha)
 	$(call soak_daemon,$(call daemon_faults,none),-o writeback ganesha)
 	$(call soak_daemon,$(call daemon_faults,failover),lab)
+
+include tests/lab/answers/local.mk

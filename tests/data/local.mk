@@ -25,6 +25,7 @@ tests_data_library_library_test_SOURCES = \
 	tests/data/library/main.c \
 	tests/data/library/names.c \
 	tests/data/library/paths.c \
+	tests/data/library/ranges.c \
 	tests/data/library/sizes.c \
 	tests/data/library/threads.c \
 	tests/data/library/writes.c

@@ -4,6 +4,8 @@
 
 # shellcheck source=tests/lib/workload.sh
 . "${BASH_SOURCE[0]%/*}/../lib/workload.sh"
+# shellcheck source=tests/lib/server-calls.sh
+. "${BASH_SOURCE[0]%/*}/../lib/server-calls.sh"
 
 versions 3 4.1 4.2
 time_limit 180
@@ -35,26 +37,6 @@ test_random_operations_agree_with_a_local_folder_under_faults() {
 	wait_for has_no_silly_names
 	unmount_ours
 	assert_same_tree reference "$TEST_SCRATCH"
-}
-
-# Less the NULLs, with which we probe a server that is slow.
-server_calls() {
-	local name first second count=0
-	while read -r name first second _; do
-		case $name in
-		rpc) count=$((count + first)) ;;
-		proc[34]) count=$((count - second)) ;;
-		esac
-	done </proc/net/rpc/nfsd
-	echo $count
-}
-
-# count_calls KEY COMMAND...: as the server counts them.
-count_calls() {
-	local before
-	before=$(server_calls)
-	"${@:2}" >/dev/null
-	CALLS[$1]=$(($(server_calls) - before))
 }
 
 # work_in CLIENT DIR

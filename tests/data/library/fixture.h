@@ -74,6 +74,9 @@ struct stat stat_of(const char *name);
 	X(acls_beyond_the_mode_are_found)                                      \
 	X(a_long_acl_keeps_the_connection)                                     \
 	X(a_server_that_hides_acls_cannot_tell)                                \
+	X(the_server_copies_a_large_file)                                      \
+	X(a_hole_is_punched_in_buffered_data)                                  \
+	X(the_longest_attribute_goes_both_ways)                                \
 	X(paths_resolve_through_links)                                         \
 	X(attaching_above_finds_the_parent)                                    \
 	X(a_failed_attach_names_the_cause)                                     \
