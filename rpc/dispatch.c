@@ -265,11 +265,10 @@ int rpcrdma_connection_admit(struct rpcrdma_client *client,
 			     unsigned int connection, int admit)
 {
 	struct connection *chosen;
+	int rc = check_connection(client, connection);
 
-	if (client_is_inherited(client))
-		return refuse_inherited();
-	if (connection >= client->nr_connections)
-		return -EINVAL;
+	if (rc)
+		return rc;
 	chosen = client->connections[connection];
 	connection_lock(chosen);
 	hint_set(chosen->admitted, admit != 0);
@@ -299,12 +298,10 @@ int rpcrdma_connection_drop(struct rpcrdma_client *client,
 			    unsigned int connection)
 {
 	struct connection *chosen;
-	int rc = 0;
+	int rc = check_connection(client, connection);
 
-	if (client_is_inherited(client))
-		return refuse_inherited();
-	if (connection >= client->nr_connections)
-		return -EINVAL;
+	if (rc)
+		return rc;
 	chosen = client->connections[connection];
 	connection_lock(chosen);
 	if (chosen->conn.live)

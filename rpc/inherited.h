@@ -22,4 +22,13 @@ static inline bool client_is_inherited(const struct rpcrdma_client *client)
 	return caa_unlikely(client->generation != fork_generation);
 }
 
+/* For a public function that names one of the client's connections. */
+static inline int check_connection(const struct rpcrdma_client *client,
+				   unsigned int connection)
+{
+	if (client_is_inherited(client))
+		return refuse_inherited();
+	return connection < client->nr_connections ? 0 : -EINVAL;
+}
+
 #endif

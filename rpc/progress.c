@@ -119,9 +119,6 @@ int rpcrdma_fd(const struct rpcrdma_client *client)
 int rpcrdma_connection_fd(const struct rpcrdma_client *client,
 			  unsigned int connection)
 {
-	if (client_is_inherited(client))
-		return refuse_inherited();
-	if (connection >= client->nr_connections)
-		return -EINVAL;
-	return client->connections[connection]->epoll_fd;
+	return check_connection(client, connection) ?:
+		       client->connections[connection]->epoll_fd;
 }

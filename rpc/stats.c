@@ -94,11 +94,10 @@ int rpcrdma_connection_info(struct rpcrdma_client *client,
 {
 	struct rpcrdma_connection_info ours = { .proto = client->proto };
 	struct connection *chosen;
+	int rc = check_connection(client, connection);
 
-	if (client_is_inherited(client))
-		return refuse_inherited();
-	if (connection >= client->nr_connections)
-		return -EINVAL;
+	if (rc)
+		return rc;
 	chosen = client->connections[connection];
 	connection_lock(chosen);
 	ours.admitted = chosen->admitted;

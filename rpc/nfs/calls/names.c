@@ -220,10 +220,11 @@ int rdmanfs_link(struct rdmanfs *fs, const struct rdmanfs_fh *fh,
 		       run_to_name(request, dir, name);
 }
 
-int rdmanfs_rename(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
-		   const char *name, const struct rdmanfs_fh *to_dir,
-		   const char *to_name, struct rdmanfs_result *result,
-		   const struct rdmanfs_call *call)
+static int rename_name(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
+		       const char *name, const struct rdmanfs_fh *to_dir,
+		       const char *to_name, struct nfs_named named,
+		       struct rdmanfs_result *result,
+		       const struct rdmanfs_call *call)
 {
 	struct nfs_request *request;
 	int rc = nfs_request_on_name(fs, NFS_RENAME, dir, name, result, call,
@@ -231,16 +232,17 @@ int rdmanfs_rename(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
 
 	if (rc)
 		return rc;
-	request->op.named.known = false;
+	request->op.named = named;
 	return run_to_name(request, to_dir, to_name);
 }
 
-static void know_names(struct nfs_op *op, const struct nfs_inode *source,
-		       const struct nfs_inode *victim)
+int rdmanfs_rename(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
+		   const char *name, const struct rdmanfs_fh *to_dir,
+		   const char *to_name, struct rdmanfs_result *result,
+		   const struct rdmanfs_call *call)
 {
-	op->named.known = true;
-	op->named.source = source;
-	op->named.victim = victim;
+	return rename_name(fs, dir, name, to_dir, to_name,
+			   (struct nfs_named){ 0 }, result, call);
 }
 
 int nfs_rename_cached(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
@@ -250,19 +252,15 @@ int nfs_rename_cached(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
 		      struct rdmanfs_result *result,
 		      const struct rdmanfs_call *call)
 {
-	struct nfs_request *request;
-	int rc = nfs_request_on_name(fs, NFS_RENAME, dir, name, result, call,
-				     &request);
-
-	if (rc)
-		return rc;
-	know_names(&request->op, source, victim);
-	return run_to_name(request, to_dir, to_name);
+	return rename_name(fs, dir, name, to_dir, to_name,
+			   (struct nfs_named){ true, source, victim }, result,
+			   call);
 }
 
-int rdmanfs_remove(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
-		   const char *name, struct rdmanfs_result *result,
-		   const struct rdmanfs_call *call)
+static int remove_name(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
+		       const char *name, struct nfs_named named,
+		       struct rdmanfs_result *result,
+		       const struct rdmanfs_call *call)
 {
 	struct nfs_request *request;
 	int rc = nfs_request_on_name(fs, NFS_REMOVE, dir, name, result, call,
@@ -270,8 +268,16 @@ int rdmanfs_remove(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
 
 	if (rc)
 		return rc;
-	request->op.named.known = false;
+	request->op.named = named;
 	return nfs_request_run(request, nfs_request_start);
+}
+
+int rdmanfs_remove(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
+		   const char *name, struct rdmanfs_result *result,
+		   const struct rdmanfs_call *call)
+{
+	return remove_name(fs, dir, name, (struct nfs_named){ 0 }, result,
+			   call);
 }
 
 int nfs_remove_cached(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
@@ -279,14 +285,9 @@ int nfs_remove_cached(struct rdmanfs *fs, const struct rdmanfs_fh *dir,
 		      struct rdmanfs_result *result,
 		      const struct rdmanfs_call *call)
 {
-	struct nfs_request *request;
-	int rc = nfs_request_on_name(fs, NFS_REMOVE, dir, name, result, call,
-				     &request);
-
-	if (rc)
-		return rc;
-	know_names(&request->op, NULL, victim);
-	return nfs_request_run(request, nfs_request_start);
+	return remove_name(fs, dir, name,
+			   (struct nfs_named){ true, NULL, victim }, result,
+			   call);
 }
 
 int rdmanfs_rmdir(struct rdmanfs *fs, const struct rdmanfs_fh *dir,

@@ -141,6 +141,13 @@ struct nfs_xattr {
 	} object;
 };
 
+/* What the names of a REMOVE or a RENAME lead to. */
+struct nfs_named {
+	bool known; /* if so, NULL is no file that matters */
+	const struct nfs_inode *source;
+	const struct nfs_inode *victim;
+};
+
 struct nfs_range {
 	uint64_t offset;
 	uint64_t length; /* never 0 */
@@ -197,11 +204,7 @@ struct nfs_op {
 		} readdir;
 		struct nfs_xattr xattr;
 		struct nfs_range range;
-		struct {
-			bool known; /* if so, NULL is no file that matters */
-			const struct nfs_inode *source;
-			const struct nfs_inode *victim;
-		} named;
+		struct nfs_named named;
 		struct nfs_open_extras *extras; /* or NULL */
 		uint32_t access;
 		struct rdmanfs_statfs statfs;
