@@ -112,6 +112,10 @@ struct nfs4_delegations {
 	unsigned int strangers; /* recalled, though we did not know of them */
 	unsigned int plain_writers; /* open files, of users with no caches */
 	bool refused; /* the last that we asked for */
+	/* The last whose delegation was in our own way; not asked for meanwhile
+	 */
+	struct rdmanfs_fh changing;
+	uint64_t changing_until;
 	bool revoked; /* the server has one that is yet to be freed */
 };
 

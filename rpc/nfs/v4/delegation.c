@@ -302,6 +302,13 @@ static bool make_room(struct nfs4_client *client)
 	return !is_full(all);
 }
 
+static bool is_changing(const struct nfs4_delegations *all,
+			const struct rdmanfs_fh *fh)
+{
+	return !nfs_handle_compare(&all->changing, fh) &&
+	       nfs4_now_ms() < all->changing_until;
+}
+
 /* One at a time for a file, since a server may grant the same one twice. */
 bool nfs4_ask_begin(struct nfs4_client *client, struct nfs4_ask *ask,
 		    const struct rdmanfs_fh *fh)
@@ -313,8 +320,8 @@ bool nfs4_ask_begin(struct nfs4_client *client, struct nfs4_ask *ask,
 	    !client->ready || client->stopping || client->revocation_reported ||
 	    !nfs4_back_channel_up(&client->back))
 		return false;
-	if (fh &&
-	    (nfs4_delegation_find(client, fh) || is_asked_for(client, fh)))
+	if (fh && (nfs4_delegation_find(client, fh) ||
+		   is_asked_for(client, fh) || is_changing(all, fh)))
 		return false;
 	if (!make_room(client))
 		return false;

@@ -3,6 +3,9 @@
 
 #include "rpc/nfs/core/inode.h"
 
+/* rsync opens a file afresh for each attribute that it sets. */
+#define CHANGING_MS 10000
+
 /* The manager sends these on after each thing that it does. */
 static bool park_if(struct nfs4_call *call, bool in_the_way)
 {
@@ -34,12 +37,16 @@ static void end_change(struct nfs4_call *call)
 
 bool nfs4_make_way_for_change(struct nfs4_call *call)
 {
+	struct nfs4_delegations *all = &call->client->delegations;
 	struct nfs4_delegation *delegation =
 		nfs4_delegation_find(call->client, call->op->fh);
 
-	/* A change of size is among the writes that a return may wait for. */
-	if (delegation)
+	if (delegation) {
+		/* A change of size is among the writes that a return awaits. */
 		delegation->write_back_until = 0;
+		all->changing = *call->op->fh;
+		all->changing_until = nfs4_now_ms() + CHANGING_MS;
+	}
 	call->end = end_change;
 	return nfs4_make_way(call);
 }

@@ -613,6 +613,17 @@ TEST(it_is_returned_before_a_change_of_mode)
 	assert_returned_before(OP_SETATTR);
 }
 
+TEST(none_is_asked_for_a_file_whose_attributes_we_are_setting)
+{
+	struct fs_inode *inode = begin(O_RDWR);
+	struct stat st;
+
+	assert_ok(end_stat(start_setattr(&alice, inode, RDMANFS_SET_MODE, 0600),
+			   &st));
+	open_inode(&alice, inode, O_RDONLY);
+	assert_int_equal(counts().delegations_granted, 1);
+}
+
 /* It has its turn among the writes that the return would wait for. */
 TEST(a_truncation_and_a_recall_do_not_wait_for_each_other)
 {
@@ -773,6 +784,7 @@ int run_delegation_tests(void)
 		CASE(it_is_returned_before_a_rename),
 		CASE(it_is_returned_before_a_link),
 		CASE(it_is_returned_before_a_change_of_mode),
+		CASE(none_is_asked_for_a_file_whose_attributes_we_are_setting),
 		CASE(a_truncation_and_a_recall_do_not_wait_for_each_other),
 		CASE(one_for_reading_is_returned_before_an_open_for_writing),
 		CASE(the_handle_api_asks_for_none_and_its_changes_end_them),
