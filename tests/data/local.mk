@@ -95,3 +95,4 @@ tests_data_nfs4_replay_LDADD = rpc/nfs/librdmanfs.la rpc/librpcrdma.la
 EXTRA_DIST += tests/lib/locks.sh tests/lib/replay.sh tests/data/nfs4-locks.sh \
 	tests/data/nfs4-mount.sh tests/interop/nfs4.sh tests/lab/nfs4.sh \
 	tests/lab/back-channel.sh
+EXTRA_DIST += tests/data/number.h

@@ -50,6 +50,7 @@
 #include "tests/data/concurrent/run.h"
 #include "tests/data/concurrent/server.h"
 #include "tests/data/concurrent/tally.h"
+#include "tests/data/number.h"
 
 #define MAX_FAULTS 16
 /* How often each fault may come again, for the sake of what has not happened.
@@ -61,16 +62,6 @@ static unsigned int fault_count, mount_conditions = PLACES_HOLD;
 static unsigned long seconds, least_strikes;
 static const char *only;
 static bool keep_going, server_delegates, restart_loses_locks;
-
-static unsigned long number(const char *text)
-{
-	char *end;
-	unsigned long value = strtoul(text, &end, 10);
-
-	if (end == text || *end)
-		errx(2, "'%s' is not a number", text);
-	return value;
-}
 
 static void parse_faults(char *list)
 {

@@ -15,6 +15,7 @@
  *  - The sizes and link counts of directories.
  */
 #include "tests/data/differ/differ.h"
+#include "tests/data/number.h"
 
 #include <err.h>
 #include <errno.h>
@@ -192,16 +193,6 @@ static void make_folders(void)
 			compare(&op, &step);
 		}
 	}
-}
-
-static unsigned long number(const char *text)
-{
-	char *end;
-	unsigned long value = strtoul(text, &end, 10);
-
-	if (end == text || *end)
-		errx(2, "'%s' is not a number", text);
-	return value;
 }
 
 int main(int argc, char **argv)

@@ -6,6 +6,7 @@
 #include "tests/sim/server/export.h"
 #include "xprt/clock.h"
 
+#define NFS3ERR_NOSPC 28
 #define NFS3ERR_FBIG 27
 /* pre_op_attr and post_op_attr, both absent */
 #define NO_WCC 0, 0
@@ -224,4 +225,11 @@ const struct rdmanfs_call *outcome_call(struct outcome *outcome)
 					       .done = note_outcome,
 					       .context = outcome } };
 	return &outcome->call;
+}
+
+bool filer_has_no_space(struct sim_call *call, enum nfsproc3 procedure)
+{
+	if (procedure == NFSPROC3_WRITE)
+		PUT(call, NFS3ERR_NOSPC, 0, 0);
+	return procedure == NFSPROC3_WRITE;
 }

@@ -64,4 +64,7 @@ struct outcome {
 
 const struct rdmanfs_call *outcome_call(struct outcome *outcome);
 
+/* A hook that refuses every WRITE. */
+bool filer_has_no_space(struct sim_call *call, enum nfsproc3 procedure);
+
 #endif

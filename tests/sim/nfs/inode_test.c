@@ -4,7 +4,6 @@
 #include "tests/sim/nfs/filer.h"
 #include "tests/unit/unit.h"
 
-#define NFS3ERR_NOSPC 28
 #define THREADS 4
 
 static const char data[8192] = "the first bytes";
@@ -121,20 +120,13 @@ TEST(an_inode_is_dirty_until_its_writes_are_stable)
 	end(inode);
 }
 
-static bool has_no_space(struct sim_call *call, enum nfsproc3 procedure)
-{
-	if (procedure == NFSPROC3_WRITE)
-		PUT(call, NFS3ERR_NOSPC, 0, 0);
-	return procedure == NFSPROC3_WRITE;
-}
-
 TEST(errors_outlive_opens_and_a_sync_of_the_inode_leaves_them)
 {
 	struct nfs_inode *inode = begin();
 	struct rdmanfs_file *file = open_file();
 	int latest;
 
-	filer.quirk = has_no_space;
+	filer.quirk = filer_has_no_space;
 	assert_int_equal(write_some(file, RDMANFS_WRITE_BUFFERED),
 			 sizeof(data));
 	assert_int_equal(nfs_inode_sync(inode, NULL, NULL), 0);

@@ -6,7 +6,6 @@
 #include "tests/unit/unit.h"
 
 #define NFS3ERR_ACCES 13
-#define NFS3ERR_NOSPC 28
 #define NFS3ERR_DQUOT 69
 #define THREADS 4
 
@@ -25,13 +24,6 @@ static void buffer(size_t count, uint64_t offset)
 		count);
 }
 
-static bool has_no_space(struct sim_call *call, enum nfsproc3 procedure)
-{
-	if (procedure == NFSPROC3_WRITE)
-		PUT(call, NFS3ERR_NOSPC, 0, 0);
-	return procedure == NFSPROC3_WRITE;
-}
-
 TEST(an_error_reaches_the_next_write_and_the_next_sync)
 {
 	struct rdmanfs_file *other;
@@ -40,7 +32,7 @@ TEST(an_error_reaches_the_next_write_and_the_next_sync)
 	assert_int_equal(
 		rdmanfs_open(filer.fs, &filer.fh, O_WRONLY, &other, NULL, NULL),
 		0);
-	filer.quirk = has_no_space;
+	filer.quirk = filer_has_no_space;
 	buffer(4096, 0);
 	AWAIT(!filer_info().uncommitted_bytes);
 	filer.quirk = NULL;
