@@ -36,17 +36,18 @@ test_sqlite_survives_a_cable_pull_and_a_restart() {
 		add first 'echo >inside; cat go' | writer "$first/db" &
 		first_pid=$!
 		read -r <inside
-		add second | writer "$OURS/db" &
-		second=$!
 		if [ $fault = cable ]; then
+			add second | writer "$OURS/db" &
+			second=$!
 			pull_active_cable
 			wait_for ours_has '.connections[0].reconnects > 0 or (.connections[0].up | not)'
 		else
 			nfsd_stop
 			assert_eq "$(server_locks db)" 0 'locks of a server that is down'
 			start_with_long_grace
+			add second | writer "$OURS/db" &
+			second=$!
 			wait_for has_recovered "$first_root"
-			wait_for has_recovered "$OURS_ROOT"
 			end_grace
 		fi
 		refute sqlite3 "$TEST_SCRATCH/db" 'BEGIN IMMEDIATE' 2>/dev/null
@@ -102,11 +103,15 @@ test_a_user_locks_without_statd_and_hears_of_a_loss() {
 	chmod 777 "$TEST_SCRATCH" .
 	install -d -o 1000 dir
 	assert as_user 1000 mount.rdmanfs "$TEST_TARGET" dir -o "$TEST_OPTIONS"
-	daemon=$(as_user 1000 rdmanfs stat --json dir | jq -er .pid)
 	LOCKER_AS=1000 locker us dir/file
 	locker server "$TEST_SCRATCH/file"
 	step us 'set r 0 1' ok
 	step server 'set w 0 1' EAGAIN
+
+	echo text >"$TEST_SCRATCH/roots"
+	chmod 644 "$TEST_SCRATCH/roots"
+	assert as_user 1000 flock -s dir/roots sh -c 'rdmanfs upgrade dir && dd if=dir/roots iflag=direct status=none'
+	daemon=$(as_user 1000 rdmanfs stat --json dir | jq -er .pid)
 
 	kill -STOP "$daemon"
 	nfsd_stop

@@ -66,9 +66,9 @@ static int send_call(struct nfs_op *op)
 
 	if (UNSAFE_PROCEDURES & BIT(call->procedure))
 		request.flags |= RPCRDMA_CALL_UNSAFE;
-	if (op->proc == NFS_SETATTR && op->file &&
-	    op->set.which & RDMANFS_SET_SIZE)
-		request.may_send = nlm_guard(op);
+	if (op->proc == NFS_SETATTR && op->set.which & RDMANFS_SET_SIZE &&
+	    nlm_guard(op))
+		request.may_send = nlm_may_resize;
 	/* An item that is placed directly (RFC 8267 4) */
 	if (call->procedure == NFSPROC3_SYMLINK)
 		request.send_data = op->make.text;

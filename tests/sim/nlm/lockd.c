@@ -45,6 +45,10 @@ int __wrap_nfs3_service_locate(struct nfs3_service *service) /* NOLINT */
 	bool absent = lockd.absent || (lockd.lacks_statd &&
 				       service->config.program == NSM_PROGRAM);
 
+	if (service->config.program == NSM_PROGRAM && lockd.statd_timeouts) {
+		lockd.statd_timeouts--;
+		return nfs_fail(-ETIMEDOUT, "no answer");
+	}
 	service->config.port = port;
 	return absent ? nfs_fail(-ECONNREFUSED, "not registered") : 0;
 }
@@ -138,7 +142,12 @@ static bool deny(const struct request *request, struct reply *reply)
 static void run(const struct request *request, struct reply *reply)
 {
 	put(reply, 0); /* the cookie */
-	if (request->procedure == NLM_LOCK && lockd.cannot_monitor) {
+	lockd.svid = request->svid;
+	if ((request->type == 'w' && lockd.read_only) ||
+	    (request->type == '-' && lockd.refuses_unlocks)) {
+		lockd.refusals++;
+		put(reply, NLM_FAILED);
+	} else if (request->procedure == NLM_LOCK && lockd.cannot_monitor) {
 		put(reply, NLM_DENIED_NOLOCKS);
 	} else if (request->reclaim != lockd.in_grace) {
 		put(reply, NLM_DENIED_GRACE_PERIOD);

@@ -28,6 +28,9 @@ struct lockd {
 	atomic_bool blind; /* TEST overlooks shared locks */
 	atomic_bool lacks_statd;
 	atomic_bool cannot_monitor;
+	atomic_bool read_only; /* what is exclusive fails, as on Linux */
+	atomic_bool refuses_unlocks;
+	atomic_uint statd_timeouts; /* still to come */
 	atomic_uint state;
 
 	atomic_uint procedure;
@@ -37,6 +40,8 @@ struct lockd {
 
 	atomic_uint calls; /* to lock or unlock */
 	atomic_uint connections;
+	atomic_uint refusals;
+	atomic_uint svid; /* of the latest call */
 };
 
 extern struct lockd lockd;

@@ -2,6 +2,7 @@
 /* NFSv3's locks against a lock service that forgets, hangs up and lies. */
 #include <ftw.h>
 
+#include "rpc/nfs/lock/nlm/roster.h"
 #include "rpc/nfs/lock/nlm/wire.h"
 #include "tests/sim/nfs/filer.h"
 #include "tests/sim/nlm/lockd.h"
@@ -344,8 +345,10 @@ TEST(soft_and_a_shutdown_end_the_wait_for_the_service)
 	AWAIT_IDLE(lockd_has(NONE));
 
 	lockd.in_grace = true;
+	lockd.calls = 0;
 	begin_wait(1, 0, 1, &waiter);
-	AWAIT(filer_info().state_recoveries);
+	AWAIT(lockd.calls > 1);
+	assert_int_equal(filer_info().state_recoveries, 0);
 	rpcrdma_shutdown(rdmanfs_client(filer.fs));
 	assert_int_equal(status_of(&waiter), -ESHUTDOWN);
 	end();
@@ -363,6 +366,183 @@ TEST(what_a_detach_could_not_unlock_is_freed_by_the_next_attachment)
 	lockd.absent = false;
 	filer_begin("");
 	AWAIT_IDLE(lockd_has(NONE));
+	end();
+}
+
+TEST(a_shared_lock_needs_no_right_to_write)
+{
+	const struct rdmanfs_lock lock = { 1, 0, 1, F_RDLCK };
+	struct rdmanfs_file *reader;
+
+	begin("");
+	lockd.read_only = true;
+	assert_ok(rdmanfs_open(filer.fs, &filer.fh, O_RDONLY, &reader, NULL,
+			       NULL));
+	assert_ok(rdmanfs_lock(reader, &lock, 0, NULL));
+	assert_kept("r-------");
+	lockd_hang_up();
+	assert_kept("r-------");
+	assert_int_equal(lockd.refusals, 0);
+
+	/* The right may have gone since this file was opened. */
+	assert_ok(set(2, F_RDLCK, 1, 1));
+	lockd_hang_up();
+	assert_kept("rr------");
+	lockd.in_grace = true;
+	lockd.state += 2;
+	lockd_forget();
+	assert_kept("rr------");
+	lockd.in_grace = false;
+	assert_ok(rdmanfs_close(reader, NULL));
+	end();
+}
+
+TEST(a_statd_that_is_slow_to_answer_hides_no_restart)
+{
+	begin("");
+	lockd.blind = true;
+	assert_ok(set(1, F_RDLCK, 0, 1));
+	lockd.statd_timeouts = 2;
+	lockd.state += 2;
+	lockd_forget();
+	assert_lost();
+	end();
+}
+
+TEST(a_state_number_is_kept_while_statd_is_silent)
+{
+	begin("");
+	lockd.blind = true;
+	assert_ok(set(1, F_WRLCK, 0, 1));
+	lockd.statd_timeouts = 1;
+	lockd_hang_up();
+	assert_kept("w-------");
+	assert_ok(set(1, F_RDLCK, 0, 1));
+	lockd.state += 2;
+	lockd_forget();
+	assert_lost();
+	end();
+}
+
+TEST(no_kind_of_truncation_goes_out_under_a_lost_lock)
+{
+	const struct rdmanfs_attr empty = { 0 };
+	struct rdmanfs_file *other;
+
+	begin("");
+	assert_ok(set(1, F_WRLCK, 0, 1));
+	lockd_forget();
+	reconnect_nfs();
+	assert_int_equal(rdmanfs_setattr(filer.fs, &filer.fh, &empty,
+					 RDMANFS_SET_SIZE, NULL, NULL),
+			 -EIO);
+	assert_int_equal(rdmanfs_open(filer.fs, &filer.fh, O_WRONLY | O_TRUNC,
+				      &other, NULL, NULL),
+			 -EIO);
+	assert_int_equal(filer.calls[NFSPROC3_SETATTR], 0);
+	assert_lost();
+	end();
+}
+
+/* Hosts behind one address may take the same block. */
+TEST(attachments_begin_at_different_places_in_their_blocks)
+{
+	uint32_t places[4];
+
+	for (size_t i = 0; i < CAA_ARRAY_SIZE(places); i++) {
+		begin("");
+		assert_ok(set(1, F_WRLCK, 0, 1));
+		places[i] = lockd.svid % NLM_BLOCK_SVIDS;
+		end();
+	}
+	assert_memory_not_equal(places, places + 1, 3 * sizeof(*places));
+}
+
+TEST(a_lock_whose_unlock_was_refused_stays_listed_until_it_is_freed)
+{
+	uint32_t svid;
+
+	begin("");
+	assert_ok(set(1, F_WRLCK, 0, 1));
+	svid = lockd.svid;
+	lockd.refuses_unlocks = true;
+	assert_int_equal(set(1, F_UNLCK, 0, 0), -ENOLCK);
+	lockd.refuses_unlocks = false;
+	assert_ok(set(2, F_WRLCK, 1, 1));
+	assert_int_not_equal(lockd.svid, svid);
+	filer_end();
+	assert_true(lockd_has("w-------"));
+	filer_begin("");
+	AWAIT_IDLE(lockd_has(NONE));
+	end();
+}
+
+static void leave_a_lock_behind(void)
+{
+	begin("");
+	assert_ok(set(1, F_WRLCK, 0, 1));
+	lockd.absent = true;
+	lockd_hang_up();
+	filer_end();
+	lockd.absent = false;
+}
+
+TEST(a_list_outlasts_an_attachment_that_may_not_free_it)
+{
+	leave_a_lock_behind();
+	lockd.refuses_unlocks = true;
+	filer_begin("");
+	AWAIT_IDLE(lockd.refusals);
+	filer_end();
+	lockd.refuses_unlocks = false;
+	filer_begin("");
+	AWAIT_IDLE(lockd_has(NONE));
+	end();
+}
+
+TEST(a_list_that_was_never_begun_is_removed)
+{
+	char path[PATH_MAX];
+
+	begin("");
+	assert_ok(set(1, F_WRLCK, 0, 1));
+	end();
+	(void)snprintf(path, sizeof(path), "%s/rdmanfs-%u/locks-7",
+		       getenv("RDMANFS_STATE_DIR"), geteuid());
+	assert_ok(close(creat(path, 0600)));
+	begin("");
+	assert_int_equal(access(path, F_OK), -1);
+	end();
+}
+
+static bool names_are_taken;
+
+int __real_bind(int fd, const struct sockaddr *to, socklen_t size); /* NOLINT */
+int __wrap_bind(int fd, const struct sockaddr *to, socklen_t size); /* NOLINT */
+int __wrap_bind(int fd, const struct sockaddr *to, socklen_t size) /* NOLINT */
+{
+	if (to->sa_family != AF_UNIX || !names_are_taken)
+		return __real_bind(fd, to, size);
+	errno = EADDRINUSE;
+	return -1;
+}
+
+TEST(locks_are_taken_and_freed_though_no_block_can_be_claimed)
+{
+	names_are_taken = true;
+	leave_a_lock_behind();
+	filer_begin("");
+	AWAIT_IDLE(lockd_has(NONE));
+	end();
+	names_are_taken = false;
+}
+
+TEST(nolock_asks_nothing_of_the_server)
+{
+	begin("nolock");
+	assert_int_equal(set(1, F_WRLCK, 0, 1), -ENOLCK);
+	assert_contains(rdmanfs_last_error(), "attached with nolock");
+	assert_int_equal(lockd.connections, 0);
 	end();
 }
 
@@ -447,6 +627,19 @@ int main(int argc, char **argv)
 		WORLD_TEST(soft_and_a_shutdown_end_the_wait_for_the_service),
 		WORLD_TEST(
 			what_a_detach_could_not_unlock_is_freed_by_the_next_attachment),
+		WORLD_TEST(a_shared_lock_needs_no_right_to_write),
+		WORLD_TEST(a_statd_that_is_slow_to_answer_hides_no_restart),
+		WORLD_TEST(a_state_number_is_kept_while_statd_is_silent),
+		WORLD_TEST(no_kind_of_truncation_goes_out_under_a_lost_lock),
+		WORLD_TEST(
+			attachments_begin_at_different_places_in_their_blocks),
+		WORLD_TEST(
+			a_lock_whose_unlock_was_refused_stays_listed_until_it_is_freed),
+		WORLD_TEST(a_list_outlasts_an_attachment_that_may_not_free_it),
+		WORLD_TEST(a_list_that_was_never_begun_is_removed),
+		WORLD_TEST(
+			locks_are_taken_and_freed_though_no_block_can_be_claimed),
+		WORLD_TEST(nolock_asks_nothing_of_the_server),
 		WORLD_TEST(a_lock_whose_reply_makes_no_sense_is_given_back),
 		WORLD_TEST(a_holder_is_checked_and_a_failed_unlock_is_told),
 	};

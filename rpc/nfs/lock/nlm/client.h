@@ -38,6 +38,7 @@ struct nlm_owner {
 	struct cds_hlist_node inode_link;
 	struct cds_list_head holder_link; /* while it has, and is not lost */
 	bool lost;
+	bool is_stray; /* the server has refused to unlock it */
 	unsigned int round; /* in which its locks were last confirmed */
 	struct nlm_incarnation granted_by;
 
@@ -77,6 +78,7 @@ struct nlm_client {
 	atomic_uint_least64_t nfs_answers_since;
 	sem_t wake;
 	struct rdmanfs *fs;
+	bool is_off; /* by nolock */
 
 	pthread_mutex_t lock;
 	struct cds_list_head holders;
@@ -86,6 +88,7 @@ struct nlm_client {
 	unsigned int nr_owners;
 	uint64_t *svids; /* a bit for each of the block's */
 	size_t first_free_word;
+	bool has_strays;
 
 	/* A call is on one of these. */
 	struct cds_list_head ready;

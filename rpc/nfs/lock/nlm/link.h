@@ -63,4 +63,10 @@ static inline bool nlm_is_put_off(int status)
 	return status == -ENOTCONN || status == -EINPROGRESS;
 }
 
+/* Whether an UNLOCK that ended so has left no lock. */
+static inline bool nlm_has_unlocked(int status)
+{
+	return !status || status == -ESTALE || status == -EAGAIN;
+}
+
 #endif

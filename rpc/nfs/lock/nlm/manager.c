@@ -79,18 +79,23 @@ static bool free_orphan(struct nlm_orphan *orphan, void *context)
 				 .gives_up = gives_up,
 				 .context = sweep->client };
 	struct nlm_message unlock;
+	bool freed_all = true;
 	int rc = 0;
 
 	if (gives_up(sweep->client) || nlm_link_open(&link))
 		return false;
-	/* A refused credential may be down to our port; another may do. */
-	while (!nlm_is_put_off(rc) && rc != -EACCES &&
-	       nlm_orphan_next(orphan, &unlock))
+	/* A refusal may be down to our port; another attachment's may do. */
+	while (!nlm_is_put_off(rc) && nlm_orphan_next(orphan, &unlock)) {
 		rc = gives_up(sweep->client) ? -ENOTCONN :
 					       nlm_link_call(&link, &unlock);
+		if (nlm_has_unlocked(rc))
+			nlm_orphan_strike(orphan);
+		else
+			freed_all = false;
+	}
 	nlm_link_close(&link);
 	sweep->in_grace |= rc == -EINPROGRESS;
-	return !nlm_is_put_off(rc) && rc != -EACCES;
+	return freed_all;
 }
 
 static void sweep_orphans(struct nlm_client *client)
@@ -125,7 +130,7 @@ static int take_step(struct nlm_client *client)
 		rc = nlm_serve_next(client);
 	else
 		rc = nlm_settle_next(client);
-	if (client->link.nr_served == served)
+	if (client->link.nr_served == served || rc == -ENOTCONN)
 		return rc;
 	client->setbacks = 0;
 	/* A check's calls may have been reclaims. */
@@ -217,7 +222,8 @@ static void *run(void *context)
 	}
 	pthread_mutex_unlock(&client->lock);
 	nlm_link_close(&client->link);
-	nlm_roster_close(&client->roster, !client->nr_owners);
+	nlm_roster_close(&client->roster,
+			 !client->nr_owners && !client->has_strays);
 	return NULL;
 }
 

@@ -8,6 +8,7 @@
 
 #include "rpc/nfs/core/clock.h"
 #include "rpc/nfs/core/error.h"
+#include "rpc/nfs/core/request.h"
 #include "rpc/nfs/lock/nlm/manager.h"
 #include "rpc/nfs/lock/nlm/owner.h"
 #include "rpc/nfs/lock/nlm/queue.h"
@@ -18,6 +19,9 @@ void nlm_client_init(struct nlm_client *client, struct rdmanfs *fs)
 	client->roster = NLM_NO_ROSTER;
 	client->next_poll = UINT64_MAX;
 	client->round = 1;
+	client->is_off = rdmanfs_options_number(fs->options, "nolock");
+	if (client->is_off)
+		strcpy(client->refusal, "the export was attached with nolock");
 	sem_init(&client->wake, 0, 0);
 	pthread_mutex_init(&client->lock, NULL);
 	CDS_INIT_LIST_HEAD(&client->holders);
@@ -46,7 +50,7 @@ void nlm_attach(struct rdmanfs *fs)
 	struct nlm_client *client = nlm_client_of(fs);
 	bool found = false;
 
-	if (!rdmanfs_options_number(fs->options, "nolock"))
+	if (!client->is_off)
 		nlm_orphans_visit(fs->client, note_orphan, &found);
 	if (!found)
 		return;
@@ -66,6 +70,7 @@ static int inherit_locked(struct nlm_client *client,
 	if (record->block >= NLM_BLOCKS)
 		return -EBADMSG;
 	client->roster.block = record->block;
+	client->roster.start = nlm_roster_start(record->token);
 	client->has_service = true;
 	identity->token = record->token;
 	memcpy(identity->server, record->server, sizeof(record->server) - 1);
@@ -104,10 +109,9 @@ void nlm_detach(struct rdmanfs *fs)
 	nlm_manager_stop(nlm_client_of(fs));
 }
 
-int nlm_may_send(void *context, uint64_t connected_ns)
+static int may_touch(const struct nfs_op *op, const struct nlm_inode *inode,
+		     uint64_t connected_ns)
 {
-	const struct nfs_op *op = context;
-	const struct nlm_inode *inode = nlm_inode_of(op->file);
 	struct nlm_client *client = nlm_client_of(op->fs);
 	/* First, since a loss is counted before this moves on. */
 	bool confirmed = connected_ns <= client->confirmed_at;
@@ -119,6 +123,22 @@ int nlm_may_send(void *context, uint64_t connected_ns)
 	if (!atomic_exchange(&client->io_waits, true))
 		sem_post(&client->wake);
 	return -EAGAIN;
+}
+
+int nlm_may_send(void *context, uint64_t connected_ns)
+{
+	const struct nfs_op *op = context;
+
+	return may_touch(op, nlm_inode_of(op->file), connected_ns);
+}
+
+int nlm_may_resize(void *context, uint64_t connected_ns)
+{
+	struct nfs_op *op = context;
+	const struct nfs_inode *open =
+		op->file ? op->file->inode : nfs_request_of(op)->inode;
+
+	return open ? may_touch(op, nfs_inode_state(open), connected_ns) : 0;
 }
 
 static struct nlm_call *call_of(struct nfs_op *op)
@@ -197,6 +217,8 @@ int nlm_start_lock(struct nfs_op *op)
 	struct nlm_call *call = call_of(op);
 	int rc;
 
+	if (client->is_off)
+		return -ENOLCK;
 	call->request = lock_range_of(op);
 	/* Servers count in off_t, whose last byte stands for all the rest. */
 	if (call->request.last >= INT64_MAX)

@@ -23,6 +23,8 @@ void nlm_forget(struct rdmanfs_file *file);
 int nlm_explain(struct rdmanfs *fs);
 
 int nlm_may_send(void *context, uint64_t connected_ns);
+/* For a SETATTR, which may come without a file. */
+int nlm_may_resize(void *context, uint64_t connected_ns);
 
 /*
  * The "may_send" of a call that reads or changes a file's data, and whose

@@ -70,11 +70,18 @@ static struct nlm_owner *allocate(struct nlm_client *client, uint32_t index)
 
 void nlm_owner_retire(struct nlm_client *client, struct nlm_owner *owner)
 {
-	uint32_t index = owner->svid % NLM_BLOCK_SVIDS;
+	uint32_t index = nlm_roster_index(&client->roster, owner->svid);
 
 	if (owner->inode || !cds_list_empty(&owner->doubt_link) ||
 	    owner == client->in_use)
 		return;
+	client->nr_owners--;
+	/* Its svid, entry and record stay, for whoever comes after us. */
+	if (owner->is_stray) {
+		client->has_strays = true;
+		free(owner);
+		return;
+	}
 	if (owner->record) {
 		lock_record_no_ranges(client->fs->ledger,
 				      &owner->record->ranges);
@@ -82,7 +89,6 @@ void nlm_owner_retire(struct nlm_client *client, struct nlm_owner *owner)
 	}
 	client->svids[index / 64] &= ~(UINT64_C(1) << index % 64);
 	client->first_free_word = MIN(client->first_free_word, index / 64);
-	client->nr_owners--;
 	free(owner);
 }
 
@@ -172,8 +178,12 @@ void nlm_owner_changed(struct nlm_client *client, struct nlm_owner *owner)
 
 void nlm_owner_confirm(const struct nlm_client *client, struct nlm_owner *owner)
 {
+	const struct nlm_incarnation *now = &client->link.incarnation;
+
 	owner->round = client->round;
-	owner->granted_by = client->link.incarnation;
+	owner->granted_by.port = now->port;
+	if (now->state || client->in_grace)
+		owner->granted_by.state = now->state;
 	if (owner->record) {
 		owner->record->server_port = owner->granted_by.port;
 		owner->record->server_state = owner->granted_by.state;
@@ -223,7 +233,8 @@ int nlm_owner_inherit(struct nlm_client *client,
 	if (!ledger_handle_is_whole(&record->fh) ||
 	    !ledger_cred_is_whole(&record->cred))
 		return -EBADMSG;
-	owner = allocate(client, record->svid % NLM_BLOCK_SVIDS);
+	owner = allocate(client,
+			 nlm_roster_index(&client->roster, record->svid));
 	if (!owner)
 		return -ENOMEM;
 	owner->record = record;

@@ -6,7 +6,7 @@
 #include "rpc/nfs/lock/nlm/client.h"
 #include "rpc/nfs/lock/record.h"
 
-/* The svid at the start of the block never has a lock. */
+/* The roster's first svid never has a lock. */
 #define NLM_STRANGER 0
 
 struct nlm_owner *nlm_owner_find(const struct nlm_inode *inode,

@@ -92,7 +92,7 @@ void nlm_ping_nfs(struct nlm_client *client)
 static void refuse_calls(struct nlm_client *client)
 {
 	(void)snprintf(client->refusal, sizeof(client->refusal),
-		       "%.400s; the option nolock keeps locks on this host",
+		       "%.400s; a mount with nolock keeps locks on its host",
 		       rdmanfs_last_error());
 	nlm_calls_fail(client, UINT64_MAX, -ENOLCK);
 }
@@ -158,6 +158,7 @@ static int enrol(struct nlm_client *client)
 		if (rc)
 			return rc;
 		client->identity.token = token >> 2 | 1;
+		client->roster.start = nlm_roster_start(client->identity.token);
 	}
 	nlm_roster_set_identity(&client->roster, &client->identity,
 				client->fs->ledger);

@@ -8,8 +8,13 @@
  *   the service has restarted  they are lost: others may have had them since
  *   free                       they are lost
  *   taken                      they are ours, if we can take them again
+ *
+ * Only an exclusive TEST can see a shared lock, and for that Linux opens the
+ * file for writing, even in a grace period. So a reader asks a shared one.
  */
 #include "rpc/nfs/lock/nlm/recovery.h"
+
+#include <fcntl.h>
 
 #include "rpc/nfs/core/clock.h"
 #include "rpc/nfs/lock/nlm/owner.h"
@@ -18,6 +23,7 @@
 /* A state number goes up by 2 at a restart, unless it is a time. */
 #define STATE_STEP 2
 #define MAX_STATE_STEPS 16
+#define STATE_PATIENCE_NS (10 * NS_PER_SEC)
 
 static struct nlm_owner *first_holder(struct nlm_client *client)
 {
@@ -47,8 +53,15 @@ bool nlm_note_grace(struct nlm_client *client)
 		return false;
 	nlm_begin_round(client);
 	client->in_grace = true;
-	client->reclaiming = true;
+	client->reclaiming |= !cds_list_empty(&client->holders);
 	return true;
+}
+
+static void read_state(struct nlm_client *client)
+{
+	pthread_mutex_unlock(&client->lock);
+	nlm_link_read_state(&client->link);
+	pthread_mutex_lock(&client->lock);
 }
 
 /* A server may set its state number only after its lock service is up. */
@@ -59,9 +72,7 @@ void nlm_note_no_grace(struct nlm_client *client)
 	if (!client->in_grace)
 		return;
 	client->in_grace = false;
-	pthread_mutex_unlock(&client->lock);
-	nlm_link_read_state(&client->link);
-	pthread_mutex_lock(&client->lock);
+	read_state(client);
 	if (client->link.broken)
 		return;
 	cds_list_for_each_entry(owner, &client->holders, holder_link)
@@ -105,7 +116,6 @@ static struct nlm_message test_of(const struct nlm_client *client,
 	test.procedure = NLM_TEST;
 	test.svid = nlm_roster_svid(&client->roster, NLM_STRANGER);
 	test.last = test.first;
-	test.exclusive = true;
 	return test;
 }
 
@@ -144,13 +154,38 @@ static bool test_is_blind(struct nlm_client *client, struct nlm_owner *owner,
 	return !nlm_ask(client, &lock) && !nlm_ask(client, test);
 }
 
+/* With the strongest TEST that the owner may ask. */
+static int ask_if_free(struct nlm_client *client, struct nlm_owner *owner,
+		       struct nlm_message *test)
+{
+	int rc;
+
+	if (test->exclusive ||
+	    lock_ranges_from(&owner->ranges, 0)->file->access == O_RDONLY)
+		return nlm_ask(client, test);
+	test->exclusive = true;
+	rc = nlm_ask(client, test);
+	if (!rc || rc == -EAGAIN || nlm_is_put_off(rc))
+		return rc;
+	test->exclusive = false;
+	return nlm_ask(client, test);
+}
+
+/* Nothing else may show that a shared lock is lost. */
+static bool awaits_state(const struct nlm_link *link,
+			 const struct nlm_owner *owner)
+{
+	return owner->granted_by.state && !link->incarnation.state &&
+	       nfs_now_ns() < link->opened_at + STATE_PATIENCE_NS;
+}
+
 /* Returns 0 if its locks are good, a status to try again, or another. */
 static int regain(struct nlm_client *client, struct nlm_owner *owner)
 {
 	const struct nlm_incarnation *now = &client->link.incarnation;
 	bool exclusive;
 	struct nlm_message test = test_of(client, owner, &exclusive);
-	int rc = nlm_ask(client, &test);
+	int rc = ask_if_free(client, owner, &test);
 
 	if (rc == -EINPROGRESS) {
 		if (!client->in_grace)
@@ -165,7 +200,12 @@ static int regain(struct nlm_client *client, struct nlm_owner *owner)
 		return rc;
 	if (has_restarted(&owner->granted_by, now))
 		return -EIO;
-	if (!rc && (exclusive || !test_is_blind(client, owner, &test)))
+	if (!exclusive && awaits_state(&client->link, owner)) {
+		read_state(client);
+		return -ENOTCONN;
+	}
+	if (!rc && test.exclusive &&
+	    (exclusive || !test_is_blind(client, owner, &test)))
 		return -EIO;
 	if (rc && (rc != -EAGAIN || (exclusive && test.holder.type != F_WRLCK)))
 		return -EIO;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /*
  * The file is a header, and an entry for each svid that has been used. Entries
- * stay when their owners go, since a needless UNLOCK does no harm while the
- * block is claimed. Its attachment holds a shared flock() on the file; between
+ * stay when their owners go, since a needless UNLOCK does no harm.
+ * Its attachment holds a shared flock() on the file; between
  * two daemons of a mount, the ledger's mark stands in for that.
  */
 #include "rpc/nfs/lock/nlm/roster.h"
@@ -105,9 +105,9 @@ static int claim(struct nlm_roster *roster)
 	return rc;
 }
 
-void nlm_roster_close(struct nlm_roster *roster, bool settled)
+static void close_file(struct nlm_roster *roster, bool removes)
 {
-	int folder = settled && roster->file >= 0 ? open_folder(false) : -1;
+	int folder = removes && roster->file >= 0 ? open_folder(false) : -1;
 
 	if (folder >= 0) {
 		unlinkat(folder, name_of(roster->block).text, 0);
@@ -115,16 +115,21 @@ void nlm_roster_close(struct nlm_roster *roster, bool settled)
 	}
 	if (roster->file >= 0)
 		close(roster->file);
+	roster->file = -1;
+}
+
+void nlm_roster_close(struct nlm_roster *roster, bool settled)
+{
+	close_file(roster, settled);
 	if (roster->claim >= 0)
 		close(roster->claim);
-	roster->file = -1;
 	roster->claim = -1;
 }
 
 /* A block that has a file may still have locks. */
-static int take_block(struct nlm_roster *roster)
+static int take_block(struct nlm_roster *roster, bool claims)
 {
-	int rc = claim(roster), fd;
+	int rc = claims ? claim(roster) : 0, fd;
 
 	if (rc)
 		return rc;
@@ -145,9 +150,10 @@ int nlm_roster_create(struct nlm_roster *roster)
 	uint32_t start;
 	int rc = getrandom(&start, sizeof(start), 0) < 0 ? -errno : -EADDRINUSE;
 
-	for (uint32_t i = 0; i < NLM_BLOCKS && rc == -EADDRINUSE; i++) {
+	/* Any user can bind all the names, so a second pass does without. */
+	for (uint32_t i = 0; i < 2 * NLM_BLOCKS && rc == -EADDRINUSE; i++) {
 		roster->block = (start + i) % NLM_BLOCKS;
-		rc = take_block(roster);
+		rc = take_block(roster, i < NLM_BLOCKS);
 	}
 	return rc ? nfs_fail(rc, "cannot reserve numbers for lock owners: %s",
 			     strerror(-rc)) :
@@ -187,15 +193,16 @@ static bool put(const struct nlm_roster *roster, const void *bytes, size_t size,
 	       pwrite(roster->file, bytes, size, offset) == (ssize_t)size;
 }
 
-void nlm_roster_set_identity(const struct nlm_roster *roster,
+void nlm_roster_set_identity(struct nlm_roster *roster,
 			     const struct nlm_identity *identity,
 			     struct ledger *ledger)
 {
 	const struct header header = { MAGIC, *identity, .marked = !!ledger };
 
 	/* Unmarked, it would look dead between two daemons. */
-	if (!ledger || !ledger_mark(ledger, identity->token))
-		put(roster, &header, sizeof(header), 0);
+	if ((ledger && ledger_mark(ledger, identity->token)) ||
+	    !put(roster, &header, sizeof(header), 0))
+		close_file(roster, true);
 }
 
 static off_t place_of(uint32_t index)
@@ -214,7 +221,7 @@ void nlm_roster_add(struct nlm_roster *roster,
 		claim(roster);
 	memcpy(entry.fh.data, message->fh.data, message->fh.len);
 	put(roster, &entry, sizeof(entry),
-	    place_of(message->svid % NLM_BLOCK_SVIDS));
+	    place_of(nlm_roster_index(roster, message->svid)));
 }
 
 static bool reaches(struct rpcrdma_client *nfs, const char *address)
@@ -237,13 +244,18 @@ static bool adopt(struct rpcrdma_client *nfs, struct nlm_orphan *orphan)
 	if (fd < 0)
 		return false;
 	roster->file = fd;
-	if (flock(fd, LOCK_EX | LOCK_NB) || fstat(fd, &st) || !st.st_nlink ||
-	    !read_header(fd, &header) ||
+	if (flock(fd, LOCK_EX | LOCK_NB) || fstat(fd, &st) || !st.st_nlink)
+		return false;
+	/* Its maker has the claim before it has the flock(). */
+	if (!st.st_size && !claim(roster))
+		nlm_roster_close(roster, true);
+	if (!st.st_size || !read_header(fd, &header) ||
 	    !reaches(nfs, header.identity.server) ||
 	    (header.marked && ledger_mark_exists(header.identity.token)))
 		return false;
 	orphan->identity = header.identity;
-	return !claim(roster);
+	roster->start = nlm_roster_start(header.identity.token);
+	return true;
 }
 
 static bool block_of(const char *name, uint32_t *block)
@@ -300,4 +312,11 @@ bool nlm_orphan_next(struct nlm_orphan *orphan, struct nlm_message *message)
 		return true;
 	}
 	return false;
+}
+
+void nlm_orphan_strike(const struct nlm_orphan *orphan)
+{
+	static const struct entry none;
+
+	put(&orphan->roster, &none, sizeof(none), place_of(orphan->next - 1));
 }

@@ -25,7 +25,7 @@ static int ask(struct nlm_client *client, struct nlm_message *message,
 	if (rc == -ENOLCK)
 		(void)snprintf(
 			client->refusal, sizeof(client->refusal),
-			"the lock service of %s refuses locks on a file; the option nolock keeps locks on this host",
+			"the lock service of %s refuses locks on a file; a mount with nolock keeps locks on its host",
 			client->identity.server);
 	return rc;
 }
@@ -70,7 +70,9 @@ int nlm_settle_next(struct nlm_client *client)
 	if (rc && piece.type != F_UNLCK) {
 		nlm_owner_lose(client, owner);
 		nlm_calls_blame(client, owner, -EIO);
-	} else if (rc && rc != -ESTALE && rc != -EAGAIN) {
+	} else if (!nlm_has_unlocked(rc)) {
+		/* Unless it was never granted anything. */
+		owner->is_stray = owner->granted_by.port;
 		nlm_calls_blame(client, owner, rc);
 	}
 	if (ticket != owner->latest_ticket)
