@@ -38,6 +38,7 @@ test_a_restart_that_was_missed_loses_locks() {
 	step us 'set w 0 1' ok
 
 	kill -STOP "$OURS_PID"
+	wait_for is_frozen "$OURS_PID"
 	begin_step us 'write x'
 	ganesha_stop
 	ganesha_start graceless
