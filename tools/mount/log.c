@@ -125,6 +125,18 @@ void log_lock_refusal(const struct mount *mount, int status)
 		rdmanfs_last_error());
 }
 
+static void log_notice(void *context, const char *text)
+{
+	const struct mount *mount = context;
+
+	message(LOG_WARNING, "%s: %s", mount->settings->directory, text);
+}
+
+void log_lock_notices(struct mount *mount)
+{
+	nfs_lock_set_notices(mount->cache->fs, log_notice, mount);
+}
+
 __attribute__((format(printf, 2, 0))) static void
 log_libfuse(enum fuse_log_level level, const char *format, va_list args)
 {

@@ -16,6 +16,8 @@ void log_lost_writes(struct fs_inode *inode, int status);
 
 /* Says why, now and then, if the server is the cause of an ENOLCK. */
 void log_lock_refusal(const struct mount *mount, int status);
+/* From now on, says what locks wait for, and if they cannot be listed. */
+void log_lock_notices(struct mount *mount);
 
 /* Sends libfuse's messages the way of ours. */
 void log_capture_libfuse(void);

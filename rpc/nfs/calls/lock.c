@@ -17,6 +17,14 @@ int nfs_lock_explain(struct rdmanfs *fs, int status)
 	return nfs_fail(status, "the server does not give such a lock");
 }
 
+void nfs_lock_set_notices(struct rdmanfs *fs,
+			  void (*notice)(void *context, const char *text),
+			  void *context)
+{
+	if (fs->version == &nfs3_version)
+		nlm_set_notices(fs, notice, context);
+}
+
 static void answered(struct nfs_op *op, int status)
 {
 	struct nfs_request *request = nfs_request_of(op);

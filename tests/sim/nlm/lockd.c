@@ -44,7 +44,11 @@ int __wrap_nfs3_service_locate(struct nfs3_service *service) /* NOLINT */
 {
 	bool absent = lockd.absent || (lockd.lacks_statd &&
 				       service->config.program == NSM_PROGRAM);
+	const char *silent = lockd.silent_address;
 
+	if (silent && !strcmp(silent, service->config.server))
+		return nfs_fail(-ETIMEDOUT, "no answer");
+	service->config.server = "127.0.0.1";
 	if (service->config.program == NSM_PROGRAM && lockd.statd_timeouts) {
 		lockd.statd_timeouts--;
 		return nfs_fail(-ETIMEDOUT, "no answer");

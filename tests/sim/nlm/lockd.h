@@ -24,6 +24,7 @@ enum lockd_fate {
 
 struct lockd {
 	atomic_bool absent;
+	const char *_Atomic silent_address; /* to new connections */
 	atomic_bool in_grace;
 	atomic_bool blind; /* TEST overlooks shared locks */
 	atomic_bool lacks_statd;

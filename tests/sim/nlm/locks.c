@@ -2,6 +2,7 @@
 /* NFSv3's locks against a lock service that forgets, hangs up and lies. */
 #include <ftw.h>
 
+#include "rpc/nfs/calls/lock.h"
 #include "rpc/nfs/lock/nlm/roster.h"
 #include "rpc/nfs/lock/nlm/wire.h"
 #include "tests/sim/nfs/filer.h"
@@ -9,6 +10,8 @@
 
 #define assert_ok(call) assert_int_equal(call, 0)
 #define NONE "--------"
+#define PATH_A "127.0.0.1"
+#define TWO_PATHS "remoteports=" PATH_A "-127.0.0.2"
 
 static void begin(const char *options)
 {
@@ -500,18 +503,21 @@ TEST(a_list_outlasts_an_attachment_that_may_not_free_it)
 	end();
 }
 
+static const char *path_of(const char *name)
+{
+	static char path[PATH_MAX];
+
+	(void)snprintf(path, sizeof(path), "%s/rdmanfs-%u/%s",
+		       getenv("RDMANFS_STATE_DIR"), geteuid(), name);
+	return path;
+}
+
 TEST(a_list_that_was_never_begun_is_removed)
 {
-	char path[PATH_MAX];
-
+	mkdir(path_of(""), 0700);
+	assert_ok(close(creat(path_of("locks-7"), 0600)));
 	begin("");
-	assert_ok(set(1, F_WRLCK, 0, 1));
-	end();
-	(void)snprintf(path, sizeof(path), "%s/rdmanfs-%u/locks-7",
-		       getenv("RDMANFS_STATE_DIR"), geteuid());
-	assert_ok(close(creat(path, 0600)));
-	begin("");
-	assert_int_equal(access(path, F_OK), -1);
+	assert_int_equal(access(path_of("locks-7"), F_OK), -1);
 	end();
 }
 
@@ -543,6 +549,102 @@ TEST(nolock_asks_nothing_of_the_server)
 	assert_int_equal(set(1, F_WRLCK, 0, 1), -ENOLCK);
 	assert_contains(rdmanfs_last_error(), "attached with nolock");
 	assert_int_equal(lockd.connections, 0);
+	end();
+}
+
+/* A link that is open stays so, until the test hangs up. */
+static void cut_path_a(void)
+{
+	lockd.silent_address = PATH_A;
+	sim_cut(PATH_A, SIM_LOSS_REPORTED);
+	reconnect_nfs();
+	AWAIT(!info(0).up && info(1).up);
+}
+
+static void mend_path_a(void)
+{
+	lockd.silent_address = NULL;
+	sim_mend(PATH_A);
+}
+
+static void begin_on_path_a(void)
+{
+	begin(TWO_PATHS);
+	AWAIT(connections_up() == 2);
+	assert_ok(set(1, F_WRLCK, 0, 1));
+}
+
+TEST(an_idle_link_leaves_a_dead_path)
+{
+	unsigned int connections;
+
+	begin_on_path_a();
+	assert_ok(set(1, F_UNLCK, 0, 0));
+	connections = lockd.connections;
+	cut_path_a();
+	assert_ok(set(1, F_WRLCK, 0, 1));
+	assert_true(lockd.connections > connections);
+	end();
+}
+
+TEST(a_dead_path_holds_up_no_lock_once_none_is_held)
+{
+	begin_on_path_a();
+	cut_path_a();
+	lockd_hang_up();
+	assert_ok(set(1, F_UNLCK, 0, 0));
+	assert_ok(set(2, F_WRLCK, 1, 1));
+	assert_true(lockd_has("ww------"));
+	mend_path_a();
+	AWAIT(lockd_has("-w------"));
+	end();
+}
+
+static char notice[512];
+static atomic_uint notices;
+
+static void take_notice(void *unused, const char *text)
+{
+	(void)unused;
+	(void)snprintf(notice, sizeof(notice), "%s", text);
+	notices++;
+}
+
+static void listen_for_notices(void)
+{
+	notices = 0;
+	nfs_lock_set_notices(filer.fs, take_notice, NULL);
+}
+
+TEST(a_held_lock_waits_for_its_path_and_says_so)
+{
+	struct outcome waiter;
+
+	begin_on_path_a();
+	listen_for_notices();
+	cut_path_a();
+	lockd_hang_up();
+	begin_wait(2, 1, 1, &waiter);
+	AWAIT(notices);
+	assert_contains(notice, "wait for the lock service of " PATH_A);
+	assert_int_equal(waiter.completions, 0);
+	mend_path_a();
+	assert_ok(status_of(&waiter));
+	assert_true(lockd_has("ww------"));
+	assert_int_equal(notices, 1);
+	end();
+}
+
+TEST(a_folder_that_others_can_write_is_not_ignored_in_silence)
+{
+	begin("");
+	listen_for_notices();
+	mkdir(path_of(""), 0700);
+	assert_ok(chmod(path_of(""), 0777));
+	assert_ok(set(1, F_WRLCK, 0, 1));
+	assert_ok(chmod(path_of(""), 0700));
+	assert_int_equal(notices, 1);
+	assert_contains(notice, "RDMANFS_STATE_DIR");
 	end();
 }
 
@@ -640,6 +742,11 @@ int main(int argc, char **argv)
 		WORLD_TEST(
 			locks_are_taken_and_freed_though_no_block_can_be_claimed),
 		WORLD_TEST(nolock_asks_nothing_of_the_server),
+		WORLD_TEST(an_idle_link_leaves_a_dead_path),
+		WORLD_TEST(a_dead_path_holds_up_no_lock_once_none_is_held),
+		WORLD_TEST(a_held_lock_waits_for_its_path_and_says_so),
+		WORLD_TEST(
+			a_folder_that_others_can_write_is_not_ignored_in_silence),
 		WORLD_TEST(a_lock_whose_reply_makes_no_sense_is_given_back),
 		WORLD_TEST(a_holder_is_checked_and_a_failed_unlock_is_told),
 	};

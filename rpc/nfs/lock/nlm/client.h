@@ -101,6 +101,8 @@ struct nlm_client {
 	bool has_manager;
 	uint64_t leave_by; /* not 0 while detaching */
 	char refusal[512]; /* the cause of the latest ENOLCK */
+	void (*notice)(void *context, const char *text); /* or NULL */
+	void *notice_context;
 
 	/* The manager's own */
 	struct nlm_identity identity; /* its token is 0 until it has a roster */
@@ -112,6 +114,7 @@ struct nlm_client {
 	bool reclaiming;
 	bool has_service; /* as far as we know */
 	bool unreachable;
+	bool has_told_of_wait;
 	unsigned int setbacks;
 	uint64_t retry_at;
 	uint64_t heard_at;

@@ -67,7 +67,7 @@ static bool gives_up(void *context)
 
 struct sweep {
 	struct nlm_client *client;
-	bool in_grace;
+	bool is_put_off;
 };
 
 static bool free_orphan(struct nlm_orphan *orphan, void *context)
@@ -82,6 +82,11 @@ static bool free_orphan(struct nlm_orphan *orphan, void *context)
 	bool freed_all = true;
 	int rc = 0;
 
+	/* Live calls would wait while we tried a dead path. */
+	if (!nlm_nfs_is_up_at(sweep->client, orphan->identity.server)) {
+		sweep->is_put_off = true;
+		return false;
+	}
 	if (gives_up(sweep->client) || nlm_link_open(&link))
 		return false;
 	/* A refusal may be down to our port; another attachment's may do. */
@@ -94,7 +99,7 @@ static bool free_orphan(struct nlm_orphan *orphan, void *context)
 			freed_all = false;
 	}
 	nlm_link_close(&link);
-	sweep->in_grace |= rc == -EINPROGRESS;
+	sweep->is_put_off |= rc == -EINPROGRESS;
 	return freed_all;
 }
 
@@ -107,7 +112,7 @@ static void sweep_orphans(struct nlm_client *client)
 	pthread_mutex_lock(&client->lock);
 	client->swept_at = nfs_now_ms();
 	client->sweep_at =
-		sweep.in_grace ? client->swept_at + SWEEP_AGAIN_MS : 0;
+		sweep.is_put_off ? client->swept_at + SWEEP_AGAIN_MS : 0;
 }
 
 static bool needs_link(struct nlm_client *client)
@@ -156,7 +161,9 @@ static void drop_broken_link(struct nlm_client *client)
 {
 	struct nlm_link *link = &client->link;
 
-	if (!nlm_link_is_open(link) || !link->broken)
+	if (!nlm_link_is_open(link))
+		return;
+	if (!link->broken && (client->nr_owners || !nlm_path_is_dead(client)))
 		return;
 	if (link->timed_out)
 		link->timeout_ms = MIN(2 * link->timeout_ms, LAST_TIMEOUT_MS);

@@ -306,3 +306,15 @@ int nlm_explain(struct rdmanfs *fs)
 	pthread_mutex_unlock(&client->lock);
 	return -ENOLCK;
 }
+
+void nlm_set_notices(struct rdmanfs *fs,
+		     void (*notice)(void *context, const char *text),
+		     void *context)
+{
+	struct nlm_client *client = nlm_client_of(fs);
+
+	pthread_mutex_lock(&client->lock);
+	client->notice = notice;
+	client->notice_context = context;
+	pthread_mutex_unlock(&client->lock);
+}

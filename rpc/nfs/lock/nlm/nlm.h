@@ -21,6 +21,9 @@ void nlm_cancel(struct nfs_op *op);
 void nlm_forget(struct rdmanfs_file *file);
 /* Gives the cause of the latest -ENOLCK to nfs_fail(). */
 int nlm_explain(struct rdmanfs *fs);
+void nlm_set_notices(struct rdmanfs *fs,
+		     void (*notice)(void *context, const char *text),
+		     void *context);
 
 int nlm_may_send(void *context, uint64_t connected_ns);
 /* For a SETATTR, which may come without a file. */

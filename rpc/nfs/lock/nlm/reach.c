@@ -124,6 +124,73 @@ static void do_without(struct nlm_client *client)
 	client->unreachable = false;
 }
 
+static void tell(const struct nlm_client *client, const char *text)
+{
+	if (client->notice)
+		client->notice(client->notice_context, text);
+}
+
+static void tell_of_wait(struct nlm_client *client)
+{
+	char text[512];
+
+	if (client->has_told_of_wait)
+		return;
+	client->has_told_of_wait = client->notice;
+	(void)snprintf(text, sizeof(text),
+		       "locks wait for the lock service of %s (%.300s)",
+		       client->identity.server, rdmanfs_last_error());
+	tell(client, text);
+}
+
+bool nlm_nfs_is_up_at(const struct nlm_client *client, const char *address)
+{
+	struct rpcrdma_connection_info info = { .size = sizeof(info) };
+	struct rpcrdma_client *nfs = client->fs->client;
+
+	for (unsigned int i = 0; !rpcrdma_connection_info(nfs, i, &info); i++)
+		if (info.up && !strcmp(info.remote_address, address))
+			return true;
+	return false;
+}
+
+bool nlm_path_is_dead(const struct nlm_client *client)
+{
+	struct rpcrdma_connection_info info;
+
+	return !nlm_nfs_is_up_at(client, client->identity.server) &&
+	       nfs3_find_live_connection(client->fs->client, &info);
+}
+
+/* A stray's record would outlast the roster that gives its svid a meaning. */
+static bool only_doubts_pin_a_dead_path(const struct nlm_client *client)
+{
+	return client->nr_owners && !client->nr_with_ranges &&
+	       client->roster.file >= 0 && !client->has_strays &&
+	       nlm_path_is_dead(client);
+}
+
+/* The roster becomes an orphan, which is swept when its path is back. */
+static void leave_doubts_behind(struct nlm_client *client)
+{
+	struct nlm_owner *owner, *next;
+
+	cds_list_for_each_entry_safe(owner, next, &client->doubted,
+				     doubt_link) {
+		cds_list_del_init(&owner->doubt_link);
+		owner->is_stray = false;
+		nlm_owner_retire(client, owner);
+	}
+	if (client->record)
+		ledger_remove(client->fs->ledger, client->record);
+	client->record = NULL;
+	nlm_roster_set_identity(&client->roster, &client->identity, NULL);
+	nlm_roster_close(&client->roster, false);
+	client->identity.token = 0;
+	client->sweep_at = nfs_now_ms();
+	nlm_calls_settled(client);
+}
+
 static int record_identity(struct nlm_client *client)
 {
 	const struct nlm_identity *identity = &client->identity;
@@ -188,6 +255,7 @@ static int open_link(struct nlm_client *client, bool has_owners)
 int nlm_connect(struct nlm_client *client)
 {
 	bool has_owners = client->nr_owners;
+	bool enrols = !client->identity.token;
 	uint64_t tried_at = nfs_now_ns();
 	int rc, enrolled = 0;
 
@@ -202,6 +270,10 @@ int nlm_connect(struct nlm_client *client)
 		return -ENOTCONN;
 	}
 	if (!rc) {
+		if (enrols && client->roster.file < 0)
+			tell(client,
+			     "locks cannot be listed, so a crash would leave them on the server; RDMANFS_STATE_DIR can name another folder");
+		client->has_told_of_wait = false;
 		client->has_service = true;
 		client->unreachable = false;
 		nlm_begin_round(client);
@@ -210,8 +282,12 @@ int nlm_connect(struct nlm_client *client)
 	if (!client->unreachable)
 		client->nfs_answers_since = 0;
 	client->unreachable = true;
-	if (lacks_service(client, rc, tried_at))
+	if (only_doubts_pin_a_dead_path(client))
+		leave_doubts_behind(client);
+	else if (lacks_service(client, rc, tried_at))
 		do_without(client);
+	else if (has_owners)
+		tell_of_wait(client);
 	return -ENOTCONN;
 }
 
