@@ -4,6 +4,8 @@
 
 # shellcheck source=tests/lib/locks.sh
 . "${BASH_SOURCE[0]%/*}/../lib/locks.sh"
+# shellcheck source=tests/lib/waiter.sh
+. "${BASH_SOURCE[0]%/*}/../lib/waiter.sh"
 
 versions 3
 
