@@ -168,12 +168,25 @@ test_a_name_that_may_be_anothers_is_not_claimed() {
 
 is_locked_for_rival() { ! try_step rival 'get w 0 1' ok; }
 
+# has_bytes_to_read PID
+has_bytes_to_read() { ss -Htnp | awk -v pid="pid=$1," '$2 && index($0, pid) { found = 1 } END { exit !found }'; }
+
+# NFSv3's locks have a connection of their own, which is in no statistics.
+# shellcheck disable=SC2317,SC2329 # crash_after calls them
+watch_the_lock_service() {
+	flock "$OURS/file" true
+	wait_for server_has_locks 0 file
+	has_call_in_flight() { has_bytes_to_read "$(ganesha_pid)"; }
+	has_a_reply_to_read() { has_bytes_to_read "$OURS_PID"; }
+}
+
 versions test_a_lock_and_an_unlock_are_finished 3 4.2
 test_a_lock_and_an_unlock_are_finished() {
 	: >"$TEST_SCRATCH/file"
 	mount_rival
 	mount_ours actimeo=600
 	locker rival "$RIVAL/file"
+	[ "$TEST_VERS" != 3 ] || watch_the_lock_service
 	start_script 'open FILE, "+<", "file" or die; next_step; say_result flock FILE, 6;
 		next_step; say_result flock FILE, 8'
 	crash_after is_locked_for_rival
