@@ -186,6 +186,7 @@ static int start_serving(struct daemon *daemon)
 	if (rc)
 		return fail(rc, "cannot take over: %s", strerror(-rc));
 	rpcrdma_set_event_callback(mount->client, log_connection_event, mount);
+	log_lock_notices(mount);
 	if (mount->has_inherited)
 		stalls_look_at_connections(mount);
 	end_pause(daemon);

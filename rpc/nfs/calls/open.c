@@ -164,6 +164,7 @@ static void truncate_opened(struct nfs_request *request)
 	op->set.attr.size = 0;
 	op->set.which = RDMANFS_SET_SIZE | RDMANFS_SET_MTIME_NOW;
 	op->done = truncated;
+	request->inode = nfs_inode_get(file->inode);
 	nfs_writeback_resize(file->inode->writeback, request);
 }
 
