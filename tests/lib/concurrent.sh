@@ -27,31 +27,32 @@ lab_stop_server() { note_recoveries && nfsd_stop; }
 lab_crash_server() { note_recoveries && server_crash; }
 
 declare -A RECOVERIES=() # of each of our mounts on NFSv3, before the restart
+WITNESSES=() # descriptors that hold a lock meanwhile
 
 recoveries() { OURS_ROOT=$1 mount_stat .state_recoveries; }
 has_recovered() { (($(recoveries "$1") > RECOVERIES[$1])); }
 
+# Only a mount that holds a lock has anything to recover, so each gets one.
 note_recoveries() {
-	local point
+	local point fd
 	[ "$TEST_VERS" = 3 ] || return 0
-	for point in "${!DAEMONS[@]}"; do RECOVERIES[$point]=$(recoveries "$point"); done
-}
-
-# A mount that holds no lock learns of the restart only when it asks for one.
-await_nlm_reclaims() {
-	local point
-	for point in "${!RECOVERIES[@]}"; do
-		flock "$point/$TEST_DIR/lock" true &
+	for point in "${!DAEMONS[@]}"; do
+		exec {fd}<>"$point/$TEST_DIR/lock"
+		flock -s "$fd"
+		WITNESSES+=("$fd")
+		RECOVERIES[$point]=$(recoveries "$point")
 	done
-	for point in "${!RECOVERIES[@]}"; do wait_for has_recovered "$point"; done
 }
 
 # A client may take most of the usual grace period to reconnect. The server ends
 # this longer one once all are back, provided that lockd's is over.
 lab_start_server() {
+	local point fd
 	rpc.nfsd --rdma=20049 --grace-time 30 --lease-time 10 8
-	await_nlm_reclaims
+	for point in "${!RECOVERIES[@]}"; do wait_for has_recovered "$point"; done
 	echo Y >/proc/fs/lockd/nlm_end_grace
+	for fd in "${WITNESSES[@]}"; do exec {fd}>&-; done
+	WITNESSES=()
 }
 
 # Leaves a little room, so that the disk fills in the middle of a write.
