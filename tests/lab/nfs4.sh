@@ -83,7 +83,8 @@ test_locks_outlast_a_failover_and_a_restart() {
 test_locks_outlast_a_delegation_to_an_earlier_reclaim() {
 	kernel_is_at_least 6.6 || return 0 # the server has no write delegations
 	mount_rival
-	mount_ours
+	# After a recall the server would not delegate that file for half a minute.
+	mount_ours delegations=0
 	lock_against_each_other
 	locker behind "$OURS/other"
 	step behind 'set w 0 1' ok
